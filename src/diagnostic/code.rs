@@ -1,0 +1,345 @@
+//! The stable codes. Each variant's documentation is what `agentconv explain` prints: a summary,
+//! then any detail, then what to do.
+
+use std::fmt;
+
+use serde::{Deserialize, Serialize};
+use strum::{EnumIter, EnumMessage, EnumString, IntoEnumIterator, IntoStaticStr};
+
+use super::{Loss, Severity};
+
+/// What a [`Diagnostic`](super::Diagnostic) is about. Its name in reports is in kebab case.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize)]
+#[derive(EnumIter, EnumMessage, EnumString, IntoStaticStr)]
+#[serde(rename_all = "kebab-case")]
+#[strum(serialize_all = "kebab-case")]
+#[non_exhaustive]
+pub enum Code {
+    /// The file is not an agent.
+    ///
+    /// It has no frontmatter, or one with neither a name nor a description. Hosts pass over it too.
+    ///
+    /// Nothing, if it is a README or the like.
+    NotAnAgent,
+    /// A file or folder cannot be read.
+    ///
+    /// Mend the cause that the message names. Agent files must be UTF-8.
+    Unreadable,
+    /// The file is beyond a limit.
+    ///
+    /// The limits are 4 MiB a file, 32 levels of nesting and 4 MiB of expanded YAML aliases.
+    ///
+    /// Make the file smaller or simpler.
+    TooLarge,
+    /// The frontmatter cannot be told from the prompt.
+    ///
+    /// Put the fields between two lines of `---`.
+    BrokenFrontmatter,
+    /// Nothing says which host the file is for, and the hosts would read it differently.
+    ///
+    /// Name the host with --from or --host, or under [hosts] in agentconv.toml.
+    UnknownHost,
+    /// The file's host was inferred from its tool and model names.
+    ///
+    /// Name the host with --from or --host if the guess is wrong.
+    GuessedHost,
+
+    /// The file's own host skips it.
+    ///
+    /// Hosts skip a file without a message. A conversion goes by its evident meaning.
+    ///
+    /// Mend the cause; `agentconv upgrade --unsafe-fixes` mends most.
+    HostSkips,
+    /// The agent loads in its own host, but every attempt to start it fails.
+    ///
+    /// Mend the cause; `agentconv upgrade --unsafe-fixes` mends most.
+    DispatchFails,
+    /// A restriction has no effect, so the agent can do more than it seems.
+    ///
+    /// A conversion carries what the host does, so the result is as unrestricted as the source.
+    ///
+    /// Pass --unsafe-fixes to apply what was meant.
+    VoidRestriction,
+    /// The frontmatter is not valid YAML, and works only because its host repairs it.
+    ///
+    /// Run `agentconv upgrade` to make it valid.
+    InvalidYaml,
+    /// The host reads the file differently from what it plainly says.
+    ///
+    /// A conversion takes what the text says, but never grants more than the host did.
+    ///
+    /// Check the field, or run `agentconv upgrade --unsafe-fixes`.
+    Misread,
+    /// A ` #` starts a comment, and so cuts a text short.
+    ///
+    /// Put the text in quotes if the rest belongs to it.
+    TextCut,
+    /// The file's own host ignores a field.
+    ///
+    /// Rename or remove it; --unsafe-fixes applies a likely meaning.
+    IgnoredField,
+    /// The file's own host ignores a value.
+    ///
+    /// Use a valid value; --unsafe-fixes applies a likely meaning.
+    IgnoredValue,
+    /// The file's own host ignores a tool name.
+    ///
+    /// Rename or remove it; --unsafe-fixes applies a likely meaning.
+    IgnoredTool,
+    /// The scope of a tool, as in `Bash(git:*)`, is not enforced.
+    ///
+    /// The entry grants or denies the whole tool.
+    ///
+    /// Use the host's permission settings or a hook to hold the scope.
+    IgnoredScope,
+    /// The file's own host sends the model's name to a provider that is unlikely to know it.
+    ///
+    /// Name a model that the host serves, or `inherit`.
+    UnservedModel,
+    /// A form still works, but has a current spelling.
+    ///
+    /// Run `agentconv upgrade`.
+    Deprecated,
+    /// Two fields set the same thing differently, and one wins.
+    ///
+    /// Remove the one that loses.
+    Overruled,
+    /// Two agents have one name, so the host loads only one of them.
+    ///
+    /// Rename one.
+    DuplicateName,
+
+    /// The agent has no description, which every host needs.
+    ///
+    /// Add a `description`.
+    MissingDescription,
+    /// A tool list cannot be read with certainty, and a guess could grant too much.
+    ///
+    /// Write the list as valid YAML.
+    UnclearTools,
+    /// The result could do something that the source was kept from.
+    ///
+    /// That is a gained tool, a lost hook that could block a call, a lost container, or MCP tools
+    /// that the target's lists cannot hold back.
+    ///
+    /// Change the source, or accept it with --allow-widening.
+    Widened,
+    /// The target has no counterpart for a field.
+    ///
+    /// Nothing, unless the agent depends on it. The record keeps it for the way back.
+    FieldDropped,
+    /// A field without effect in the source was taken out, because the target would obey or refuse it.
+    ///
+    /// Add it to the result if you want it to take effect.
+    FieldDisarmed,
+    /// A limit on turns, time or workspace does not carry over.
+    ///
+    /// Check that the agent is safe without it.
+    LimitLost,
+    /// The target has no counterpart for a tool.
+    ///
+    /// Nothing, unless the prompt depends on it. The record keeps it for the way back.
+    ToolDropped,
+    /// The target grants an MCP server's tools only one by one.
+    ///
+    /// List each tool as mcp__SERVER__TOOL.
+    ServerToolsUnlisted,
+    /// A deny list became an allow list, so the agent gets no tool that is added later.
+    ///
+    /// Add MCP tools and new tools to the list by hand.
+    ToolListFixed,
+    /// The agent starts in the target only if one of its tools is set up there.
+    ///
+    /// Set up the tool or its MCP server in the target.
+    NeedsSetup,
+    /// The target lacks the permission mode, and gets the nearest one.
+    ///
+    /// Check that the new mode suits the agent.
+    ModeApproximated,
+    /// The target enforces modes or hooks in its own way.
+    ///
+    /// Use tool lists for what must hold in every session.
+    EnforcedDifferently,
+    /// The target cannot serve the model, so the agent inherits the session's.
+    ///
+    /// Choose a model with --model FROM=TO, or under [models] in agentconv.toml.
+    ModelReplaced,
+    /// The agent was renamed, because the target would not run it under its name.
+    ///
+    /// Call it by the new name there.
+    NameChanged,
+    /// The description reads differently in the target.
+    ///
+    /// Reword it if the difference matters.
+    DescriptionChanged,
+    /// The prompt was changed where the target would fail on it.
+    ///
+    /// A `${word}` is respelled so that it keeps its meaning in shell or JavaScript, and a prompt
+    /// that is too short gets a closing sentence.
+    ///
+    /// Nothing. The way back undoes it.
+    PromptChanged,
+    /// The source host fills in a placeholder that stays literal text in the target.
+    ///
+    /// Reword the prompt.
+    PlaceholderLiteral,
+    /// The prompt mentions tools or folders of the source host.
+    ///
+    /// Reword it if the agent gets confused.
+    PromptMentions,
+    /// The target cannot run a hook.
+    ///
+    /// Nothing, unless the agent depends on it.
+    HookDropped,
+    /// A hook runs differently in the target.
+    ///
+    /// Check the hook. Its script sees the target's tool names.
+    HookChanged,
+    /// The target cannot start an MCP server from an agent file.
+    ///
+    /// Add the server to the target's settings.
+    ServerDropped,
+    /// An MCP server is set up differently in the target.
+    ///
+    /// Check the server's entry.
+    ServerChanged,
+    /// The result did not read back as intended, so it was not written.
+    ///
+    /// Simplify the frontmatter, and please report the file: this is a fault in agentconv.
+    Unverified,
+    /// The file has a loss, which --strict does not accept.
+    ///
+    /// Remove the cause, or switch its code off with --ignore.
+    StrictLoss,
+
+    /// The record is damaged, or from a newer release, and was not used.
+    ///
+    /// Take the file from version control, or update agentconv, to get the original back.
+    RecordIgnored,
+    /// The record brought back something that grants or runs, and that the file could not show.
+    ///
+    /// Check it if the file came from someone else.
+    Restored,
+    /// The record would grant more than the file shows, so the file was followed.
+    ///
+    /// Check the result if you expected the original.
+    RecordOverruled,
+
+    /// The destination holds work that would be lost.
+    ///
+    /// Merge the two by hand, or pass --force, which keeps a backup.
+    Conflict,
+    /// The destination was edited and the source has nothing new, so it was kept.
+    ///
+    /// Convert in the other direction to carry the edit over.
+    DestinationEdited,
+    /// A file was replaced, and its old text kept under a name that no host loads.
+    ///
+    /// Delete the backup when you no longer need it.
+    BackupMade,
+    /// A file cannot be written. What was there is intact.
+    ///
+    /// Mend the cause that the message names, and run again.
+    Unwritable,
+    /// A result's source is gone.
+    ///
+    /// Delete the file if you no longer want it.
+    Orphan,
+    /// The file went back to the level that its record names.
+    ///
+    /// Check it if the file came from someone else.
+    LevelChanged,
+    /// Another agent of the same name wins, so this one is not loaded.
+    ///
+    /// Rename or remove one of them.
+    Shadowed,
+    /// The agent takes the place of one that is built into the target.
+    ///
+    /// Rename it to keep both.
+    ReplacesBuiltIn,
+    /// Another host reads the same folder, and loses something by the change.
+    ///
+    /// Convert back in place to undo it, or write to another folder with -o.
+    SharedFolder,
+
+    /// The plugin cannot be imported.
+    ///
+    /// Mend the cause that the message names.
+    BrokenPlugin,
+    /// The plugin names a file or folder that it does not have.
+    ///
+    /// Nothing, unless you need that part.
+    MissingPart,
+    /// A path or link leads out of the plugin, and was not followed.
+    ///
+    /// Copy the file into the plugin if you trust it.
+    OutsidePlugin,
+    /// A part of the plugin has no counterpart in an extension.
+    ///
+    /// Nothing, unless you need that part.
+    PartDropped,
+    /// A command or skill works differently in the extension.
+    ///
+    /// Check it there.
+    PartChanged,
+    /// A prompt names the plugin's folder, where no variable works.
+    ///
+    /// Pass --root with the absolute path that the extension will have.
+    PluginRoot,
+}
+
+impl Code {
+    /// The name in reports, such as `ignored-tool`.
+    pub fn name(self) -> &'static str {
+        self.into()
+    }
+
+    /// The whole explanation, in paragraphs.
+    pub fn explanation(self) -> &'static str {
+        self.get_documentation().unwrap_or_default().trim()
+    }
+
+    pub(crate) fn all() -> impl Iterator<Item = Self> {
+        Self::iter()
+    }
+
+    pub(crate) fn summary(self) -> &'static str {
+        self.explanation().split("\n\n").next().unwrap_or_default()
+    }
+
+    /// What to do about it.
+    pub(crate) fn advice(self) -> &'static str {
+        self.explanation().rsplit("\n\n").next().unwrap_or_default()
+    }
+
+    /// The severity that the code has unless a command has reason to lower it.
+    pub(crate) fn severity(self) -> Severity {
+        use Code::*;
+        match self {
+            Unreadable | TooLarge | BrokenFrontmatter | UnknownHost | HostSkips | DispatchFails | VoidRestriction
+            | MissingDescription | UnclearTools | Widened | Unverified | StrictLoss | Conflict | Unwritable
+            | BrokenPlugin => Severity::Error,
+            NotAnAgent | GuessedHost | FieldDisarmed | EnforcedDifferently | PromptMentions | DestinationEdited
+            | BackupMade => Severity::Note,
+            _ => Severity::Warning,
+        }
+    }
+
+    pub(crate) fn loss(self) -> Option<Loss> {
+        use Code::*;
+        match self {
+            FieldDropped | LimitLost | HookDropped | ServerDropped | PartDropped | MissingPart | OutsidePlugin => Some(Loss::Dropped),
+            ModeApproximated | ModelReplaced | NameChanged | DescriptionChanged | PromptChanged | PlaceholderLiteral
+            | HookChanged | ServerChanged | PartChanged | PluginRoot => Some(Loss::Approximated),
+            ToolDropped | ServerToolsUnlisted | ToolListFixed => Some(Loss::Narrowed),
+            Widened => Some(Loss::Widened),
+            _ => None,
+        }
+    }
+}
+
+impl fmt::Display for Code {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        formatter.pad(self.name())
+    }
+}

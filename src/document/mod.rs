@@ -1,0 +1,244 @@
+//! A Markdown file with frontmatter, read for what its text plainly says. No host is known here.
+//!
+//! Frontmatter that is not valid YAML still gives fields: each entry is parsed alone, and one that
+//! fails even so is taken as text. What a host makes of the same file is for `host::loader` to say.
+
+mod chunk;
+pub(crate) mod edit;
+pub(crate) mod emit;
+mod fences;
+pub(crate) mod list;
+pub(crate) mod yaml;
+
+use std::borrow::Cow;
+use std::collections::{HashMap, HashSet};
+use std::ops::Range;
+
+pub(crate) use self::chunk::{Chunk, ChunkKind, key_of};
+pub(crate) use self::fences::Fences;
+pub(crate) use self::yaml::{Field, Fields, Kind, Node};
+
+/// The largest file that is read.
+pub(crate) const MAX_BYTES: usize = 4 << 20;
+
+#[derive(Debug, thiserror::Error)]
+pub(crate) enum Error {
+    #[error("the file has no frontmatter")]
+    NoFrontmatter,
+    #[error("the frontmatter is never closed; add a line with `---` after its last field")]
+    Unclosed,
+    #[error("a line ends in a carriage return alone; save the file with LF or CRLF line ends")]
+    BareReturn { at: usize },
+    #[error("the frontmatter holds a NUL character")]
+    Nul { at: usize },
+    #[error("the file is larger than {} MiB", MAX_BYTES >> 20)]
+    TooLarge,
+    #[error(transparent)]
+    Limit(yaml::Error),
+}
+
+/// How far an entry's text can be trusted to mean its value.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) enum Soundness {
+    /// Valid YAML that means the same wherever it stands.
+    Sound,
+    /// It has a clear value, but leans on an alias, a tag, a repeated key or its neighbours.
+    Fragile,
+    /// Not YAML: its value is its text.
+    Guessed,
+}
+
+#[derive(Debug)]
+pub(crate) struct Document<'a> {
+    pub text: &'a str,
+    pub fences: Fences,
+    pub chunks: Vec<Chunk>,
+    pub fields: Fields,
+    /// Why the frontmatter as a whole is not valid YAML, and where.
+    pub invalid: Option<(String, usize)>,
+    /// Where a key is stated for the second time.
+    pub repeated_keys: Vec<usize>,
+    /// The chunk that states each field. A field that came through a merge key or from a root
+    /// mapping in braces has none.
+    entries: HashMap<String, (usize, Soundness)>,
+}
+
+impl<'a> Document<'a> {
+    /// `is_field` tells the keys that end a description which runs over unindented lines.
+    pub fn parse(text: &'a str, is_field: &dyn Fn(&str) -> bool) -> Result<Self, Error> {
+        let fences = Fences::find(text)?;
+        if text.len() > MAX_BYTES {
+            return Err(Error::TooLarge);
+        }
+        let (start, source) = (fences.frontmatter.start, &text[fences.frontmatter.clone()]);
+        if let Some(at) = source.find('\0') {
+            return Err(Error::Nul { at: start + at });
+        }
+        if let Some((at, _)) = source.match_indices('\r').find(|(at, _)| !source[at + 1..].starts_with('\n')) {
+            return Err(Error::BareReturn { at: start + at });
+        }
+        let mut document = Self {
+            text,
+            chunks: chunk::cut(text, fences.frontmatter.clone()),
+            fences,
+            fields: Fields::new(),
+            invalid: None,
+            repeated_keys: Vec::new(),
+            entries: HashMap::new(),
+        };
+        match parse_as_hosts_do(source, start, true) {
+            Ok(tree) => document.adopt(tree),
+            Err(yaml::Error::Invalid { reason, at }) => {
+                document.invalid = Some((reason, at));
+                chunk::join_description(&mut document.chunks, is_field);
+                document.read_entries_alone()?;
+            }
+            Err(limit) => return Err(Error::Limit(limit)),
+        }
+        Ok(document)
+    }
+
+    fn adopt(&mut self, tree: yaml::Tree) {
+        let chunk_at = |offset: usize| self.chunks.partition_point(|chunk| chunk.span.end <= offset);
+        let nested_repeats = tree.repeated_keys.iter().filter(|&&at| self.chunks.get(chunk_at(at)).is_some_and(|chunk| chunk.span.start != at));
+        let fragile: HashSet<_> = tree.indirections.iter().chain(nested_repeats).map(|&at| chunk_at(at)).collect();
+        for (key, field) in &tree.fields {
+            let index = chunk_at(field.key_span.start);
+            if let Some(chunk) = self.chunks.get(index).filter(|chunk| chunk.span.start == field.key_span.start && chunk.key() == Some(key)) {
+                let is_fragile = fragile.contains(&index) || keeps_blank_lines(&self.text[chunk.span.clone()]);
+                self.entries.insert(key.clone(), (index, if is_fragile { Soundness::Fragile } else { Soundness::Sound }));
+            }
+        }
+        (self.fields, self.repeated_keys) = (tree.fields, tree.repeated_keys);
+    }
+
+    fn read_entries_alone(&mut self) -> Result<(), Error> {
+        for (index, chunk) in self.chunks.iter().enumerate() {
+            let Some(key) = chunk.key() else { continue };
+            let (start, source) = (chunk.span.start, &self.text[chunk.span.clone()]);
+            let untabbed = source.replace("\n\t", "\n ");
+            let (field, soundness) = match parse_as_hosts_do(&untabbed, start, true) {
+                Ok(mut tree) if tree.fields.len() == 1 && tree.fields.contains_key(key) => {
+                    let is_sound = untabbed == source && tree.indirections.is_empty() && tree.repeated_keys.is_empty() && !keeps_blank_lines(source);
+                    let Some((_, field)) = tree.fields.pop() else { continue };
+                    (field, if is_sound { Soundness::Sound } else { Soundness::Fragile })
+                }
+                Ok(_) | Err(yaml::Error::Invalid { .. }) => (guess(source, key, start), Soundness::Guessed),
+                Err(limit) => return Err(Error::Limit(limit)),
+            };
+            if self.fields.insert(key.to_owned(), field).is_some() {
+                self.repeated_keys.push(start);
+            }
+            self.entries.insert(key.to_owned(), (index, soundness));
+        }
+        Ok(())
+    }
+
+    pub fn frontmatter(&self) -> &'a str {
+        &self.text[self.fences.frontmatter.clone()]
+    }
+
+    pub fn body(&self) -> &'a str {
+        &self.text[self.fences.body.clone()]
+    }
+
+    pub fn source(&self, chunk: &Chunk) -> &'a str {
+        &self.text[chunk.span.clone()]
+    }
+
+    /// The line end that new lines get.
+    pub fn line_end(&self) -> &'static str {
+        line_end(self.text, &self.fences)
+    }
+
+    /// The chunk that gives `key` its value.
+    pub fn entry(&self, key: &str) -> Option<&Chunk> {
+        self.chunks.get(self.entries.get(key)?.0)
+    }
+
+    /// The key and field that `chunk` states, unless a later chunk repeats the key.
+    pub fn field_of(&self, chunk: &Chunk) -> Option<(&str, &Field)> {
+        let (key, field) = self.fields.get_key_value(chunk.key()?)?;
+        (self.entry(key)?.span == chunk.span).then_some((key, field))
+    }
+
+    pub fn soundness(&self, key: &str) -> Soundness {
+        self.entries.get(key).map_or(Soundness::Fragile, |&(_, soundness)| soundness)
+    }
+
+    /// Whether the entry can be copied into any frontmatter as it is written.
+    pub fn is_portable(&self, key: &str) -> bool {
+        self.soundness(key) == Soundness::Sound && self.entry(key).is_some_and(|chunk| !self.source(chunk).contains("---"))
+    }
+
+    /// Whether the fences are two lines of three hyphens, with nothing above them.
+    pub fn has_plain_fences(&self) -> bool {
+        let is_plain = |part: &Range<usize>| matches!(&self.text[part.clone()], "---\n" | "---\r\n");
+        is_plain(&self.fences.opening) && is_plain(&self.fences.closing) && self.text[..self.fences.closing.start].ends_with('\n')
+    }
+}
+
+/// Parses YAML, and also refuses what the hosts' parsers refuse: a quoted text or a list in
+/// brackets that goes on in the first column.
+pub(crate) fn parse_as_hosts_do(source: &str, base: usize, merge_keys: bool) -> Result<yaml::Tree, yaml::Error> {
+    let tree = yaml::parse(source, base, merge_keys)?;
+    let starts: HashSet<_> = tree.fields.values().map(|field| field.key_span.start).chain(tree.repeated_keys.iter().copied()).collect();
+    let is_block = tree.fields.values().any(|field| field.key_span.start == base || source.as_bytes().get(field.key_span.start - base - 1) == Some(&b'\n'));
+    let is_outdented = |&(at, line): &(usize, &str)| {
+        !line.starts_with([' ', '\t', '\r', '\n', '#', '-', ']', '}', '?', ':', '&', '!']) && key_of(line).is_none() && !starts.contains(&(base + at))
+    };
+    match lines(source, 0..source.len()).find(is_outdented).filter(|_| is_block && !source.trim_start().starts_with('{')) {
+        Some((at, _)) => Err(yaml::Error::Invalid { reason: "a value goes on without indentation".to_owned(), at: base + at }),
+        None => Ok(tree),
+    }
+}
+
+/// Whether the entry is a block scalar that takes in the blank lines after it.
+fn keeps_blank_lines(entry: &str) -> bool {
+    entry.contains("|+") || entry.contains(">+")
+}
+
+/// The field of an entry that is not YAML: indented lines are folded, as YAML would fold them.
+fn guess(source: &str, key: &str, start: usize) -> Field {
+    let after_key = source.find(key).map_or(0, |at| at + key.len());
+    let value = source[after_key..].split_once(':').map_or("", |(_, value)| value).trim_start();
+    let at = start + source.len() - value.len();
+    let runs_on = value.lines().skip(1).any(|line| line.starts_with(|first: char| !first.is_whitespace()));
+    let text = if runs_on {
+        value.trim_end().replace("\r\n", "\n")
+    } else {
+        value.lines().map(str::trim).collect::<Vec<_>>().join(" ")
+    };
+    let unquoted = ['"', '\''].iter().find_map(|&quote| text.strip_prefix(quote)?.strip_suffix(quote));
+    Field { key_span: start..start + after_key, node: Node::scalar(unquoted.unwrap_or(&text), at..at + value.trim_end().len()) }
+}
+
+/// The lines of `range`, with their offsets and their line ends.
+pub(crate) fn lines(text: &str, range: Range<usize>) -> impl Iterator<Item = (usize, &str)> {
+    let start = range.start;
+    text[range].split_inclusive('\n').scan(start, |next, line| Some((std::mem::replace(next, *next + line.len()), line)))
+}
+
+pub(crate) fn line_end(text: &str, fences: &Fences) -> &'static str {
+    if text[fences.opening.clone()].ends_with("\r\n") { "\r\n" } else { "\n" }
+}
+
+/// `text` with every line ending in `line_end`.
+pub(crate) fn with_line_ends<'t>(text: &'t str, line_end: &str) -> Cow<'t, str> {
+    let has_returns = memchr::memchr(b'\r', text.as_bytes()).is_some();
+    let unix = if has_returns { Cow::Owned(text.replace("\r\n", "\n")) } else { Cow::Borrowed(text) };
+    if line_end == "\n" { unix } else { Cow::Owned(unix.replace('\n', line_end)) }
+}
+
+/// The field at a dotted path, such as `runConfig.max_turns`.
+pub(crate) fn lookup<'f>(fields: &'f Fields, path: &str) -> Option<&'f Field> {
+    match path.split_once('.') {
+        Some((parent, rest)) => lookup(fields.get(parent)?.node.fields()?, rest),
+        None => fields.get(path),
+    }
+}
+
+/// The top-level key of a dotted path.
+pub(crate) fn top_key(path: &str) -> &str {
+    path.split_once('.').map_or(path, |(top, _)| top)
+}
