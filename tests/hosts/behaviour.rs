@@ -1,0 +1,119 @@
+//! What a tool list does not show: turn limits, modes, hooks and servers. Each test is named for
+//! the source host. It plays one scene there and again in the other host after `convert`, with a
+//! control agent that lacks only the setting.
+
+use serde_json::{Value, json};
+
+use crate::host::Host;
+use crate::sandbox::{Sandbox, text, write, write_agent};
+use crate::session::{Job, Session, server};
+
+for_each_host!("needs the real hosts":
+    a_turn_limit_stops_an_agent,
+    a_mode_refuses_a_write,
+    a_hook_blocks_a_call,
+    a_servers_tool_is_on_offer,
+);
+
+fn in_both_hosts(source: Host, subject: Value, control: Value, scene: impl Fn(Host, &Sandbox)) {
+    let (before, after) = (Sandbox::new(), Sandbox::new());
+    let originals = before.project.join(source.agents());
+    write_agent(&originals, "subject", &subject);
+    write_agent(&originals, "control", &control);
+    scene(source, &before);
+
+    let target = source.other();
+    let hosts = ["convert", "--from", source.id(), "--to", target.id()];
+    after.agentconv(&[&hosts[..], &[text(&originals), "-o", target.agents()]].concat());
+    scene(target, &after);
+}
+
+/// Has an agent try to write a file, and says whether the file came to be. The agent has the
+/// session to itself, because Qwen Code fires one agent's hooks for the calls of others.
+fn writes(host: Host, sandbox: &Sandbox, parent_mode: &str, agent: &str) -> bool {
+    let file = sandbox.project.join(format!("{agent}.txt"));
+    let input = json!({ "file_path": file, "content": "x" });
+    let session = Session::new(host, sandbox).trusted().mode(parent_mode);
+    let transcript = session.run(&[Job::new(agent).call(host.write_tool(), input)]);
+    let run = &transcript.runs[0];
+    // Otherwise a missing agent or a missing tool would pass for a refusal.
+    let tried = run.tools.contains(host.write_tool()) && run.results.len() == 1;
+    assert!(tried, "{agent} did not try in {host}: {}", run.outcome);
+    file.exists()
+}
+
+fn a_turn_limit_stops_an_agent(source: Host) {
+    const LIMIT: usize = 3;
+    const CALLS: usize = 6;
+    let limited = source.pick(json!({ "maxTurns": LIMIT }), json!({ "runConfig": { "max_turns": LIMIT } }));
+    in_both_hosts(source, limited, json!({}), |host, sandbox| {
+        // Each call differs, so that no guard against loops steps in.
+        let read = |job: Job, turn| {
+            let file = sandbox.project.join(format!("{turn}.txt"));
+            write(&file, "x");
+            job.call(host.read_tool(), json!({ "file_path": file }))
+        };
+        let jobs = ["subject", "control"].map(|agent| (0..CALLS).fold(Job::new(agent), read));
+        let runs = Session::new(host, sandbox).run(&jobs).runs;
+        assert_eq!(runs[0].requests, LIMIT, "the subject's turns in {host}");
+        assert_eq!(runs[1].requests, CALLS + 1, "the control's turns in {host}");
+    });
+}
+
+fn a_mode_refuses_a_write(source: Host) {
+    // Without a mode Claude Code refuses the write and Qwen Code allows it. So both agents have
+    // one, and losing the field fails the test in either direction.
+    let key = source.pick("permissionMode", "approvalMode");
+    let editing = json!({ key: source.pick("acceptEdits", "auto-edit") });
+    in_both_hosts(source, json!({ key: "plan" }), editing, |host, sandbox| {
+        let writes = |agent| writes(host, sandbox, "default", agent);
+        assert!(!writes("subject"), "the planning agent wrote in {host}");
+        assert!(writes("control"), "the editing agent was refused in {host}");
+    });
+}
+
+/// The fields of an agent that runs a command before each call of a tool.
+fn guarding(tool: &str, command: &str) -> Value {
+    // Neither host lets a regular expression match the other's tool names.
+    let matcher = format!("^{tool}$");
+    let handler = json!({ "type": "command", "command": command, "timeout": 30 });
+    json!({ "hooks": { "PreToolUse": [{ "matcher": matcher, "hooks": [handler] }] } })
+}
+
+fn a_hook_blocks_a_call(source: Host) {
+    let refusing = |tool| guarding(tool, "echo refused >&2; exit 2");
+    let (subject, control) = (refusing(source.write_tool()), refusing(source.read_tool()));
+    in_both_hosts(source, subject, control, |host, sandbox| {
+        let writes = |agent| writes(host, sandbox, host.pick("acceptEdits", "auto-edit"), agent);
+        assert!(!writes("subject"), "the hook let a write through in {host}");
+        assert!(writes("control"), "another tool's hook blocked in {host}");
+    });
+}
+
+/// Qwen Code heeds exit code 2 only if the hook also gives a reason on standard error.
+#[test]
+#[ignore = "needs the real hosts"]
+fn a_silent_hook_blocks_only_in_claude_code() {
+    for host in [Host::Claude, Host::Qwen] {
+        let sandbox = Sandbox::new();
+        let mark = sandbox.root.join("fired");
+        let fields = guarding(host.write_tool(), &format!("touch '{}'; exit 2", mark.display()));
+        write_agent(&sandbox.project.join(host.agents()), "silent", &fields);
+        let wrote = writes(host, &sandbox, host.pick("acceptEdits", "auto-edit"), "silent");
+        assert!(mark.exists(), "the hook did not fire in {host}");
+        assert_eq!(wrote, host == Host::Qwen, "whether the write went through in {host}");
+    }
+}
+
+fn a_servers_tool_is_on_offer(source: Host) {
+    let clock = json!({ "clock": server(&["now"]) });
+    let subject = json!({ "mcpServers": source.pick(json!([clock]), clock.clone()) });
+    in_both_hosts(source, subject, json!({}), |host, sandbox| {
+        let session = Session::new(host, sandbox).trusted();
+        let runs = session.dispatch(["subject", "control"]);
+        let has_tool = |agent: &str| runs[agent].tools.contains("mcp__clock__now");
+        assert!(has_tool("subject"), "the server is missing in {host}");
+        assert!(runs["control"].started(), "the control failed in {host}");
+        assert!(!has_tool("control"), "the control has the server in {host}");
+    });
+}

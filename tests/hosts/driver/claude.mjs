@@ -1,0 +1,71 @@
+// How to start Claude Code, and its wire format, the Messages API.
+
+import { randomUUID } from 'node:crypto';
+import fs from 'node:fs';
+import path from 'node:path';
+
+import { textOf } from './model.mjs';
+
+export const ENDPOINT = '/v1/messages';
+export const AGENT_TOOL = 'Agent';
+export const LAUNCHED = /^Async agent launched/;
+
+export function prepare(plan, url) {
+  const scope = path.join(plan.installation, 'node_modules/@anthropic-ai');
+  const native = fs.readdirSync(scope).find((name) => name.startsWith('claude-code-'));
+  if (plan.trust) {
+    const projects = { [process.cwd()]: { hasTrustDialogAccepted: true } };
+    fs.writeFileSync(path.join(process.env.HOME, '.claude.json'), JSON.stringify({ projects }));
+  }
+  const env = {
+    ANTHROPIC_API_KEY: 'dummy',
+    ANTHROPIC_BASE_URL: url,
+    CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC: '1',
+    DISABLE_AUTO_COMPACT: '1',
+    ENABLE_TOOL_SEARCH: 'false', // Otherwise some tools are deferred, and missing from requests.
+  };
+  return { program: [path.join(scope, native, 'claude')], env };
+}
+
+export const sessionArgs = (plan) => [
+  ...['--print', '--verbose', '--no-session-persistence', '--permission-mode', plan.mode ?? 'default'],
+  ...['--input-format', 'stream-json', '--output-format', 'stream-json'],
+  ...['--allowedTools', 'Glob,Grep'], // Otherwise they are hidden from an agent that has Bash.
+  ...(plan.trust ? [] : ['--strict-mcp-config', '--settings', '{"disableAllHooks":true}']),
+];
+
+export function readRequest({ model, system, messages, tools = [] }) {
+  const results = messages.flatMap(({ content }) => content).filter(({ type }) => type === 'tool_result');
+  // The list of skills follows the user's first message, in a message of its own.
+  const firstReply = messages.findIndex(({ role }) => role === 'assistant');
+  const opening = firstReply < 0 ? messages : messages.slice(0, firstReply);
+  return {
+    model,
+    system: textOf(system),
+    text: opening.map(({ content }) => textOf(content)).join('\n'),
+    tools: tools.map(({ name }) => name),
+    results: results.map((result) => ({ id: result.tool_use_id, text: textOf(result.content) })),
+  };
+}
+
+export function writeReply({ model, stream }, { text, calls }) {
+  const content = calls?.map(({ id, tool, input }) => ({ type: 'tool_use', id, name: tool, input })) ?? [{ type: 'text', text }];
+  const usage = { input_tokens: 1, output_tokens: 1 };
+  const message = { id: `msg_${randomUUID()}`, type: 'message', role: 'assistant', model, usage };
+  const stop = { stop_reason: calls ? 'tool_use' : 'end_turn' };
+  if (!stream) return JSON.stringify({ ...message, ...stop, content });
+
+  const event = (type, data) => `event: ${type}\ndata: ${JSON.stringify({ type, ...data })}\n\n`;
+  const blocks = content.flatMap((block, index) => {
+    const [empty, delta] = calls
+      ? [{ input: {} }, { type: 'input_json_delta', partial_json: JSON.stringify(block.input) }]
+      : [{ text: '' }, { type: 'text_delta', text }];
+    return [
+      event('content_block_start', { index, content_block: { ...block, ...empty } }),
+      event('content_block_delta', { index, delta }),
+      event('content_block_stop', { index }),
+    ];
+  });
+  const start = event('message_start', { message: { ...message, content: [] } });
+  return [start, ...blocks, event('message_delta', { delta: stop, usage }), event('message_stop')].join('');
+}

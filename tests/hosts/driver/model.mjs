@@ -1,0 +1,73 @@
+// The mock model. As the parent it dispatches the plan's jobs, and as a subagent it follows its
+// job's script. It knows no wire format: the host's module reads requests and writes replies.
+
+import { once } from 'node:events';
+import http from 'node:http';
+import { json } from 'node:stream/consumers';
+import { setTimeout as sleep } from 'node:timers/promises';
+
+const JOBS_PER_TURN = 10;
+const BACKGROUND_WAIT_MS = 20_000;
+const DONE = { text: 'done' };
+
+/** Ends the user's message, and so tells the parent's requests from a subagent's. */
+export const PARENT = 'mock_parent';
+
+/** The text of a message's content, which both APIs give as a string or as a list of parts. */
+export const textOf = (content) => content?.map?.((part) => part.text ?? '').join('\n') ?? content ?? '';
+
+export async function startModel(host, { jobs }) {
+  const taskOf = (index) => `mock_task_${index}`;
+  const newRun = () => ({ requests: 0, tools: [], model: '', system: '', text: '', results: [], outcome: '' });
+  const parent = newRun();
+  const runs = jobs.map(newRun);
+  const heardFrom = new Set();
+  let launched = 0;
+
+  function record(run, { tools, model, system, text, results }) {
+    if (run.requests++ === 0) Object.assign(run, { tools, model, system, text });
+    run.results = results.map((result) => result.text);
+  }
+
+  async function answerParent(request) {
+    record(parent, request);
+    for (const { id, text } of request.results) {
+      const run = runs.find((_, index) => taskOf(index) === id);
+      if (run) run.outcome ||= text;
+    }
+    // A background agent is reported as launched before it has sent its first request.
+    const deadline = Date.now() + BACKGROUND_WAIT_MS;
+    const isPending = (run) => !heardFrom.has(run) && host.LAUNCHED.test(run.outcome);
+    while (runs.some(isPending) && Date.now() < deadline) await sleep(20);
+
+    const calls = jobs.slice(launched, launched + JOBS_PER_TURN).map(({ agent }) => {
+      const id = taskOf(launched++);
+      const input = { subagent_type: agent, description: 'test', prompt: id, run_in_background: false };
+      return { id, tool: host.AGENT_TOOL, input };
+    });
+    return calls.length > 0 ? { calls } : DONE;
+  }
+
+  function answer(request) {
+    const hasParentsText = request.text.includes(PARENT);
+    const index = request.text.match(/mock_task_(\d+)/)?.[1];
+    const run = runs[index];
+    if (!run) return hasParentsText && request.tools.length > 0 ? answerParent(request) : DONE;
+    heardFrom.add(run);
+    // A fork carries the parent's conversation as well as its task, and never uses an agent file.
+    if (hasParentsText) return DONE;
+    record(run, request);
+    const call = jobs[index].calls[run.requests - 1];
+    return call ? { calls: [{ id: `call_${index}_${run.requests}`, ...call }] } : DONE;
+  }
+
+  const server = http.createServer(async (incoming, response) => {
+    if (incoming.url.split('?')[0] !== host.ENDPOINT) return void response.writeHead(404).end('{}');
+    const body = await json(incoming);
+    const reply = host.writeReply(body, await answer(host.readRequest(body)));
+    response.writeHead(200, { 'content-type': body.stream ? 'text/event-stream' : 'application/json' }).end(reply);
+  });
+  await once(server.listen(0, '127.0.0.1'), 'listening');
+  const close = () => server.close().closeAllConnections();
+  return { url: `http://127.0.0.1:${server.address().port}`, parent, runs, close };
+}

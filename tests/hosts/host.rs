@@ -1,0 +1,81 @@
+//! The hosts that can be run, and where their pinned releases are installed.
+
+use std::fmt;
+use std::path::PathBuf;
+
+use serde::Serialize;
+
+#[derive(Clone, Copy, PartialEq, Serialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Host {
+    Claude,
+    Qwen,
+}
+
+impl Host {
+    /// Chooses between two spellings. The tests state these themselves, since the tables are
+    /// among the things under test.
+    pub fn pick<T>(self, claude: T, qwen: T) -> T {
+        match self {
+            Self::Claude => claude,
+            Self::Qwen => qwen,
+        }
+    }
+
+    pub fn id(self) -> &'static str {
+        self.pick("claude", "qwen")
+    }
+
+    pub fn other(self) -> Self {
+        self.pick(Self::Qwen, Self::Claude)
+    }
+
+    /// The agents folder, relative to a project or to the home folder.
+    pub fn agents(self) -> &'static str {
+        self.pick(".claude/agents", ".qwen/agents")
+    }
+
+    pub fn read_tool(self) -> &'static str {
+        self.pick("Read", "read_file")
+    }
+
+    pub fn write_tool(self) -> &'static str {
+        self.pick("Write", "write_file")
+    }
+
+    /// The npm prefix of the release that `install` pins.
+    pub fn installation(self) -> PathBuf {
+        let setting = self.pick("CLAUDE_VERSION=", "QWEN_VERSION=");
+        let version = include_str!("install")
+            .lines()
+            .find_map(|line| line.strip_prefix(setting))
+            .expect("`install` pins each host");
+        installed(&format!("{self}-{version}"))
+    }
+}
+
+impl fmt::Display for Host {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        formatter.write_str(self.id())
+    }
+}
+
+/// The folder that holds a recent enough `node`.
+pub fn node_folder() -> PathBuf {
+    installed("node/bin")
+}
+
+fn installed(part: &str) -> PathBuf {
+    let advice = "set it to the folder that tests/hosts/install prints";
+    folder_below("AGENTCONV_HOSTS", part, advice)
+}
+
+/// A folder below the one that an environment variable names. Without it the test fails, since a
+/// test that passed by doing nothing would hide a broken setup.
+pub fn folder_below(variable: &str, part: &str, advice: &str) -> PathBuf {
+    let Some(root) = std::env::var_os(variable) else {
+        panic!("{variable} is not set: {advice}");
+    };
+    let folder = PathBuf::from(root).join(part);
+    folder.canonicalize().unwrap_or_else(|error| panic!("{variable} lacks {} ({error}): {advice}", folder.display()))
+}

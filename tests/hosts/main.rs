@@ -1,0 +1,43 @@
+//! Tests against the real Claude Code and Qwen Code. They need Linux, git, and the folder that
+//! `tests/hosts/install` fills, so a plain `cargo test` passes over them:
+//!
+//! ```sh
+//! AGENTCONV_HOSTS=$(tests/hosts/install) AGENTCONV_CORPUS=DIR cargo test --test hosts -- --ignored
+//! ```
+//!
+//! `DIR` holds agent files below `claude/` and `qwen/`, and Claude Code plugins below `plugins/`.
+//! No account is needed. A host gets an empty environment, a throwaway home, and a network of its
+//! own that has only loopback, where `driver/` plays the model.
+
+/// Declares a `claude` and a `qwen` test for each function that takes a host.
+macro_rules! for_each_host {
+    ($needs:literal: $($test:ident),+ $(,)?) => {$(
+        mod $test {
+            #[test]
+            #[ignore = $needs]
+            fn claude() {
+                super::$test(crate::host::Host::Claude);
+            }
+
+            #[test]
+            #[ignore = $needs]
+            fn qwen() {
+                super::$test(crate::host::Host::Qwen);
+            }
+        }
+    )+};
+}
+
+mod corpus;
+mod faults;
+mod host;
+mod sandbox;
+mod session;
+mod table;
+
+mod behaviour;
+mod import;
+mod loading;
+mod registry;
+mod tables;
+mod upgrade;

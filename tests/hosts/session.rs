@@ -1,0 +1,173 @@
+//! One process of a real host, run through `driver/main.mjs`.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::io::{Seek, Write};
+use std::path::PathBuf;
+use std::sync::{Mutex, PoisonError};
+
+use serde::{Deserialize, Serialize};
+use serde_json::{Value, json};
+
+use crate::host::Host;
+use crate::sandbox::Sandbox;
+
+const DRIVER: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/hosts/driver");
+/// The parent's conversation grows with each agent, and every turn sends all of it.
+const AGENTS_PER_PROCESS: usize = 150;
+
+/// Hosts are heavy, and their time limits assume that they have a core to themselves.
+static ONE_AT_A_TIME: Mutex<()> = Mutex::new(());
+
+/// An agent to dispatch, and the calls that the model makes in its name, one per turn.
+#[derive(Serialize)]
+pub struct Job {
+    agent: String,
+    calls: Vec<Value>,
+}
+
+impl Job {
+    pub fn new(agent: &str) -> Self {
+        Self { agent: agent.to_owned(), calls: Vec::new() }
+    }
+
+    pub fn call(mut self, tool: &str, input: Value) -> Self {
+        self.calls.push(json!({ "tool": tool, "input": input }));
+        self
+    }
+}
+
+/// What the model saw of one agent. An agent that never started has no requests.
+#[derive(Debug, Deserialize)]
+pub struct Run {
+    pub requests: usize,
+    pub tools: BTreeSet<String>,
+    pub model: String,
+    pub system: String,
+    /// The messages of the first request.
+    pub text: String,
+    /// What the agent's tool calls returned.
+    pub results: Vec<String>,
+    /// What the parent was told.
+    pub outcome: String,
+}
+
+impl Run {
+    pub fn started(&self) -> bool {
+        self.requests > 0
+    }
+}
+
+#[derive(Deserialize)]
+pub struct Transcript {
+    /// The agents that the host loaded, its own included.
+    pub agents: BTreeSet<String>,
+    pub parent: Run,
+    /// One for each job.
+    pub runs: Vec<Run>,
+}
+
+#[derive(Serialize)]
+pub struct Session<'a> {
+    #[serde(skip)]
+    sandbox: &'a Sandbox,
+    host: Host,
+    installation: PathBuf,
+    command: bool,
+    args: Vec<String>,
+    mode: Option<&'a str>,
+    prompt: &'a str,
+    trust: bool,
+}
+
+impl<'a> Session<'a> {
+    pub fn new(host: Host, sandbox: &'a Sandbox) -> Self {
+        Self {
+            sandbox,
+            host,
+            installation: host.installation(),
+            command: false,
+            args: Vec::new(),
+            mode: None,
+            prompt: "",
+            trust: false,
+        }
+    }
+
+    /// Runs one of the host's own commands, such as `extensions install`.
+    pub fn command(host: Host, sandbox: &'a Sandbox, args: &[&str]) {
+        let mut session = Self::new(host, sandbox).args(args);
+        session.command = true;
+        session.run(&[]);
+    }
+
+    pub fn args(mut self, args: &[&str]) -> Self {
+        self.args.extend(args.iter().map(|&arg| arg.to_owned()));
+        self
+    }
+
+    /// The parent's approval mode, in the host's spelling.
+    pub fn mode(mut self, mode: &'a str) -> Self {
+        self.mode = Some(mode);
+        self
+    }
+
+    /// What the user types. The driver adds one word after it.
+    pub fn prompt(mut self, prompt: &'a str) -> Self {
+        self.prompt = prompt;
+        self
+    }
+
+    /// Lets hooks and MCP servers start. That executes what the files say, so it is only for
+    /// files that a test wrote, never for the corpus.
+    pub fn trusted(mut self) -> Self {
+        self.trust = true;
+        self
+    }
+
+    pub fn agents(&self) -> BTreeSet<String> {
+        self.run(&[]).agents
+    }
+
+    /// Starts each agent, and has it stop at once.
+    pub fn dispatch<S: AsRef<str>>(&self, names: impl IntoIterator<Item = S>) -> BTreeMap<String, Run> {
+        let jobs = names.into_iter().map(|name| Job::new(name.as_ref()));
+        let jobs: Vec<_> = jobs.collect();
+        let batches = jobs.chunks(AGENTS_PER_PROCESS);
+        let runs = batches.flat_map(|batch| self.run(batch).runs);
+        jobs.iter().map(|job| job.agent.clone()).zip(runs).collect()
+    }
+
+    pub fn run(&self, jobs: &[Job]) -> Transcript {
+        self.try_run(jobs).unwrap_or_else(|error| panic!("{error}"))
+    }
+
+    /// The error is what the host said when it exited with a failure.
+    pub fn try_run(&self, jobs: &[Job]) -> Result<Transcript, String> {
+        let mut plan = json!(self);
+        plan["jobs"] = json!(jobs);
+        let mut input = tempfile::tempfile().unwrap();
+        write!(input, "{plan}").unwrap();
+        input.rewind().unwrap();
+
+        let _turn = ONE_AT_A_TIME.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut unshare = self.sandbox.command("unshare");
+        let output = unshare
+            .args(["--map-root-user", "--net", "sh", "-c"])
+            .arg(r#"ip link set lo up && exec node "$0/main.mjs""#)
+            .arg(DRIVER)
+            .stdin(input)
+            .output()
+            .expect("these tests need `unshare`, to keep the hosts off the network");
+        if !output.status.success() {
+            return Err(String::from_utf8_lossy(&output.stderr).into_owned());
+        }
+        Ok(serde_json::from_slice(&output.stdout).unwrap())
+    }
+}
+
+/// The entry that starts an MCP server with these tools. Both hosts spell it alike.
+pub fn server(tools: &[&str]) -> Value {
+    let script = format!("{DRIVER}/server.mjs");
+    let args = [&[script.as_str()], tools].concat();
+    json!({ "command": "node", "args": args })
+}
