@@ -135,6 +135,12 @@ pub(crate) fn carry(carrier: &mut Carrier, value: &Value, scope: Scope) -> Optio
                     Err(obstacle) => carrier.report(Code::HookDropped, &Role::Hooks, name, obstacle),
                 }
             }
+            let needs_message = |host, handler: &Value| handler["type"].as_str().and_then(|kind| handler_row(host, kind)).is_some_and(|row| row.blocks_only_with_message);
+            let may_be_silent = |handler: &Value| !handler["command"].as_str().unwrap_or_default().contains(">&2");
+            if event.blocks && handlers.iter().any(|handler| needs_message(to, handler) && !needs_message(from, handler) && may_be_silent(handler)) {
+                let message = format!("in {to}, exit code 2 blocks a call only if the hook also writes a reason to standard error");
+                carrier.report(Code::HookChanged, &Role::Hooks, "silent blocks", message);
+            }
             sees_tool_names |= event.matches_tools && !handlers.is_empty();
             add_group(&mut hooks, name, matcher.as_deref(), handlers);
         }

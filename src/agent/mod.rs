@@ -5,6 +5,7 @@
 //! in its canonical spelling, so two agents behave alike when their values are equal.
 
 pub(crate) mod description;
+pub(crate) mod dialect;
 mod grants;
 pub(crate) mod hooks;
 mod keys;
@@ -24,7 +25,7 @@ use std::collections::BTreeMap;
 use serde_json::Value;
 
 pub(crate) use self::grants::Grants;
-pub(crate) use self::reading::Reading;
+pub(crate) use self::reading::{Reading, Site};
 use crate::diagnostic::{Code, Diagnostic, ticked};
 use crate::document::list;
 use crate::host::schema::Weight;

@@ -57,7 +57,7 @@ pub(crate) fn counterpart<'h>(host: Host<'h>, meaning: &str) -> Option<(&'h str,
 }
 
 /// The stricter of two modes, or the first if they are level.
-pub(super) fn stricter<'v>(host: Host, first: Option<&'v Value>, second: Option<&'v Value>) -> Option<&'v Value> {
+pub(crate) fn stricter<'v>(host: Host, first: Option<&'v Value>, second: Option<&'v Value>) -> Option<&'v Value> {
     let rank = |mode: Option<&Value>| {
         let meaning = mode.and_then(|mode| meaning(host, mode.as_str()?)).unwrap_or(USUAL);
         host.hosts.vocabulary.modes.iter().position(|shared| shared.name == meaning)

@@ -10,7 +10,8 @@ use serde_json::Value;
 
 use super::{Agent, Grants, description, hooks, keys, mode, model, name, plain, prompt, servers, tools};
 use crate::diagnostic::{Code, Diagnostic, Edit, Safety, listed, ticked};
-use crate::document::{ChunkKind, Document, Field, Fields, Node, Soundness, lookup, top_key};
+use crate::document::edit::Splice;
+use crate::document::{ChunkKind, Document, Field, Fields, Node, Soundness, emit, lookup, top_key};
 use crate::host::loader::{self, Cause, CauseKind, Loaded};
 use crate::host::schema::{FieldRow, Invalid, Weight};
 use crate::host::{Host, Role};
@@ -48,6 +49,26 @@ impl<'a> Reading<'a> {
     /// The agent that the host loads.
     pub fn actual(&self) -> Option<&Agent> {
         self.why_skipped().is_none().then(|| self.misread.as_ref().unwrap_or(&self.agent))
+    }
+
+    /// Whether the frontmatter is that of some other kind of file.
+    pub fn is_no_agent(&self) -> bool {
+        let keys = [Role::Name, Role::Description].into_iter().filter_map(|role| self.host.field(&role));
+        keys.into_iter().all(|row| !self.document.fields.contains_key(&row.key))
+    }
+
+    /// Makes the file valid YAML between plain fences, with the description that the host had.
+    pub fn tidy(&self) -> Vec<Splice> {
+        let mut splices = self.document.tidy();
+        let row = self.sources.get(&Role::Description);
+        let found = row.and_then(|row| Some((&row.key, self.document.entry(&row.key)?, self.document.fields.get(&row.key)?.node.as_str()?)));
+        if let Some(((key, chunk, stated), text)) = found.zip(self.agent.text(&Role::Description)) {
+            if description::as_read_by(self.host, stated) != text {
+                splices.retain(|splice| splice.range != chunk.span);
+                splices.push(self.document.splice(chunk.span.clone(), &emit::entry(key, &text.into())));
+            }
+        }
+        splices
     }
 
     pub fn why_skipped(&self) -> Option<&Diagnostic> {

@@ -110,6 +110,18 @@ impl Node {
     }
 }
 
+impl From<&Value> for Node {
+    /// A node that stands nowhere.
+    fn from(value: &Value) -> Self {
+        let kind = match value {
+            Value::Array(items) => Kind::List(items.iter().map(Self::from).collect()),
+            Value::Object(entries) => Kind::Map(entries.iter().map(|(key, value)| (key.clone(), Field { key_span: 0..0, node: value.into() })).collect()),
+            _ => Kind::Scalar(value.clone()),
+        };
+        Self { kind, span: 0..0 }
+    }
+}
+
 /// A parsed mapping, and the features in it that hosts disagree on.
 #[derive(Debug, Default)]
 pub(crate) struct Tree {

@@ -5,6 +5,7 @@ pub(crate) mod schema;
 mod tables;
 
 use std::fmt;
+use std::path::Path;
 
 pub use self::schema::Level;
 pub(crate) use self::schema::Role;
@@ -25,6 +26,23 @@ impl Hosts {
 
     pub(crate) fn parse<'t>(&self, text: &'t str) -> Result<Document<'t>, document::Error> {
         Document::parse(text, &|key| self.iter().any(|host| host.rows_under(key).next().is_some()))
+    }
+
+    /// The same hosts as they read the agents of a plugin, for which some have another loader.
+    pub(crate) fn for_plugins(&self) -> Self {
+        let mut hosts = self.clone();
+        for table in hosts.tables.iter_mut().filter(|table| table.plugins.kind == Some(Level::Plugin)) {
+            table.fields.retain(|row| !table.plugins.ignored_fields.contains(&row.key));
+            table.syntax.description_escapes = false;
+            table.syntax.scalars_as_text = true;
+            table.names = schema::Names::default();
+        }
+        hosts
+    }
+
+    /// The host whose own folder `path` lies in.
+    pub(crate) fn owner_of(&self, path: &Path) -> Option<Host<'_>> {
+        path.iter().rev().find_map(|part| self.iter().find(|host| !host.table.files.guest && *part == *host.table.files.folder))
     }
 
     /// What is at stake when a role's field comes or goes.

@@ -206,6 +206,8 @@ pub(crate) struct HandlerRow {
     pub needs: Vec<String>,
     pub takes: Vec<String>,
     pub milliseconds_from: Option<f64>,
+    /// Its exit code blocks a call only if it also writes to standard error.
+    pub blocks_only_with_message: bool,
     pub seen: Option<String>,
 }
 
@@ -228,6 +230,8 @@ pub(crate) struct Files {
     pub guest: bool,
     pub subfolders: bool,
     pub parent_projects: bool,
+    /// Of two files with one name, the first in the order of their paths is loaded.
+    pub first_wins: bool,
     pub max_bytes: Option<usize>,
     pub levels: Vec<Level>,
     pub managed: BTreeMap<String, String>,

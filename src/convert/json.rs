@@ -1,0 +1,41 @@
+//! Agents as one JSON object, as a host takes them on its command line.
+
+use serde_json::{Map, Value};
+
+use super::writer::entry;
+use crate::agent::Reading;
+use crate::diagnostic::{Code, Diagnostic, ticked};
+use crate::host::{Host, Role};
+
+const PROMPT: &str = "prompt";
+
+/// An agent file's member of the object. Values are canonical, and so have the strict types.
+pub(crate) fn definition(host: Host, text: &str) -> Result<(String, Value), Diagnostic> {
+    let Reading { agent, document, .. } = Reading::new(host, text)?;
+    let Some(name) = agent.name().filter(|_| agent.get(&Role::Description).is_some()) else {
+        return Err(Diagnostic::new(Code::MissingDescription, "the agent needs a name and a description"));
+    };
+    let fields = agent.values.iter().filter(|(role, _)| **role != Role::Name);
+    let mut definition: Map<_, _> = fields.filter_map(|(role, value)| Some((host.field(role)?.key.clone(), value.clone()))).collect();
+    definition.insert(PROMPT.to_owned(), document.body().trim().into());
+    Ok((name.to_owned(), definition.into()))
+}
+
+/// The name and the agent file of each member of an object.
+pub(crate) fn files(host: Host, json: &str) -> Result<Vec<(String, Result<String, Diagnostic>)>, Diagnostic> {
+    let object: Map<String, Value> = serde_json::from_str(json.trim_start_matches('\u{feff}')).map_err(|error| {
+        let (line, column) = (error.line().max(1), error.column().max(1));
+        Diagnostic { line, column, ..Diagnostic::new(Code::Unreadable, format!("this is not a JSON object of agents: {error}")) }
+    })?;
+    Ok(object.iter().map(|(name, definition)| (name.clone(), file(host, name, definition))).collect())
+}
+
+fn file(host: Host, name: &str, definition: &Value) -> Result<String, Diagnostic> {
+    let Some((fields, prompt)) = definition.as_object().zip(definition[PROMPT].as_str()) else {
+        return Err(Diagnostic::new(Code::Unreadable, format!("{} must be an object with a text for `{PROMPT}`", ticked(name))));
+    };
+    let name_key = host.field(&Role::Name).map_or("name", |row| &row.key);
+    let others = fields.iter().filter(|(key, _)| *key != PROMPT && *key != name_key);
+    let entries: String = others.map(|(key, value)| entry(host, key, value)).collect();
+    Ok(format!("---\n{}{entries}---\n\n{}\n", entry(host, name_key, &name.into()), prompt.trim_end()))
+}

@@ -1,0 +1,106 @@
+//! What `check` reports and `upgrade` mends. The findings come from the reading that `convert` uses.
+
+use std::collections::HashMap;
+
+use crate::agent::{Reading, prompt, tools};
+use crate::diagnostic::{self, Code, Diagnostic, Edit, Safety};
+use crate::document::edit::Splice;
+use crate::document::list::Revision;
+use crate::host::Host;
+use crate::record::Recorded;
+
+/// A fix can uncover another, as a renamed key does its misspelled tools. None goes this deep.
+const MAX_PASSES: usize = 12;
+
+/// What `host` will really do with an agent file.
+///
+/// There is an error if the host skips the file, cannot start the agent, or does not honour a restriction.
+pub fn check(host: Host, text: &str) -> Vec<Diagnostic> {
+    named_findings(host, text).1
+}
+
+/// The name under which the host loads the file, if it does, and the findings.
+pub(crate) fn named_findings(host: Host, text: &str) -> (Option<String>, Vec<Diagnostic>) {
+    let (name, mut findings) = match Reading::new(host, text) {
+        Ok(reading) => (reading.actual().and_then(|agent| agent.name()).map(str::to_owned), reading.findings),
+        Err(error) => (None, vec![error]),
+    };
+    findings.extend(Recorded::find(text).err());
+    diagnostic::position(&mut findings, text);
+    (name, findings)
+}
+
+/// An agent file with its deprecated forms in their current spellings. `host` runs it as before.
+pub fn upgrade(host: Host, text: &str) -> String {
+    fix(host, text, false, &[])
+}
+
+/// Like [`upgrade`], but also changes what `host` ignores or fails on to what was probably meant.
+pub fn upgrade_with_unsafe_fixes(host: Host, text: &str) -> String {
+    fix(host, text, true, &[])
+}
+
+/// Applies fixes until none is left, except for findings with an `ignored` code.
+pub(crate) fn fix(host: Host, text: &str, unsafe_fixes: bool, ignored: &[Code]) -> String {
+    let mut text = text.to_owned();
+    for _ in 0..MAX_PASSES {
+        let Some(fixed) = Reading::new(host, &text).ok().and_then(|reading| pass(&reading, unsafe_fixes, ignored)) else { break };
+        text = fixed;
+    }
+    text
+}
+
+/// The text after one round of fixes, if any applies.
+fn pass(reading: &Reading, unsafe_fixes: bool, ignored: &[Code]) -> Option<String> {
+    let fixes = reading.findings.iter().filter(|finding| !ignored.contains(&finding.code)).filter_map(|finding| finding.fix.as_deref());
+    let edits: Vec<_> = fixes.filter(|fix| unsafe_fixes || fix.safety == Safety::Safe).map(|fix| &fix.edit).collect();
+    let attempt = |edits: &[&Edit]| {
+        let text = reading.document.apply(splices(reading, edits));
+        let is_sound = text != reading.document.text && Reading::new(reading.host, &text).is_ok_and(|after| unsafe_fixes || is_unchanged(reading, &after));
+        is_sound.then_some(text)
+    };
+    // Spans are exact only in valid YAML, so that comes first.
+    let (tidy, others): (Vec<_>, Vec<_>) = edits.into_iter().partition(|edit| matches!(edit, Edit::Tidy));
+    let one_by_one = || others.iter().take(MAX_PASSES).find_map(|edit| attempt(&[edit]));
+    attempt(&tidy[..tidy.len().min(1)]).or_else(|| attempt(&others)).or_else(one_by_one)
+}
+
+fn is_unchanged(before: &Reading, after: &Reading) -> bool {
+    before.actual() == after.actual() && before.agent == after.agent
+}
+
+fn splices(reading: &Reading, edits: &[&Edit]) -> Vec<Splice> {
+    let (host, document) = (reading.host, &reading.document);
+    let mut lists: HashMap<&str, HashMap<usize, &Option<String>>> = HashMap::new();
+    let mut splices = Vec::new();
+    for edit in edits {
+        match edit {
+            Edit::Tidy => splices.extend(reading.tidy()),
+            Edit::Set { path, value } => splices.push(document.set(path, value)),
+            Edit::Remove { path } => splices.push(document.remove(path)),
+            Edit::Lift { path, key } if document.fields.contains_key(key) => {
+                // The current key is there, but with a value that the host ignores.
+                splices.extend(crate::document::lookup(&document.fields, path).map(|field| document.set(key, &field.node.to_value())));
+            }
+            Edit::Lift { path, key } => splices.extend(document.lift(path, key)),
+            Edit::Rename { key, new_key } => splices.extend(document.rename(key, new_key)),
+            Edit::Item { key, index, name } => drop(lists.entry(key).or_default().insert(*index, name)),
+            Edit::Replace { span, text } => splices.push(document.splice(span.clone(), text)),
+            Edit::Prompt => {
+                let text = prompt::carry(host, host, document, &mut Vec::new()).into_owned();
+                splices.push(Splice { range: document.fences.body.clone(), text });
+            }
+        }
+    }
+    for (key, changes) in lists {
+        let Some(field) = document.fields.get(key) else { continue };
+        let items = tools::items(host, &field.node);
+        let mut listed: std::collections::HashSet<String> = items.iter().map(|item| item.name.to_owned()).collect();
+        let revised = items.into_iter().enumerate().map(|(index, item)| {
+            let name = changes.get(&index).map_or(Some(item.name.to_owned()), |&name| name.clone().filter(|name| listed.insert(name.clone())));
+            (item, Vec::from_iter(name))
+        });
+        splices.push(document.revise_list(key, &Revision { replaced: revised.collect(), added: Vec::new() }));
+    }
+    splices
+}

@@ -1,0 +1,98 @@
+//! Writes that either happen whole or not at all.
+//!
+//! The content goes to a temporary file beside its destination, under a name that no host loads,
+//! and is then renamed.
+
+use std::fs;
+use std::io::{self, Write};
+use std::path::{Path, PathBuf};
+
+use tempfile::{Builder, TempPath};
+
+use crate::diagnostic::{Code, Diagnostic};
+use crate::files::real_path;
+
+pub(crate) fn unwritable(path: &Path, error: impl ToString) -> Diagnostic {
+    Diagnostic::new(Code::Unwritable, format!("cannot write {}: {}", path.display(), error.to_string()))
+}
+
+/// A finished file that waits to be renamed. Dropping it removes it.
+pub(crate) struct Staged {
+    temporary: TempPath,
+    destination: PathBuf,
+    replaces: bool,
+}
+
+impl Staged {
+    /// Stages a file that does not exist yet.
+    pub fn new(path: &Path, content: &[u8], is_executable: bool) -> io::Result<Self> {
+        let folder = parent(path);
+        let mut file = temporary_in(folder, is_executable).or_else(|_| fs::create_dir_all(folder).and_then(|()| temporary_in(folder, is_executable)))?;
+        file.as_file_mut().write_all(content)?;
+        Ok(Self { temporary: file.into_temp_path(), destination: path.to_owned(), replaces: false })
+    }
+
+    /// Stages new content for a file, which keeps its mode and the links that lead to it.
+    ///
+    /// `is_only_copy` makes the content reach the disk first. Anything else can be made again.
+    pub fn over(path: &Path, content: &[u8], is_only_copy: bool) -> io::Result<Self> {
+        let destination = real_path(path);
+        let permissions = fs::metadata(&destination)?.permissions();
+        if permissions.readonly() {
+            return Err(io::Error::new(io::ErrorKind::PermissionDenied, "the file is read-only"));
+        }
+        let mut file = temporary_in(parent(&destination), false)?;
+        file.as_file().set_permissions(permissions)?;
+        file.as_file_mut().write_all(content)?;
+        if is_only_copy {
+            file.as_file().sync_data()?;
+        }
+        Ok(Self { temporary: file.into_temp_path(), destination, replaces: true })
+    }
+
+    /// Lets a new file take the place of whatever has its name.
+    pub fn replacing(self) -> Self {
+        Self { replaces: true, ..self }
+    }
+
+    pub fn commit(self) -> io::Result<()> {
+        let Self { temporary, destination, replaces } = self;
+        if replaces { temporary.persist(destination) } else { temporary.persist_noclobber(destination) }.map_err(|error| error.error)
+    }
+}
+
+pub(crate) fn parent(path: &Path) -> &Path {
+    path.parent().filter(|parent| !parent.as_os_str().is_empty()).unwrap_or(Path::new("."))
+}
+
+/// A builder of temporary files or folders with the modes that the user's umask leaves.
+pub(crate) fn builder(is_executable: bool) -> Builder<'static, 'static> {
+    let mut builder = Builder::new();
+    builder.prefix(".agentconv-").suffix(".tmp");
+    #[cfg(unix)]
+    builder.permissions(std::os::unix::fs::PermissionsExt::from_mode(if is_executable { 0o777 } else { 0o666 }));
+    #[cfg(not(unix))]
+    let _ = is_executable;
+    builder
+}
+
+fn temporary_in(folder: &Path, is_executable: bool) -> io::Result<tempfile::NamedTempFile> {
+    builder(is_executable).tempfile_in(folder)
+}
+
+/// Copies a file to a name that no host loads, and says so.
+pub(crate) fn back_up(path: &Path) -> io::Result<Diagnostic> {
+    let numbered = |number: u32| path.with_added_extension(if number == 1 { "bak".to_owned() } else { format!("{number}.bak") });
+    let backup = (1..u32::MAX).map(numbered).find(|backup| fs::symlink_metadata(backup).is_err()).unwrap_or_else(|| numbered(1));
+    let file = temporary_in(parent(path), false)?;
+    fs::copy(path, file.path())?;
+    file.as_file().sync_data()?;
+    file.persist_noclobber(&backup)?;
+    Ok(Diagnostic::new(Code::BackupMade, format!("the old file is now {}", backup.display())))
+}
+
+/// Whether `path` lies outside `root` once the links in its folders are followed.
+pub(crate) fn leaves(root: &Path, path: &Path) -> bool {
+    let folder = path.ancestors().skip(1).take_while(|folder| *folder != root).find(|folder| folder.exists());
+    folder.is_some_and(|folder| !real_path(folder).starts_with(real_path(root)))
+}

@@ -1,0 +1,157 @@
+//! One line below a record's header: one way in which the origin differed from the file.
+
+use std::fmt;
+
+use strum::{EnumIter, EnumString};
+
+use super::words::{self, spell, spell_text};
+use crate::document::{emit, key_of};
+
+#[derive(Clone, Debug, PartialEq)]
+pub(super) enum Note {
+    /// The entry `key` stands where the text `was` stood.
+    Changed { key: String, written: Option<String>, was: String },
+    /// The entry has the value that it had, in other quotes.
+    Requoted { key: String, quoting: Quoting },
+    /// Nothing stood for the entry.
+    New { key: String, written: Option<String> },
+    Dropped { anchor: Anchor, text: String },
+    /// A comment or blank line that the origin did not have there.
+    Added { anchor: Anchor, text: String },
+    Part { part: Part, text: String },
+    Flag(Flag),
+}
+
+/// A place in the frontmatter: below an entry, or at the top, and then so many comments and blank lines on.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
+pub(super) struct Anchor {
+    pub key: Option<String>,
+    pub lines: usize,
+}
+
+/// The ways to spell a text that YAML or the target cannot take as it is.
+#[derive(Clone, Copy, Debug, PartialEq, EnumIter, EnumString, strum::Display)]
+pub(super) enum Quoting {
+    #[strum(serialize = "unquoted")]
+    Bare,
+    #[strum(serialize = "unquoted, over several lines")]
+    RunOn,
+    #[strum(serialize = r"unquoted, with \n for line breaks")]
+    BareEscaped,
+    #[strum(serialize = r"in single quotes, with \n for line breaks")]
+    SingleEscaped,
+    #[strum(serialize = r"in double quotes, with \\n for line breaks")]
+    DoubleEscaped,
+}
+
+impl Quoting {
+    /// The entry in this spelling, if the value can have it.
+    pub fn entry(self, key: &str, value: &str) -> Option<String> {
+        let escaped = || value.replace('\n', "\\n");
+        let spelled = match self {
+            Self::Bare if value.contains('\n') => return None,
+            Self::Bare | Self::RunOn => value.to_owned(),
+            Self::BareEscaped => escaped(),
+            Self::SingleEscaped => format!("'{}'", escaped().replace('\'', "''")),
+            Self::DoubleEscaped => emit::quoted(&escaped()),
+        };
+        Some(format!("{key}: {spelled}\n"))
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, EnumString, strum::Display)]
+pub(super) enum Part {
+    #[strum(serialize = "the opening was")]
+    Opening,
+    #[strum(serialize = "the closing was")]
+    Closing,
+    /// Spellings that stand for a plain `${word}`.
+    #[strum(serialize = "the prompt has respelled")]
+    Placeholders,
+    #[strum(serialize = "the prompt has gained")]
+    Ending,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, EnumString, strum::Display)]
+pub(crate) enum Flag {
+    /// The notes' texts keep their own line ends, and do not take the file's.
+    #[strum(serialize = "the line ends were mixed")]
+    MixedLineEnds,
+    /// So a fault in the restored file is not one that an edit brought.
+    #[strum(serialize = "the original did not run as written")]
+    Faulty,
+    /// The file came from an edited conversion, and so must not be overwritten from the origin.
+    #[strum(serialize = "the original lacks edits that this file has")]
+    Ahead,
+}
+
+impl Note {
+    pub fn parse(line: &str) -> Option<Self> {
+        let (words, text) = words::parse(line)?;
+        let words: Vec<_> = words.iter().map(String::as_str).collect();
+        let own = |word: &&str| (*word).to_owned();
+        let Some(text) = text else {
+            return match &words[..] {
+                [key, written @ .., "is", "new"] => Some(Self::New { key: own(key), written: written.first().map(own) }),
+                [key, "was", how @ ..] => Some(Self::Requoted { key: own(key), quoting: how.join(" ").parse().ok()? }),
+                _ => line.parse().ok().map(Self::Flag),
+            };
+        };
+        if let Ok(part) = words.join(" ").parse() {
+            return Some(Self::Part { part, text });
+        }
+        match &words[..] {
+            ["dropped", anchor @ ..] if anchor != ["was"] => Some(Self::Dropped { anchor: Anchor::parse(anchor)?, text }),
+            ["added", anchor @ ..] if anchor != ["was"] => Some(Self::Added { anchor: Anchor::parse(anchor)?, text }),
+            ["was"] => Some(Self::Changed { key: key_of(&text)?.to_owned(), written: None, was: text }),
+            [key, written @ .., "was"] => Some(Self::Changed { key: own(key), written: written.first().map(own), was: text }),
+            _ => None,
+        }
+    }
+
+    /// The text that holds line ends of the origin or of the file.
+    pub fn text_mut(&mut self) -> Option<&mut String> {
+        match self {
+            Self::Part { part: Part::Placeholders, .. } => None,
+            Self::Changed { was: text, .. } | Self::Dropped { text, .. } | Self::Added { text, .. } | Self::Part { text, .. } => Some(text),
+            _ => None,
+        }
+    }
+}
+
+impl fmt::Display for Note {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let subject = |key: &str, written: &Option<String>| spell(key) + &written.as_ref().map_or(String::new(), |value| format!(" {}", spell(value)));
+        match self {
+            Self::Changed { key, written: None, was } if key_of(was) == Some(key) => write!(formatter, "was: {}", spell_text(was)),
+            Self::Changed { key, written, was } => write!(formatter, "{} was: {}", subject(key, written), spell_text(was)),
+            Self::Requoted { key, quoting } => write!(formatter, "{} was {quoting}", spell(key)),
+            Self::New { key, written } => write!(formatter, "{} is new", subject(key, written)),
+            Self::Dropped { anchor, text } => write!(formatter, "dropped {anchor}: {}", spell_text(text)),
+            Self::Added { anchor, text } => write!(formatter, "added {anchor}: {}", spell_text(text)),
+            Self::Part { part, text } => write!(formatter, "{part}: {}", spell_text(text)),
+            Self::Flag(flag) => flag.fmt(formatter),
+        }
+    }
+}
+
+impl Anchor {
+    fn parse(words: &[&str]) -> Option<Self> {
+        let (key, lines) = match words {
+            ["first", lines @ ..] => (None, lines),
+            ["after", key, lines @ ..] => (Some((*key).to_owned()), lines),
+            _ => return None,
+        };
+        Some(Self { key, lines: lines.first().map_or(Some(0), |lines| lines.parse().ok())? })
+    }
+}
+
+impl fmt::Display for Anchor {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match &self.key {
+            Some(key) => write!(formatter, "after {}", spell(key))?,
+            None => write!(formatter, "first")?,
+        }
+        if self.lines > 0 { write!(formatter, " +{}", self.lines) } else { Ok(()) }
+    }
+}
