@@ -39,16 +39,25 @@ impl Walk {
 
     pub fn add_folder(&mut self, folder: &Path, subfolders: bool) {
         self.may_repeat |= !self.files.is_empty();
-        let entries = WalkDir::new(folder).follow_links(true).min_depth(1).max_depth(if subfolders { usize::MAX } else { 1 });
+        let entries =
+            WalkDir::new(folder).follow_links(true).min_depth(1).max_depth(if subfolders { usize::MAX } else { 1 });
         let start = self.files.len();
-        for entry in entries.into_iter().filter_entry(|entry| entry.file_name() != ".git" && entry.file_name() != "node_modules") {
+        for entry in
+            entries.into_iter().filter_entry(|entry| entry.file_name() != ".git" && entry.file_name() != "node_modules")
+        {
             let entry = match entry {
                 Ok(entry) => entry,
                 Err(error) => {
                     let path = error.path().unwrap_or(folder).to_owned();
-                    let reason = error.io_error().map_or_else(|| "the link leads back to a folder above it".to_owned(), io::Error::to_string);
+                    let reason = error
+                        .io_error()
+                        .map_or_else(|| "the link leads back to a folder above it".to_owned(), io::Error::to_string);
                     // Hosts pass over a link that leads nowhere, so no agent is missed.
-                    let problem = unreadable(reason).at_most(if path.is_symlink() { diagnostic::Severity::Warning } else { diagnostic::Severity::Error });
+                    let problem = unreadable(reason).at_most(if path.is_symlink() {
+                        diagnostic::Severity::Warning
+                    } else {
+                        diagnostic::Severity::Error
+                    });
                     self.problems.push((path, problem));
                     continue;
                 }
@@ -58,9 +67,14 @@ impl Walk {
             match path.extension().filter(|extension| !kind.is_dir() && extension.eq_ignore_ascii_case("md")) {
                 Some(_) if !kind.is_file() => self.problems.push((path, not_regular())),
                 Some(extension) if extension != "md" => {
-                    self.problems.push((path, Diagnostic::new(Code::NotAnAgent, "hosts load only files that end in a lower-case `.md`")));
+                    self.problems.push((
+                        path,
+                        Diagnostic::new(Code::NotAnAgent, "hosts load only files that end in a lower-case `.md`"),
+                    ));
                 }
-                Some(_) => self.files.push(Found { relative: path.strip_prefix(folder).unwrap_or(&path).to_owned(), path }),
+                Some(_) => {
+                    self.files.push(Found { relative: path.strip_prefix(folder).unwrap_or(&path).to_owned(), path })
+                }
                 None => {}
             }
         }

@@ -44,7 +44,10 @@ pub fn upgrade_with_unsafe_fixes(host: Host, text: &str) -> String {
 pub(crate) fn fix(host: Host, text: &str, unsafe_fixes: bool, ignored: &[Code]) -> String {
     let mut text = text.to_owned();
     for _ in 0..MAX_PASSES {
-        let Some(fixed) = Reading::new(host, &text).ok().and_then(|reading| pass(&reading, unsafe_fixes, ignored)) else { break };
+        let Some(fixed) = Reading::new(host, &text).ok().and_then(|reading| pass(&reading, unsafe_fixes, ignored))
+        else {
+            break;
+        };
         text = fixed;
     }
     text
@@ -52,11 +55,16 @@ pub(crate) fn fix(host: Host, text: &str, unsafe_fixes: bool, ignored: &[Code]) 
 
 /// The text after one round of fixes, if any applies.
 fn pass(reading: &Reading, unsafe_fixes: bool, ignored: &[Code]) -> Option<String> {
-    let fixes = reading.findings.iter().filter(|finding| !ignored.contains(&finding.code)).filter_map(|finding| finding.fix.as_deref());
+    let fixes = reading
+        .findings
+        .iter()
+        .filter(|finding| !ignored.contains(&finding.code))
+        .filter_map(|finding| finding.fix.as_deref());
     let edits: Vec<_> = fixes.filter(|fix| unsafe_fixes || fix.safety == Safety::Safe).map(|fix| &fix.edit).collect();
     let attempt = |edits: &[&Edit]| {
         let text = reading.document.apply(splices(reading, edits));
-        let is_sound = text != reading.document.text && Reading::new(reading.host, &text).is_ok_and(|after| unsafe_fixes || is_unchanged(reading, &after));
+        let is_sound = text != reading.document.text
+            && Reading::new(reading.host, &text).is_ok_and(|after| unsafe_fixes || is_unchanged(reading, &after));
         is_sound.then_some(text)
     };
     // Spans are exact only in valid YAML, so that comes first.
@@ -80,7 +88,10 @@ fn splices(reading: &Reading, edits: &[&Edit]) -> Vec<Splice> {
             Edit::Remove { path } => splices.push(document.remove(path)),
             Edit::Lift { path, key } if document.fields.contains_key(key) => {
                 // The current key is there, but with a value that the host ignores.
-                splices.extend(crate::document::lookup(&document.fields, path).map(|field| document.set(key, &field.node.to_value())));
+                splices.extend(
+                    crate::document::lookup(&document.fields, path)
+                        .map(|field| document.set(key, &field.node.to_value())),
+                );
             }
             Edit::Lift { path, key } => splices.extend(document.lift(path, key)),
             Edit::Rename { key, new_key } => splices.extend(document.rename(key, new_key)),
@@ -97,7 +108,9 @@ fn splices(reading: &Reading, edits: &[&Edit]) -> Vec<Splice> {
         let items = tools::items(host, &field.node);
         let mut listed: std::collections::HashSet<String> = items.iter().map(|item| item.name.to_owned()).collect();
         let revised = items.into_iter().enumerate().map(|(index, item)| {
-            let name = changes.get(&index).map_or(Some(item.name.to_owned()), |&name| name.clone().filter(|name| listed.insert(name.clone())));
+            let name = changes
+                .get(&index)
+                .map_or(Some(item.name.to_owned()), |&name| name.clone().filter(|name| listed.insert(name.clone())));
             (item, Vec::from_iter(name))
         });
         splices.push(document.revise_list(key, &Revision { replaced: revised.collect(), added: Vec::new() }));

@@ -49,11 +49,23 @@ pub(crate) fn as_read_by(host: Host, text: &str) -> String {
 /// Finds a comment that was probably meant as text, as in `Finds bug #12 fast`.
 pub(super) fn check(host: Host, document: &Document) -> Option<Diagnostic> {
     let key = &host.field(&Role::Description)?.key;
-    let span = document.fields.get(key).filter(|_| document.invalid.is_none() && document.soundness(key) == Soundness::Sound)?.node.span.clone();
+    let span = document
+        .fields
+        .get(key)
+        .filter(|_| document.invalid.is_none() && document.soundness(key) == Soundness::Sound)?
+        .node
+        .span
+        .clone();
     let rest = document.text.get(span.end..)?.lines().next()?.trim_end();
-    let text = document.text.get(span.clone()).filter(|text| !text.is_empty() && !text.starts_with(['"', '\'']) && !text.contains('\n'))?;
+    let text = document
+        .text
+        .get(span.clone())
+        .filter(|text| !text.is_empty() && !text.starts_with(['"', '\'']) && !text.contains('\n'))?;
     rest.trim_start().strip_prefix('#').filter(|comment| comment.starts_with(|first: char| !first.is_whitespace()))?;
     let fix = Edit::Replace { span: span.start..span.end + rest.len(), text: emit::quoted(&format!("{text}{rest}")) };
-    let finding = Diagnostic::new(Code::TextCut, format!("YAML cuts the description at ` #`, so {} is lost", ticked(rest.trim_start())));
+    let finding = Diagnostic::new(
+        Code::TextCut,
+        format!("YAML cuts the description at ` #`, so {} is lost", ticked(rest.trim_start())),
+    );
     Some(finding.at(span.end..span.end + rest.len()).in_field(key).with_fix(Safety::Unsafe, fix))
 }

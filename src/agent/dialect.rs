@@ -8,7 +8,8 @@ use crate::host::{Host, Hosts, Role};
 pub(crate) fn guess<'h>(hosts: &'h Hosts, text: &str) -> Result<(Host<'h>, Option<Diagnostic>), Diagnostic> {
     let document = hosts.parse(text)?;
     let mut candidates: Vec<_> = hosts.iter().collect();
-    let has_own_key = |host: &Host| document.fields.keys().any(|key| host.obeys(key) && host.others().all(|other| !other.obeys(key)));
+    let has_own_key =
+        |host: &Host| document.fields.keys().any(|key| host.obeys(key) && host.others().all(|other| !other.obeys(key)));
     let owners: Vec<_> = hosts.iter().filter(has_own_key).collect();
     match owners[..] {
         [host] => return Ok((host, None)),
@@ -24,11 +25,20 @@ pub(crate) fn guess<'h>(hosts: &'h Hosts, text: &str) -> Result<(Host<'h>, Optio
     }
     let host = |reading: &Reading| candidates.iter().copied().find(|&host| host == reading.host);
     match (&fitting[..], fitting.first().and_then(|first| host(first))) {
-        ([_], Some(host)) => Ok((host, Some(Diagnostic::new(Code::GuessedHost, format!("read as a file for {host}, going by its tool and model names"))))),
+        ([_], Some(host)) => Ok((
+            host,
+            Some(Diagnostic::new(
+                Code::GuessedHost,
+                format!("read as a file for {host}, going by its tool and model names"),
+            )),
+        )),
         ([first, others @ ..], Some(host)) if others.iter().all(|other| agree(first, other)) => Ok((host, None)),
         _ => {
             let titles = listed(fitting.iter().map(|reading| reading.host), "and");
-            Err(Diagnostic::new(Code::UnknownHost, format!("{titles} would read this file differently; say whose it is with --from or --host")))
+            Err(Diagnostic::new(
+                Code::UnknownHost,
+                format!("{titles} would read this file differently; say whose it is with --from or --host"),
+            ))
         }
     }
 }
@@ -45,7 +55,14 @@ fn strange_words(reading: &Reading) -> usize {
 fn agree(one: &Reading, other: &Reading) -> bool {
     let carried = Carrier::new(one.host, other.host, &ModelMap::new()).carry(&one.agent);
     let (grants, others) = (Grants::of(other.host, &carried), Grants::of(other.host, &other.agent));
-    let mut roles = carried.values.keys().chain(other.agent.values.keys()).filter(|role| !matches!(role, Role::Name | Role::Tools | Role::DeniedTools));
+    let mut roles = carried
+        .values
+        .keys()
+        .chain(other.agent.values.keys())
+        .filter(|role| !matches!(role, Role::Name | Role::Tools | Role::DeniedTools));
     let fails = |reading: &Reading| reading.findings.iter().any(|finding| finding.code == Code::DispatchFails);
-    grants.is_within(&others) && others.is_within(&grants) && roles.all(|role| carried.get(role) == other.agent.get(role)) && (fails(other) || !fails(one))
+    grants.is_within(&others)
+        && others.is_within(&grants)
+        && roles.all(|role| carried.get(role) == other.agent.get(role))
+        && (fails(other) || !fails(one))
 }

@@ -24,8 +24,13 @@ impl<'a> Grants<'a> {
         let denied_prefixes = denied.iter().filter_map(|name| name.strip_suffix('*')).collect();
         let mut grants = Self { host, tools: IndexSet::new(), denials: denied.into_iter().collect(), denied_prefixes };
         let everything = || host.usable_tools().map(|tool| tool.name.as_str()).chain([ALL_SERVERS]).collect();
-        let in_force = host.table.fields.iter().filter(|row| row.role.as_ref().is_some_and(|role| agent.get(role).is_some()));
-        let listed = agent.allowed().unwrap_or_else(everything).into_iter().chain(in_force.flat_map(|row| &row.grants).map(String::as_str));
+        let in_force =
+            host.table.fields.iter().filter(|row| row.role.as_ref().is_some_and(|role| agent.get(role).is_some()));
+        let listed = agent
+            .allowed()
+            .unwrap_or_else(everything)
+            .into_iter()
+            .chain(in_force.flat_map(|row| &row.grants).map(String::as_str));
         grants.tools = listed.filter(|name| !grants.denies(name)).collect();
         grants
     }
@@ -38,7 +43,9 @@ impl<'a> Grants<'a> {
     }
 
     pub fn has(&self, name: &str) -> bool {
-        let through_pattern = |mcp: McpName| (self.tools.contains(mcp.server()) || self.tools.contains(ALL_SERVERS)) && !self.denies(name);
+        let through_pattern = |mcp: McpName| {
+            (self.tools.contains(mcp.server()) || self.tools.contains(ALL_SERVERS)) && !self.denies(name)
+        };
         self.tools.contains(name) || McpName::parse(name).is_some_and(through_pattern)
     }
 

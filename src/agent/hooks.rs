@@ -28,7 +28,11 @@ impl Scope {
 pub(crate) fn read(site: &mut Site, node: &Node, scope: Scope) -> Option<Value> {
     let host = site.host;
     let Some(events) = node.fields() else {
-        return if node.as_str() == Some("") { None } else { site.reject(node, "a map from events to lists of hooks", None) };
+        return if node.as_str() == Some("") {
+            None
+        } else {
+            site.reject(node, "a map from events to lists of hooks", None)
+        };
     };
     let mut hooks = Map::new();
     for (name, field) in events {
@@ -44,14 +48,16 @@ pub(crate) fn read(site: &mut Site, node: &Node, scope: Scope) -> Option<Value> 
         let mut is_malformed = field.node.items().is_none();
         for group in field.node.items().unwrap_or_default() {
             let stated = group.get("hooks").and_then(Node::items);
-            let handlers: Vec<_> = stated.unwrap_or_default().iter().filter_map(|handler| read_handler(site, handler)).collect();
+            let handlers: Vec<_> =
+                stated.unwrap_or_default().iter().filter_map(|handler| read_handler(site, handler)).collect();
             is_malformed |= stated.is_none_or(|stated| stated.len() > handlers.len());
             add_group(&mut hooks, fired, group.get("matcher").and_then(Node::as_str), handlers);
         }
         if is_malformed {
             let shape = "each entry needs `hooks`, a list of handlers with a valid `type` and a number for `timeout`";
             site.report(if event.blocks && site.row.invalid == Invalid::Skip && scope == Scope::Agent {
-                Diagnostic::new(Code::HostSkips, format!("{host} skips this file over {}: {shape}", ticked(name))).at(field.key_span.clone())
+                Diagnostic::new(Code::HostSkips, format!("{host} skips this file over {}: {shape}", ticked(name)))
+                    .at(field.key_span.clone())
             } else {
                 ignored(format!("{host} ignores a hook of {}: {shape}", ticked(name)))
             });
@@ -64,7 +70,8 @@ fn add_group(hooks: &mut Map<String, Value>, event: &str, matcher: Option<&str>,
     if handlers.is_empty() {
         return;
     }
-    let group = matcher.map_or_else(|| json!({"hooks": handlers}), |matcher| json!({"matcher": matcher, "hooks": handlers}));
+    let group =
+        matcher.map_or_else(|| json!({"hooks": handlers}), |matcher| json!({"matcher": matcher, "hooks": handlers}));
     if let Value::Array(groups) = hooks.entry(event).or_insert_with(|| json!([])) {
         groups.push(group);
     }
@@ -90,7 +97,10 @@ fn read_handler(site: &mut Site, node: &Node) -> Option<Value> {
         } else if key == "timeout" {
             let current = timeout(row, seconds(row, &value)?);
             if current.as_f64() != value.as_f64() {
-                let finding = Diagnostic::new(Code::Deprecated, format!("this timeout is in milliseconds; in seconds it is {current}"));
+                let finding = Diagnostic::new(
+                    Code::Deprecated,
+                    format!("this timeout is in milliseconds; in seconds it is {current}"),
+                );
                 let fix = Edit::Replace { span: field.node.span.clone(), text: current.to_string() };
                 site.report(finding.at(field.node.span.clone()).about("timeout").with_fix(Safety::Safe, fix));
             }
@@ -103,12 +113,15 @@ fn read_handler(site: &mut Site, node: &Node) -> Option<Value> {
 }
 
 fn seconds(row: &HandlerRow, timeout: &Value) -> Option<f64> {
-    timeout.as_f64().map(|number| if row.milliseconds_from.is_some_and(|least| number >= least) { number / 1000.0 } else { number })
+    timeout
+        .as_f64()
+        .map(|number| if row.milliseconds_from.is_some_and(|least| number >= least) { number / 1000.0 } else { number })
 }
 
 /// The number that the host reads as so many seconds.
 fn timeout(row: &HandlerRow, seconds: f64) -> Value {
-    let number = if row.milliseconds_from.is_some_and(|least| seconds >= least) { (seconds * 1000.0).round() } else { seconds };
+    let number =
+        if row.milliseconds_from.is_some_and(|least| seconds >= least) { (seconds * 1000.0).round() } else { seconds };
     number.to_string().parse::<u64>().map_or_else(|_| number.into(), Value::from)
 }
 
@@ -123,22 +136,40 @@ pub(crate) fn carry(carrier: &mut Carrier, value: &Value, scope: Scope) -> Optio
             let mut obstacle = (!is_fired).then(|| format!("{to} has no {} hooks here", ticked(name)));
             if let Some(stated) = matcher.clone().filter(|_| event.matches_tools && is_fired) {
                 matcher = matcher::carry(from, to, &stated);
-                obstacle = matcher.is_none().then(|| format!("the matcher {} cannot be put in {to}'s tool names", ticked(&stated)));
+                obstacle = matcher
+                    .is_none()
+                    .then(|| format!("the matcher {} cannot be put in {to}'s tool names", ticked(&stated)));
             }
             let mut handlers = Vec::new();
             for handler in group["hooks"].as_array().into_iter().flatten() {
                 match obstacle.clone().map_or_else(|| carry_handler(carrier, handler), Err) {
                     Ok(handler) => handlers.push(handler),
                     Err(obstacle) if event.blocks && handler["async"] != true => {
-                        carrier.report(Code::Widened, &Role::Hooks, name, format!("{obstacle}, so a hook that can block a call would be lost"));
+                        carrier.report(
+                            Code::Widened,
+                            &Role::Hooks,
+                            name,
+                            format!("{obstacle}, so a hook that can block a call would be lost"),
+                        );
                     }
                     Err(obstacle) => carrier.report(Code::HookDropped, &Role::Hooks, name, obstacle),
                 }
             }
-            let needs_message = |host, handler: &Value| handler["type"].as_str().and_then(|kind| handler_row(host, kind)).is_some_and(|row| row.blocks_only_with_message);
+            let needs_message = |host, handler: &Value| {
+                handler["type"]
+                    .as_str()
+                    .and_then(|kind| handler_row(host, kind))
+                    .is_some_and(|row| row.blocks_only_with_message)
+            };
             let may_be_silent = |handler: &Value| !handler["command"].as_str().unwrap_or_default().contains(">&2");
-            if event.blocks && handlers.iter().any(|handler| needs_message(to, handler) && !needs_message(from, handler) && may_be_silent(handler)) {
-                let message = format!("in {to}, exit code 2 blocks a call only if the hook also writes a reason to standard error");
+            if event.blocks
+                && handlers.iter().any(|handler| {
+                    needs_message(to, handler) && !needs_message(from, handler) && may_be_silent(handler)
+                })
+            {
+                let message = format!(
+                    "in {to}, exit code 2 blocks a call only if the hook also writes a reason to standard error"
+                );
                 carrier.report(Code::HookChanged, &Role::Hooks, "silent blocks", message);
             }
             sees_tool_names |= event.matches_tools && !handlers.is_empty();
@@ -146,8 +177,16 @@ pub(crate) fn carry(carrier: &mut Carrier, value: &Value, scope: Scope) -> Optio
         }
     }
     if sees_tool_names {
-        let example = from.tool_for("shell").zip(to.tool_for("shell")).map(|(old, new)| format!(", such as {} for {}", ticked(&new.name), ticked(&old.name)));
-        carrier.report(Code::HookChanged, &Role::Hooks, "tool names", format!("hook scripts will see {to}'s tool names{}", example.unwrap_or_default()));
+        let example = from
+            .tool_for("shell")
+            .zip(to.tool_for("shell"))
+            .map(|(old, new)| format!(", such as {} for {}", ticked(&new.name), ticked(&old.name)));
+        carrier.report(
+            Code::HookChanged,
+            &Role::Hooks,
+            "tool names",
+            format!("hook scripts will see {to}'s tool names{}", example.unwrap_or_default()),
+        );
     }
     if let Some(caveat) = to.table.hooks.caveat.as_ref().filter(|_| scope == Scope::Agent && !hooks.is_empty()) {
         carrier.report(Code::EnforcedDifferently, &Role::Hooks, "hooks", format!("in {to}, {caveat}"));
@@ -165,13 +204,21 @@ fn carry_handler(carrier: &mut Carrier, handler: &Value) -> Result<Value, String
         carried.insert("timeout".to_owned(), timeout(target, seconds));
     }
     if let Some(arguments) = handler["args"].as_array().filter(|_| !knows(target, "args")) {
-        let words = [&handler["command"]].into_iter().chain(arguments).map(|word| word.as_str().map_or_else(|| word.to_string(), shell_word));
+        let words = [&handler["command"]]
+            .into_iter()
+            .chain(arguments)
+            .map(|word| word.as_str().map_or_else(|| word.to_string(), shell_word));
         carried.insert("command".to_owned(), words.collect::<Vec<_>>().join(" ").into());
         carried.shift_remove("args");
     }
     let lost: Vec<_> = carried.keys().filter(|key| !knows(target, key)).map(ticked).collect();
     if !lost.is_empty() {
-        carrier.report(Code::HookChanged, &Role::Hooks, &lost.join(", "), format!("{to} runs the hook without its {}", listed(&lost, "and")));
+        carrier.report(
+            Code::HookChanged,
+            &Role::Hooks,
+            &lost.join(", "),
+            format!("{to} runs the hook without its {}", listed(&lost, "and")),
+        );
         carried.retain(|key, _| knows(target, key));
     }
     Ok(carried.into())
@@ -180,13 +227,15 @@ fn carry_handler(carrier: &mut Carrier, handler: &Value) -> Result<Value, String
 /// One argument for a shell, in which `${NAME}` is still filled in.
 fn shell_word(word: &str) -> String {
     let escaped: String = word.char_indices().fold(String::new(), |mut escaped, (at, character)| {
-        let opens_variable = word[at..].starts_with("${") && super::prompt::placeholders(&word[at..]).next().is_some_and(|(span, _)| span.start == 0);
+        let opens_variable = word[at..].starts_with("${")
+            && super::prompt::placeholders(&word[at..]).next().is_some_and(|(span, _)| span.start == 0);
         if "\"\\`$".contains(character) && !opens_variable {
             escaped.push('\\');
         }
         escaped.push(character);
         escaped
     });
-    let is_bare = !word.is_empty() && word.chars().all(|character| character.is_ascii_alphanumeric() || "_-./=:".contains(character));
+    let is_bare = !word.is_empty()
+        && word.chars().all(|character| character.is_ascii_alphanumeric() || "_-./=:".contains(character));
     if is_bare { escaped } else { format!("\"{escaped}\"") }
 }

@@ -21,11 +21,16 @@ pub(super) fn check(host: Host, document: &Document, agent: &Agent) -> Vec<Diagn
 
 /// Under a key such as `modelConfig`, only the keys that the table lists have an effect.
 fn ignored_children(host: Host, key: &str, field: &Field) -> Vec<Diagnostic> {
-    let Some(children) = field.node.fields().filter(|_| host.rows_under(key).all(|row| row.key != key)) else { return Vec::new() };
+    let Some(children) = field.node.fields().filter(|_| host.rows_under(key).all(|row| row.key != key)) else {
+        return Vec::new();
+    };
     let paths = children.iter().map(|(child, field)| (format!("{key}.{child}"), field));
     let ignored = paths.filter(|(path, _)| host.rows_under(key).all(|row| row.key != *path));
     let finding = |(path, field): (String, &Field)| {
-        Diagnostic::new(Code::IgnoredField, format!("{} has no effect in {host}", ticked(&path))).at(whole(field)).in_field(&path).about(&path)
+        Diagnostic::new(Code::IgnoredField, format!("{} has no effect in {host}", ticked(&path)))
+            .at(whole(field))
+            .in_field(&path)
+            .about(&path)
     };
     ignored.map(finding).collect()
 }
@@ -33,11 +38,16 @@ fn ignored_children(host: Host, key: &str, field: &Field) -> Vec<Diagnostic> {
 fn ignored_key(host: Host, key: &str, document: &Document, agent: &Agent) -> Option<Diagnostic> {
     let name = ticked(key);
     if host.table.syntax.unknown_keys == UnknownKeys::Skip {
-        return Some(Diagnostic::new(Code::HostSkips, format!("{host} skips this file, because it does not know {name}")));
+        return Some(Diagnostic::new(
+            Code::HostSkips,
+            format!("{host} skips this file, because it does not know {name}"),
+        ));
     }
     let owner = host.others().find(|other| other.obeys(key));
     let meant = match owner {
-        Some(owner) => owner.rows_under(key).filter(|row| row.key == key).find_map(|row| host.field(row.role.as_ref()?)),
+        Some(owner) => {
+            owner.rows_under(key).filter(|row| row.key == key).find_map(|row| host.field(row.role.as_ref()?))
+        }
         None => {
             let spelled = likely(key, host.table.fields.iter().map(|row| top_key(&row.key)))?;
             let row = host.rows_under(spelled).next()?;
@@ -58,5 +68,8 @@ fn ignored_key(host: Host, key: &str, document: &Document, agent: &Agent) -> Opt
         _ => (Code::IgnoredField, ""),
     };
     let fix = is_free.then(|| Edit::Rename { key: key.to_owned(), new_key: new_key.to_owned() });
-    Some(Diagnostic::new(code, format!("{host} ignores {name}{effect}; did you mean {}?", ticked(new_key))).with_fix(Safety::Unsafe, fix))
+    Some(
+        Diagnostic::new(code, format!("{host} ignores {name}{effect}; did you mean {}?", ticked(new_key)))
+            .with_fix(Safety::Unsafe, fix),
+    )
 }

@@ -129,7 +129,9 @@ impl<'a> Carrier<'a> {
 /// The option that `word` is a slip for, if there is one.
 pub(crate) fn likely<'o>(word: &str, options: impl IntoIterator<Item = &'o str>) -> Option<&'o str> {
     const LONGEST: usize = 40;
-    let fold = |text: &str| text.chars().filter(|character| character.is_alphanumeric()).flat_map(char::to_lowercase).collect::<String>();
+    let fold = |text: &str| {
+        text.chars().filter(|character| character.is_alphanumeric()).flat_map(char::to_lowercase).collect::<String>()
+    };
     let word = Some(word).filter(|word| word.len() <= LONGEST).map(fold)?;
     let slips = usize::from(word.len() > 3) + usize::from(word.len() > 11);
     let near = options.into_iter().filter(|option| option.len().abs_diff(word.len()) <= slips + 3);

@@ -13,8 +13,17 @@ const USUAL: &str = "ask";
 
 pub(super) fn read(site: &mut Site, node: &Node) -> Option<Value> {
     let (host, row) = (site.host, site.row);
-    let own = host.table.modes.iter().map(|mode| &mode.name).filter(|name| row.values.is_empty() || row.values.contains(name));
-    let spellings: Vec<(&str, &str)> = own.map(|name| (name, name)).chain(&row.aliases).map(|(spelling, name)| (spelling.as_str(), name.as_str())).collect();
+    let own = host
+        .table
+        .modes
+        .iter()
+        .map(|mode| &mode.name)
+        .filter(|name| row.values.is_empty() || row.values.contains(name));
+    let spellings: Vec<(&str, &str)> = own
+        .map(|name| (name, name))
+        .chain(&row.aliases)
+        .map(|(spelling, name)| (spelling.as_str(), name.as_str()))
+        .collect();
     let stated = node.as_str();
     if stated == Some("") {
         return None;
@@ -33,9 +42,16 @@ pub(super) fn read(site: &mut Site, node: &Node) -> Option<Value> {
 
 pub(super) fn carry(carrier: &mut Carrier, value: &Value) -> Option<Value> {
     let (to, name) = (carrier.to, value.as_str()?);
-    let Some((new_name, is_exact)) = counterpart(to, meaning(carrier.from, name)?) else { return carrier.drop_field(&Role::Mode, value) };
+    let Some((new_name, is_exact)) = counterpart(to, meaning(carrier.from, name)?) else {
+        return carrier.drop_field(&Role::Mode, value);
+    };
     if !is_exact {
-        carrier.report(Code::ModeApproximated, &Role::Mode, name, format!("{to} has no mode like {}; the nearest is {}", ticked(name), ticked(new_name)));
+        carrier.report(
+            Code::ModeApproximated,
+            &Role::Mode,
+            name,
+            format!("{to} has no mode like {}; the nearest is {}", ticked(name), ticked(new_name)),
+        );
     }
     if let Some(caveat) = &to.table.approval.caveat {
         carrier.report(Code::EnforcedDifferently, &Role::Mode, "modes", format!("in {to}, {caveat}"));
@@ -43,7 +59,7 @@ pub(super) fn carry(carrier: &mut Carrier, value: &Value) -> Option<Value> {
     Some(new_name.into())
 }
 
-fn meaning<'h>(host: Host<'h>, name: &str) -> Option<&'h str> {
+pub(crate) fn meaning<'h>(host: Host<'h>, name: &str) -> Option<&'h str> {
     host.table.modes.iter().find(|mode| mode.name == name).map(|mode| mode.means.as_str())
 }
 

@@ -22,7 +22,10 @@ pub(super) fn read(site: &mut Site, node: &Node) -> Option<Value> {
     }
     if without_provider(host, &stated).is_empty() {
         if !host.table.model_ids.providers.is_empty() {
-            site.report(Diagnostic::new(Code::HostSkips, format!("{host} skips this file, because its model is blank")).at(node.span.clone()));
+            site.report(
+                Diagnostic::new(Code::HostSkips, format!("{host} skips this file, because its model is blank"))
+                    .at(node.span.clone()),
+            );
         }
         return None;
     }
@@ -33,27 +36,40 @@ pub(super) fn read(site: &mut Site, node: &Node) -> Option<Value> {
         // A host that reads the same folder may be the one that the value is for.
         let neighbour = host.others().find(|&other| other.shares_folder_with(host) && word(other, &stated).is_some());
         let is_foreign = owner.is_some() || host.table.model_ids.prefixes.is_empty();
-        let borrowed = || translate(owner.unwrap_or(host), host, &stated).or_else(|| tier_word(host, Tier::Inherit)).filter(|_| is_foreign);
+        let borrowed = || {
+            translate(owner.unwrap_or(host), host, &stated)
+                .or_else(|| tier_word(host, Tier::Inherit))
+                .filter(|_| is_foreign)
+        };
         let meant = slip.map(str::to_owned).or_else(borrowed).filter(|_| neighbour.is_none());
         let hint = match (neighbour, &meant) {
             (Some(neighbour), _) => format!("; it is a word of {neighbour}"),
             (None, Some(meant)) => format!("; did you mean {}?", ticked(meant)),
             (None, None) => String::new(),
         };
-        let finding = Diagnostic::new(Code::UnservedModel, format!("{host} sends {} to its provider as a model id{hint}", ticked(&stated)));
-        site.report(finding.at(node.span.clone()).about(&stated).with_fix(Safety::Unsafe, meant.map(|meant| site.set(meant))));
+        let finding = Diagnostic::new(
+            Code::UnservedModel,
+            format!("{host} sends {} to its provider as a model id{hint}", ticked(&stated)),
+        );
+        site.report(
+            finding.at(node.span.clone()).about(&stated).with_fix(Safety::Unsafe, meant.map(|meant| site.set(meant))),
+        );
     }
     Some(stated.into())
 }
 
 pub(super) fn carry(carrier: &mut Carrier, value: &Value) -> Option<Value> {
     let (from, to, name) = (carrier.from, carrier.to, value.as_str()?);
-    let chosen = chosen(from, carrier.models, name).map(|chosen| word(to, chosen).map_or(chosen, |word| &word.name).to_owned());
+    let chosen =
+        chosen(from, carrier.models, name).map(|chosen| word(to, chosen).map_or(chosen, |word| &word.name).to_owned());
     if let Some(model) = chosen.or_else(|| translate(from, to, name)) {
         return Some(model.into());
     }
     let source = family(from, name).unwrap_or(name);
-    let message = format!("{to} cannot serve {}, so the agent inherits the session's model; choose one with --model {source}=MODEL", ticked(name));
+    let message = format!(
+        "{to} cannot serve {}, so the agent inherits the session's model; choose one with --model {source}=MODEL",
+        ticked(name)
+    );
     carrier.report(Code::ModelReplaced, &Role::Model, name, message);
     tier_word(to, Tier::Inherit).map(Value::from)
 }
@@ -71,7 +87,11 @@ pub(crate) fn translate(from: Host, to: Host, name: &str) -> Option<String> {
         return Some(same.name.clone());
     }
     match word(from, name) {
-        Some(row) => row.family.as_ref().and_then(|family| Some(word(to, family)?.name.clone())).or_else(|| tier_word(to, row.means?)),
+        Some(row) => row
+            .family
+            .as_ref()
+            .and_then(|family| Some(word(to, family)?.name.clone()))
+            .or_else(|| tier_word(to, row.means?)),
         None => Some(without_provider(from, name)).filter(|id| serves(to, id)).map(str::to_owned),
     }
 }
@@ -90,7 +110,10 @@ pub(crate) fn resolve(host: Host, name: Option<&str>, parent: &str) -> Option<St
 }
 
 pub(crate) fn word<'h>(host: Host<'h>, name: &str) -> Option<&'h ModelRow> {
-    host.table.models.iter().find(|row| row.name == name || (host.table.model_ids.any_case && row.name.eq_ignore_ascii_case(name)))
+    host.table
+        .models
+        .iter()
+        .find(|row| row.name == name || (host.table.model_ids.any_case && row.name.eq_ignore_ascii_case(name)))
 }
 
 fn tier_word(host: Host, tier: Tier) -> Option<String> {
@@ -102,11 +125,14 @@ fn tier_word(host: Host, tier: Tier) -> Option<String> {
 fn family<'h>(host: Host<'h>, name: &str) -> Option<&'h str> {
     let id = name.to_lowercase();
     let families = host.hosts.iter().flat_map(|host| &host.table.models).filter_map(|row| row.family.as_deref());
-    word(host, name).map_or_else(|| families.into_iter().find(|family| id.contains(family)), |row| row.family.as_deref())
+    word(host, name)
+        .map_or_else(|| families.into_iter().find(|family| id.contains(family)), |row| row.family.as_deref())
 }
 
 fn without_provider<'n>(host: Host, name: &'n str) -> &'n str {
-    let split = name.split_once(':').filter(|(provider, _)| host.table.model_ids.providers.iter().any(|known| known == provider));
+    let split = name
+        .split_once(':')
+        .filter(|(provider, _)| host.table.model_ids.providers.iter().any(|known| known == provider));
     split.map_or(name, |(_, id)| id.trim())
 }
 

@@ -25,7 +25,12 @@ pub(super) fn carry(carrier: &mut Carrier, value: &Value) -> Option<Value> {
     let (to, name) = (carrier.to, value.as_str()?);
     let Some((_, reason)) = objection(&to.table.names, name) else { return Some(value.clone()) };
     let new_name = legal(to, name);
-    carrier.report(Code::NameChanged, &Role::Name, name, format!("{} is {} in {to}, because the name {reason}", ticked(name), ticked(&new_name)));
+    carrier.report(
+        Code::NameChanged,
+        &Role::Name,
+        name,
+        format!("{} is {} in {to}, because the name {reason}", ticked(name), ticked(&new_name)),
+    );
     Some(new_name.into())
 }
 
@@ -35,7 +40,9 @@ fn objection(rules: &Names, name: &str) -> Option<(Code, String)> {
     let is_among = |names: &[String]| names.iter().any(|other| other.eq_ignore_ascii_case(name));
     let reason = if let Some(character) = name.chars().find(|&character| !allows(rules, character)) {
         format!("may not hold {character:?}")
-    } else if name.starts_with(|first| rules.not_first.contains(first)) || name.ends_with(|last| rules.not_last.contains(last)) {
+    } else if name.starts_with(|first| rules.not_first.contains(first))
+        || name.ends_with(|last| rules.not_last.contains(last))
+    {
         "may not start or end with punctuation".to_owned()
     } else if length < rules.min_length {
         format!("is shorter than {} characters", rules.min_length)
@@ -51,8 +58,10 @@ fn objection(rules: &Names, name: &str) -> Option<(Code, String)> {
 
 fn allows(rules: &Names, character: char) -> bool {
     // Rust counts vowel signs and circled letters as alphabetic, which a host's "letter" does not.
-    let is_letter = character.is_alphanumeric() && !is_combining_mark(character) && !matches!(character, 'Ⓐ'..='ⓩ' | '🄰'..='🆉');
-    !rules.forbidden.contains(character) && rules.punctuation.as_ref().is_none_or(|punctuation| is_letter || punctuation.contains(character))
+    let is_letter =
+        character.is_alphanumeric() && !is_combining_mark(character) && !matches!(character, 'Ⓐ'..='ⓩ' | '🄰'..='🆉');
+    !rules.forbidden.contains(character)
+        && rules.punctuation.as_ref().is_none_or(|punctuation| is_letter || punctuation.contains(character))
 }
 
 /// `name` if the host can run it, or else the nearest name that it can.
@@ -62,13 +71,17 @@ pub(crate) fn legal(host: Host, name: &str) -> String {
         return name.to_owned();
     }
     let slug = slug(name);
-    Some(with_suffix(host, &slug, "")).filter(|name| is_legal(name)).unwrap_or_else(|| with_suffix(host, &slug, "-agent"))
+    Some(with_suffix(host, &slug, ""))
+        .filter(|name| is_legal(name))
+        .unwrap_or_else(|| with_suffix(host, &slug, "-agent"))
 }
 
 /// Lower-case words with hyphens between them. It is safe as a file name.
 pub(crate) fn slug(name: &str) -> String {
-    let composed: String = name.nfkc().flat_map(char::to_lowercase).filter(|&character| !is_combining_mark(character)).collect();
-    let words: Vec<_> = composed.split(|character: char| !character.is_alphanumeric()).filter(|word| !word.is_empty()).collect();
+    let composed: String =
+        name.nfkc().flat_map(char::to_lowercase).filter(|&character| !is_combining_mark(character)).collect();
+    let words: Vec<_> =
+        composed.split(|character: char| !character.is_alphanumeric()).filter(|word| !word.is_empty()).collect();
     if words.is_empty() { "agent".to_owned() } else { words.join("-") }
 }
 
@@ -86,6 +99,8 @@ pub(crate) fn identity(host: Host, name: &str) -> String {
 
 /// A name without what people vary when they type it: case, width, spaces, dashes and underscores.
 pub(crate) fn loosely(name: &str) -> String {
-    let is_separator = |character: char| character.is_whitespace() || matches!(character, '-' | '_' | '\u{2010}'..='\u{2015}' | '\u{2212}');
+    let is_separator = |character: char| {
+        character.is_whitespace() || matches!(character, '-' | '_' | '\u{2010}'..='\u{2015}' | '\u{2212}')
+    };
     name.nfkc().flat_map(char::to_lowercase).filter(|&character| !is_separator(character)).collect()
 }

@@ -11,7 +11,9 @@ use crate::host::{Host, Role};
 
 pub(super) fn read(site: &mut Site, node: &Node) -> Option<Value> {
     let (row, stated) = (site.row, node.to_value());
-    let deprecated = |message: String, edit| Diagnostic::new(Code::Deprecated, message).at(node.span.clone()).about(&row.key).with_fix(Safety::Safe, edit);
+    let deprecated = |message: String, edit| {
+        Diagnostic::new(Code::Deprecated, message).at(node.span.clone()).about(&row.key).with_fix(Safety::Safe, edit)
+    };
     if let Some(text) = stated.as_str().filter(|text| row.unset_values.iter().any(|unset| unset == text)) {
         let message = format!("{} is the same as no {}", ticked(format!("{}: {text}", row.key)), ticked(&row.key));
         site.report(deprecated(message, Edit::Remove { path: row.key.clone() }));
@@ -24,7 +26,8 @@ pub(super) fn read(site: &mut Site, node: &Node) -> Option<Value> {
     let Some(value) = accept(row, &stated) else { return site.reject(node, &expectation(row), meant(row, &stated)) };
     if value != stated && stated.is_string() {
         let current = value.as_str().map_or_else(|| value.to_string(), str::to_owned);
-        let message = format!("{} is a loose spelling of {}", ticked(format!("{}: {stated}", row.key)), ticked(current));
+        let message =
+            format!("{} is a loose spelling of {}", ticked(format!("{}: {stated}", row.key)), ticked(current));
         site.report(deprecated(message, site.set(value.clone())));
     }
     Some(value)
@@ -46,7 +49,9 @@ fn accept(row: &FieldRow, value: &Value) -> Option<Value> {
         Type::Count => {
             let count = match quoted {
                 Some((text, Quoted::Exact)) => text.trim().parse().ok(),
-                Some((text, Quoted::Prefix)) => text.trim().split(|character: char| !character.is_ascii_digit()).next()?.parse().ok(),
+                Some((text, Quoted::Prefix)) => {
+                    text.trim().split(|character: char| !character.is_ascii_digit()).next()?.parse().ok()
+                }
                 None => value.as_u64().or_else(|| value.as_f64()?.to_string().parse().ok()),
             };
             count.filter(|&count| count >= row.at_least.max(1)).map(Value::from)
@@ -55,12 +60,19 @@ fn accept(row: &FieldRow, value: &Value) -> Option<Value> {
         Type::ChoiceOrNumber | Type::Choice => {
             let text = value.as_str().map(|text| if row.any_case { text.to_lowercase() } else { text.to_owned() })?;
             let number = || text.parse::<u64>().ok().filter(|_| row.r#type == Type::ChoiceOrNumber).map(Value::from);
-            let known = row.values.iter().find(|known| **known == text).or_else(|| row.old_values.get(&text)).or_else(|| row.aliases.get(&text));
+            let known = row
+                .values
+                .iter()
+                .find(|known| **known == text)
+                .or_else(|| row.old_values.get(&text))
+                .or_else(|| row.aliases.get(&text));
             known.map(|known| known.as_str().into()).or_else(number)
         }
         Type::Map => {
             let holds = |(key, options): (&String, &Vec<String>)| {
-                value[key].as_str().is_some_and(|text| options.is_empty() || options.iter().any(|option| option == text))
+                value[key]
+                    .as_str()
+                    .is_some_and(|text| options.is_empty() || options.iter().any(|option| option == text))
             };
             (value.is_object() && row.needs.iter().all(holds)).then(|| value.clone())
         }

@@ -17,13 +17,15 @@ use crate::host::Host;
 const FILLER: &str = "Carry out the task that you are given.";
 
 /// Code fence languages in which `${word}` is a shell variable.
-const SHELLS: [&str; 12] = ["sh", "bash", "zsh", "shell", "console", "dockerfile", "docker", "yaml", "yml", "env", "make", "makefile"];
+const SHELLS: [&str; 12] =
+    ["sh", "bash", "zsh", "shell", "console", "dockerfile", "docker", "yaml", "yml", "env", "make", "makefile"];
 
 /// Every `${word}`, and every respelling of one, with its span and its word.
 pub(crate) fn placeholders(text: &str) -> impl Iterator<Item = (Range<usize>, &str)> {
     memmem::find_iter(text.as_bytes(), b"${").filter_map(|start| {
         let inside = text[start + 2..].trim_start_matches(' ');
-        let after_word = inside.trim_start_matches(|character: char| character.is_ascii_alphanumeric() || character == '_');
+        let after_word =
+            inside.trim_start_matches(|character: char| character.is_ascii_alphanumeric() || character == '_');
         let word = &inside[..inside.len() - after_word.len()];
         let rest = after_word.trim_start_matches([' ', ':', '-', '"']).strip_prefix('}')?;
         word.starts_with(|first: char| !first.is_ascii_digit()).then_some((start..text.len() - rest.len(), word))
@@ -47,12 +49,17 @@ fn is_too_short(host: Host, body: &str) -> bool {
 pub(super) fn check(host: Host, document: &Document) -> Option<Diagnostic> {
     let (body, start) = (document.body(), document.fences.body.start);
     let finding = if is_too_short(host, body) {
-        let message = format!("{host} skips this file, because its prompt is shorter than {} characters", host.table.prompt.min_length);
+        let message = format!(
+            "{host} skips this file, because its prompt is shorter than {} characters",
+            host.table.prompt.min_length
+        );
         Diagnostic::new(Code::HostSkips, message).at(start..start)
     } else {
         host.table.prompt.variables.as_ref()?;
         let fatal: Vec<_> = live(body).filter(|(_, word)| !is_variable(host, word)).map(|(span, _)| span).collect();
-        describe(Code::DispatchFails, document, &fatal, |what| format!("{host} cannot start this agent, because it has no value for {what}"))?
+        describe(Code::DispatchFails, document, &fatal, |what| {
+            format!("{host} cannot start this agent, because it has no value for {what}")
+        })?
     };
     Some(finding.with_fix(Safety::Unsafe, Edit::Prompt))
 }
@@ -69,21 +76,36 @@ pub(crate) fn carry<'t>(from: Host, to: Host, document: &Document<'t>, losses: &
             (false, _) => {}
         }
     }
-    losses.extend(describe(Code::PlaceholderLiteral, document, &literal, |what| format!("{to} does not fill in {what}, so it stays literal text")));
-    losses.extend(describe(Code::PromptChanged, document, &respelled, |what| format!("respelled {what}, which {to} would take for a template variable")));
-    let mut body = if respelled.is_empty() { Cow::Borrowed(original) } else { Cow::Owned(respell(original, &respelled)) };
+    losses.extend(describe(Code::PlaceholderLiteral, document, &literal, |what| {
+        format!("{to} does not fill in {what}, so it stays literal text")
+    }));
+    losses.extend(describe(Code::PromptChanged, document, &respelled, |what| {
+        format!("respelled {what}, which {to} would take for a template variable")
+    }));
+    let mut body =
+        if respelled.is_empty() { Cow::Borrowed(original) } else { Cow::Owned(respell(original, &respelled)) };
     if is_too_short(to, &body) {
         let line_end = document.line_end();
         let separator = if body.is_empty() || body.ends_with('\n') { "" } else { line_end };
         body = Cow::Owned(format!("{body}{separator}{FILLER}{line_end}"));
-        let message = format!("added a sentence, because {to} skips a prompt shorter than {} characters", to.table.prompt.min_length);
-        losses.push(Diagnostic::new(Code::PromptChanged, message).at(document.fences.body.start..document.fences.body.start));
+        let message = format!(
+            "added a sentence, because {to} skips a prompt shorter than {} characters",
+            to.table.prompt.min_length
+        );
+        losses.push(
+            Diagnostic::new(Code::PromptChanged, message).at(document.fences.body.start..document.fences.body.start),
+        );
     }
     body
 }
 
 /// One diagnostic for all of `spans` in the body, which names their texts and lines.
-fn describe(code: Code, document: &Document, spans: &[Range<usize>], message: impl Fn(&str) -> String) -> Option<Diagnostic> {
+fn describe(
+    code: Code,
+    document: &Document,
+    spans: &[Range<usize>],
+    message: impl Fn(&str) -> String,
+) -> Option<Diagnostic> {
     let (first, start) = (spans.first()?, document.fences.body.start);
     let texts: IndexSet<_> = spans.iter().map(|span| &document.body()[span.clone()]).collect();
     let (mut done, mut line, mut numbers) = (0, 1, IndexSet::new());
@@ -106,7 +128,9 @@ fn respell(body: &str, spans: &[Range<usize>]) -> String {
     let (mut spans, mut language) = (spans.iter().peekable(), None);
     for (at, line) in lines(body, 0..body.len()) {
         if let Some(info) = line.trim_start().strip_prefix("```") {
-            language = language.is_none().then(|| info.trim_matches('`').split_whitespace().next().unwrap_or_default().to_lowercase());
+            language = language
+                .is_none()
+                .then(|| info.trim_matches('`').split_whitespace().next().unwrap_or_default().to_lowercase());
         }
         while let Some(span) = spans.next_if(|span| span.start < at + line.len()) {
             let word = &body[span.start + 2..span.end - 1];
@@ -120,7 +144,10 @@ fn respell(body: &str, spans: &[Range<usize>]) -> String {
                 _ => format!("${{ {word}{} }}", " ".repeat(attempt)),
             };
             let free = || (0..).map(spelling).find(|spelling| !taken.contains(spelling.as_str())).unwrap_or_default();
-            splices.push(Splice { range: span.clone(), text: chosen.entry((word, is_shell)).or_insert_with(free).clone() });
+            splices.push(Splice {
+                range: span.clone(),
+                text: chosen.entry((word, is_shell)).or_insert_with(free).clone(),
+            });
         }
     }
     apply(body, 0..body.len(), splices)
@@ -132,13 +159,19 @@ pub(crate) fn mentions(from: Host, to: Host, document: &Document) -> Option<Diag
     let is_word = |character: char| character.is_alphanumeric() || character == '_';
     let word_before = |end: usize| body[..end].trim_end_matches(is_word).len()..end;
     let before_tool = memmem::find_iter(body.as_bytes(), b" tool").map(word_before);
-    let in_ticks = memchr::memchr_iter(b'`', body.as_bytes()).map(word_before).filter(|span| body[..span.start].ends_with('`'));
+    let in_ticks =
+        memchr::memchr_iter(b'`', body.as_bytes()).map(word_before).filter(|span| body[..span.start].ends_with('`'));
     let is_renamed = |span: &Range<usize>| {
         let name = &body[span.clone()];
-        to.tool(name).is_none() && from.tool(name).is_some_and(|tool| tool.is_usable() && !tools::counterparts(from, to, &tool.name).is_empty())
+        to.tool(name).is_none()
+            && from
+                .tool(name)
+                .is_some_and(|tool| tool.is_usable() && !tools::counterparts(from, to, &tool.name).is_empty())
     };
     let folder = format!("{}/", from.table.files.folder);
-    let folders = memmem::find_iter(body.as_bytes(), &folder).map(|at| at..at + folder.len()).filter(|_| folder.len() > 1 && !from.shares_folder_with(to));
+    let folders = memmem::find_iter(body.as_bytes(), &folder)
+        .map(|at| at..at + folder.len())
+        .filter(|_| folder.len() > 1 && !from.shares_folder_with(to));
     let mut spans: Vec<_> = before_tool.chain(in_ticks).filter(is_renamed).chain(folders).collect();
     spans.sort_by_key(|span| span.start);
     describe(Code::PromptMentions, document, &spans, |what| format!("the prompt mentions {from}'s {what}"))

@@ -61,7 +61,9 @@ impl<'a> Reading<'a> {
     pub fn tidy(&self) -> Vec<Splice> {
         let mut splices = self.document.tidy();
         let row = self.sources.get(&Role::Description);
-        let found = row.and_then(|row| Some((&row.key, self.document.entry(&row.key)?, self.document.fields.get(&row.key)?.node.as_str()?)));
+        let found = row.and_then(|row| {
+            Some((&row.key, self.document.entry(&row.key)?, self.document.fields.get(&row.key)?.node.as_str()?))
+        });
         if let Some(((key, chunk, stated), text)) = found.zip(self.agent.text(&Role::Description)) {
             if description::as_read_by(self.host, stated) != text {
                 splices.retain(|splice| splice.range != chunk.span);
@@ -79,7 +81,9 @@ impl<'a> Reading<'a> {
     pub fn locate(&self, diagnostics: &mut [Diagnostic]) {
         let mut tool_spans: HashMap<&Role, HashMap<&str, Range<usize>>> = HashMap::new();
         for diagnostic in diagnostics.iter_mut().filter(|diagnostic| diagnostic.span.is_none()) {
-            let Some((role, row)) = diagnostic.role.as_ref().and_then(|role| self.sources.get_key_value(role)) else { continue };
+            let Some((role, row)) = diagnostic.role.as_ref().and_then(|role| self.sources.get_key_value(role)) else {
+                continue;
+            };
             let Some(field) = lookup(&self.document.fields, &row.key) else { continue };
             let spans = tool_spans.entry(role).or_insert_with(|| match role {
                 Role::Tools | Role::DeniedTools => tools::spans(self.host, &field.node),
@@ -92,7 +96,8 @@ impl<'a> Reading<'a> {
     }
 
     fn note_skip(&mut self, cause: Cause) {
-        let skip = Diagnostic::new(Code::HostSkips, format!("{} skips this file, because {}", self.host, cause.reason)).at(cause.span);
+        let skip = Diagnostic::new(Code::HostSkips, format!("{} skips this file, because {}", self.host, cause.reason))
+            .at(cause.span);
         let unclear = self.unclear_tool_list();
         let is_mendable = cause.kind != CauseKind::Size && unclear.is_none();
         self.findings.insert(0, skip.with_fix(Safety::Unsafe, is_mendable.then_some(Edit::Tidy)));
@@ -105,13 +110,19 @@ impl<'a> Reading<'a> {
         let is_list = |key: &str| self.host.roles_of(key).any(|role| matches!(role, Role::Tools | Role::DeniedTools));
         let is_muddled = |key: &str| {
             let text = document.fields.get(key).and_then(|field| field.node.as_str()).unwrap_or_default();
-            document.soundness(key) == Soundness::Guessed && (text.contains(['"', '\'', '[', '\n', '#']) || text.starts_with('-'))
+            document.soundness(key) == Soundness::Guessed
+                && (text.contains(['"', '\'', '[', '\n', '#']) || text.starts_with('-'))
         };
         let mut last_key = None;
         let chunk = document.chunks.iter().find(|chunk| {
             last_key = chunk.key().or(last_key);
             // A list that slipped into the text before it, or lost the space after its colon.
-            let hides_list = || document.source(chunk).lines().any(|line| line.trim_start().split_once(':').is_some_and(|(key, _)| is_list(key)));
+            let hides_list = || {
+                document
+                    .source(chunk)
+                    .lines()
+                    .any(|line| line.trim_start().split_once(':').is_some_and(|(key, _)| is_list(key)))
+            };
             match &chunk.kind {
                 ChunkKind::Entry(key) if is_list(key) => is_muddled(key),
                 ChunkKind::Entry(key) => document.soundness(key) == Soundness::Guessed && hides_list(),
@@ -138,23 +149,33 @@ impl<'a> Reading<'a> {
             let row = self.sources.get(role).copied().or_else(|| host.field(role));
             let is_guessed = row.is_some_and(|row| self.document.soundness(top_key(&row.key)) == Soundness::Guessed);
             let value = settle(host, role, &said, &actual, is_guessed);
-            if let Some(row) = row.filter(|_| value != actual.get(role).cloned() || (!is_guessed && *role != Role::Description)) {
+            if let Some(row) =
+                row.filter(|_| value != actual.get(role).cloned() || (!is_guessed && *role != Role::Description))
+            {
                 differing.push(row);
             }
             self.agent.set(role.clone(), value);
         }
         let fails_to_start = reader.findings.into_iter().find(|finding| finding.code == Code::DispatchFails);
-        if let Some(failure) = fails_to_start.filter(|_| self.findings.iter().all(|finding| finding.code != Code::DispatchFails)) {
+        if let Some(failure) =
+            fails_to_start.filter(|_| self.findings.iter().all(|finding| finding.code != Code::DispatchFails))
+        {
             self.findings.push(Diagnostic { fix: None, ..failure.at(cause.span.clone()) });
         }
         let finding = if differing.is_empty() && cause.kind == CauseKind::Yaml {
-            Diagnostic::new(Code::InvalidYaml, format!("{} has to repair this file, because {}", host, cause.reason)).with_fix(Safety::Safe, Edit::Tidy)
+            Diagnostic::new(Code::InvalidYaml, format!("{} has to repair this file, because {}", host, cause.reason))
+                .with_fix(Safety::Safe, Edit::Tidy)
         } else {
             let is_void = !Grants::of(host, &actual).is_within(&Grants::of(host, &self.agent))
                 || (actual.get(&Role::Hooks).is_none() && said.get(&Role::Hooks).is_some());
-            let what = if differing.is_empty() { "this file".to_owned() } else { listed(differing.iter().map(|row| ticked(&row.key)), "and") };
+            let what = if differing.is_empty() {
+                "this file".to_owned()
+            } else {
+                listed(differing.iter().map(|row| ticked(&row.key)), "and")
+            };
             let message = format!("{host} misreads {what}, because {}", cause.reason);
-            Diagnostic::new(if is_void { Code::VoidRestriction } else { Code::Misread }, message).with_fix(Safety::Unsafe, Edit::Tidy)
+            Diagnostic::new(if is_void { Code::VoidRestriction } else { Code::Misread }, message)
+                .with_fix(Safety::Unsafe, Edit::Tidy)
         };
         self.findings.insert(0, finding.at(cause.span));
         self.misread = Some(actual).filter(|actual| *actual != self.agent);
@@ -168,8 +189,18 @@ fn settle(host: Host, role: &Role, said: &Agent, actual: &Agent, is_guessed: boo
         Role::Tools | Role::DeniedTools => return tools::stricter(role, said_value, actual_value),
         Role::Mode => mode::stricter(host, said_value, actual_value),
         // A repair keeps the ` #` and what follows it, where YAML would see a comment.
-        Role::Description if actual.text(role).zip(said.text(role)).is_some_and(|(actual, said)| actual.starts_with(said)) => actual_value,
-        Role::Description if is_guessed && host.table.syntax.description_escapes && actual.text(role).map(str::len) >= said.text(role).map(str::len) => actual_value,
+        Role::Description
+            if actual.text(role).zip(said.text(role)).is_some_and(|(actual, said)| actual.starts_with(said)) =>
+        {
+            actual_value
+        }
+        Role::Description
+            if is_guessed
+                && host.table.syntax.description_escapes
+                && actual.text(role).map(str::len) >= said.text(role).map(str::len) =>
+        {
+            actual_value
+        }
         Role::Hooks => said_value,
         _ if host.hosts.weight(role) == Some(Weight::Power) => actual_value,
         _ => said_value,
@@ -207,7 +238,10 @@ impl<'a, 'f> Reader<'a, 'f> {
     fn read_all(&mut self) {
         let host = self.host;
         for row in &host.table.fields {
-            let Some((role, field)) = row.role.as_ref().and_then(|role| Some((role, lookup(self.fields, &row.key)?))) else { continue };
+            let Some((role, field)) = row.role.as_ref().and_then(|role| Some((role, lookup(self.fields, &row.key)?)))
+            else {
+                continue;
+            };
             let (site, node) = (&mut Site { host, row, findings: &mut self.findings }, &field.node);
             let value = match role {
                 Role::Tools | Role::DeniedTools => tools::read(site, field),
@@ -234,7 +268,8 @@ impl<'a, 'f> Reader<'a, 'f> {
         let winner = self.sources.get(role).map(|winner| ticked(&winner.key));
         let finding = match (&winner, self.host.field(role)) {
             (Some(winner), _) if row.deprecated => Some(
-                Diagnostic::new(Code::Deprecated, format!("{key} is deprecated, and {winner} overrides it")).with_fix(Safety::Safe, Edit::Remove { path }),
+                Diagnostic::new(Code::Deprecated, format!("{key} is deprecated, and {winner} overrides it"))
+                    .with_fix(Safety::Safe, Edit::Remove { path }),
             ),
             (Some(winner), _) if self.agent.get(role) != Some(&value) => {
                 Some(Diagnostic::new(Code::Overruled, format!("{key} disagrees with {winner}, which wins")))
@@ -254,16 +289,30 @@ impl<'a, 'f> Reader<'a, 'f> {
 
     fn check_whole(&mut self) {
         let host = self.host;
-        for row in [Role::Name, Role::Description].iter().filter(|role| self.agent.get(role).is_none()).filter_map(|role| host.field(role)) {
-            if self.findings.iter().all(|finding| finding.code != Code::HostSkips || finding.field.as_ref() != Some(&row.key)) {
+        for row in [Role::Name, Role::Description]
+            .iter()
+            .filter(|role| self.agent.get(role).is_none())
+            .filter_map(|role| host.field(role))
+        {
+            if self
+                .findings
+                .iter()
+                .all(|finding| finding.code != Code::HostSkips || finding.field.as_ref() != Some(&row.key))
+            {
                 let message = format!("{host} skips this file, because it has no {}", ticked(&row.key));
                 self.findings.push(Diagnostic::new(Code::HostSkips, message).in_field(&row.key));
             }
         }
-        for row in host.table.fields.iter().filter(|row| row.role.as_ref().is_some_and(|role| self.agent.get(role).is_some())) {
+        for row in
+            host.table.fields.iter().filter(|row| row.role.as_ref().is_some_and(|role| self.agent.get(role).is_some()))
+        {
             let clash = row.excludes.iter().find_map(|role| self.sources.get(role));
             if let Some((other, field)) = clash.zip(lookup(self.fields, &row.key)) {
-                let message = format!("{host} cannot start an agent that has both {} and {}", ticked(&row.key), ticked(&other.key));
+                let message = format!(
+                    "{host} cannot start an agent that has both {} and {}",
+                    ticked(&row.key),
+                    ticked(&other.key)
+                );
                 self.findings.push(Diagnostic::new(Code::DispatchFails, message).at(whole(field)).in_field(&row.key));
             }
         }

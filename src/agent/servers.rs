@@ -19,7 +19,10 @@ pub(super) fn read(site: &mut Site, node: &Node) -> Option<Value> {
         (Shape::Map, Kind::Map(servers)) => servers.iter().map(|(name, field)| (&field.node, Some(name))).collect(),
         (Shape::List, Kind::List(items)) => {
             let named = |item| Node::fields(item).filter(|fields| fields.len() == 1).and_then(|fields| fields.first());
-            items.iter().map(|item| named(item).map_or((item, None), |(name, field)| (&field.node, Some(name)))).collect()
+            items
+                .iter()
+                .map(|item| named(item).map_or((item, None), |(name, field)| (&field.node, Some(name))))
+                .collect()
         }
         (Shape::Map, _) => return site.reject(node, "a map from names to servers", None),
         (Shape::List, _) => return site.reject(node, "a list of names, and of maps from one name to a server", None),
@@ -30,7 +33,11 @@ pub(super) fn read(site: &mut Site, node: &Node) -> Option<Value> {
             (None, Some(name), _) => drop(servers.insert(name.to_owned(), None)),
             (Some(name), _, Some(entry)) => drop(servers.insert(name.clone(), Some(entry))),
             _ => {
-                let forms = host.table.transports.iter().map(|row| row.r#type.as_ref().map_or_else(|| ticked(&row.key), |kind| format!("`{}` with `type: {kind}`", row.key)));
+                let forms = host.table.transports.iter().map(|row| {
+                    row.r#type
+                        .as_ref()
+                        .map_or_else(|| ticked(&row.key), |kind| format!("`{}` with `type: {kind}`", row.key))
+                });
                 let message = format!("{host} ignores this server: it needs one name, and {}", listed(forms, "or"));
                 site.report(Diagnostic::new(Code::IgnoredValue, message).at(node.span.clone()).about(&site.row.key));
             }
@@ -40,26 +47,48 @@ pub(super) fn read(site: &mut Site, node: &Node) -> Option<Value> {
 }
 
 fn transport<'h>(host: Host<'h>, entry: &Value) -> Option<&'h TransportRow> {
-    host.table.transports.iter().find(|row| entry[&row.key].is_string() && row.r#type.as_ref().is_none_or(|kind| entry["type"] == **kind))
+    host.table
+        .transports
+        .iter()
+        .find(|row| entry[&row.key].is_string() && row.r#type.as_ref().is_none_or(|kind| entry["type"] == **kind))
 }
 
 /// A server's entry with only the keys that have effect, if the host would start it.
 pub(crate) fn known_part(host: Host, entry: &Value) -> Option<Value> {
     let row = transport(host, entry)?;
-    let is_known = |key: &String| *key == row.key || (key == "type" && row.r#type.is_some()) || row.takes.contains(key) || host.table.servers.filters.contains(key);
-    Some(entry.as_object()?.iter().filter(|(key, _)| is_known(key)).map(|(key, value)| (key.clone(), value.clone())).collect())
+    let is_known = |key: &String| {
+        *key == row.key
+            || (key == "type" && row.r#type.is_some())
+            || row.takes.contains(key)
+            || host.table.servers.filters.contains(key)
+    };
+    Some(
+        entry
+            .as_object()?
+            .iter()
+            .filter(|(key, _)| is_known(key))
+            .map(|(key, value)| (key.clone(), value.clone()))
+            .collect(),
+    )
 }
 
 pub(crate) fn by_name(value: &Value) -> Servers {
-    let defined = |map: &Map<String, Value>| map.iter().map(|(name, entry)| (name.clone(), Some(entry.clone()))).collect::<Vec<_>>();
-    let entries = |item: &Value| item.as_str().map(|name| vec![(name.to_owned(), None)]).or_else(|| item.as_object().map(defined));
+    let defined = |map: &Map<String, Value>| {
+        map.iter().map(|(name, entry)| (name.clone(), Some(entry.clone()))).collect::<Vec<_>>()
+    };
+    let entries = |item: &Value| {
+        item.as_str().map(|name| vec![(name.to_owned(), None)]).or_else(|| item.as_object().map(defined))
+    };
     value.as_array().map_or(std::slice::from_ref(value), Vec::as_slice).iter().filter_map(entries).flatten().collect()
 }
 
 pub(crate) fn shaped(host: Host, servers: Servers) -> Option<Value> {
     (!servers.is_empty()).then(|| match host.table.servers.shape {
         Shape::Map => servers.into_iter().filter_map(|(name, entry)| Some((name, entry?))).collect(),
-        Shape::List => servers.into_iter().map(|(name, entry)| entry.map_or_else(|| json!(name), |entry| json!({&name: entry}))).collect(),
+        Shape::List => servers
+            .into_iter()
+            .map(|(name, entry)| entry.map_or_else(|| json!(name), |entry| json!({&name: entry})))
+            .collect(),
     })
 }
 
@@ -70,17 +99,32 @@ pub(super) fn carry(carrier: &mut Carrier, value: &Value, agent: &Agent) -> Opti
         let server = ticked(&name);
         let mut report = |code, message| carrier.report(code, &Role::Servers, &name, message);
         if entry.is_none() && to.table.servers.shape == Shape::Map {
-            report(Code::ServerDropped, format!("{to} cannot refer to the server {server} by name; define it in {to}'s settings"));
+            report(
+                Code::ServerDropped,
+                format!("{to} cannot refer to the server {server} by name; define it in {to}'s settings"),
+            );
             continue;
         }
         match (from.table.servers.bypass_allow_list, to.table.servers.bypass_allow_list) {
-            (false, true) if is_listed => report(Code::Widened, format!("{to} would give the agent every tool of {server}, whatever its tool list says")),
+            (false, true) if is_listed => report(
+                Code::Widened,
+                format!("{to} would give the agent every tool of {server}, whatever its tool list says"),
+            ),
             (true, false) if is_listed => {
-                report(Code::ServerToolsUnlisted, format!("{to} gives the agent only the tools of {server} that it lists, as {}", ticked(format!("mcp__{name}__TOOL"))));
+                report(
+                    Code::ServerToolsUnlisted,
+                    format!(
+                        "{to} gives the agent only the tools of {server} that it lists, as {}",
+                        ticked(format!("mcp__{name}__TOOL"))
+                    ),
+                );
             }
             _ => {}
         }
-        if !to.table.servers.expand_variables && from.table.servers.expand_variables && entry.as_ref().is_some_and(|entry| entry.to_string().contains("${")) {
+        if !to.table.servers.expand_variables
+            && from.table.servers.expand_variables
+            && entry.as_ref().is_some_and(|entry| entry.to_string().contains("${"))
+        {
             report(Code::ServerChanged, format!("{to} does not fill in the `${{…}}` in the server {server}"));
         }
         match entry.map(|entry| carry_entry(carrier, &name, &entry)) {
@@ -96,7 +140,12 @@ pub(crate) fn carry_entry(carrier: &mut Carrier, name: &str, entry: &Value) -> O
     let (from, to, server) = (carrier.from, carrier.to, ticked(name));
     let source = transport(from, entry)?;
     let Some(target) = to.table.transports.iter().find(|row| row.name == source.name) else {
-        carrier.report(Code::ServerDropped, &Role::Servers, name, format!("{to} cannot reach the server {server} over {}", source.name));
+        carrier.report(
+            Code::ServerDropped,
+            &Role::Servers,
+            name,
+            format!("{to} cannot reach the server {server} over {}", source.name),
+        );
         return None;
     };
     let mut carried = Map::new();
@@ -107,9 +156,19 @@ pub(crate) fn carry_entry(carrier: &mut Carrier, name: &str, entry: &Value) -> O
         } else if target.takes.contains(key) || to.table.servers.filters.contains(key) {
             carried.insert(key.clone(), value.clone());
         } else if from.table.servers.filters.contains(key) {
-            carrier.report(Code::Widened, &Role::Servers, name, format!("{to} has no {} to hold back tools of {server}", ticked(key)));
+            carrier.report(
+                Code::Widened,
+                &Role::Servers,
+                name,
+                format!("{to} has no {} to hold back tools of {server}", ticked(key)),
+            );
         } else {
-            carrier.report(Code::ServerChanged, &Role::Servers, name, format!("{to} starts the server {server} without its {}", ticked(key)));
+            carrier.report(
+                Code::ServerChanged,
+                &Role::Servers,
+                name,
+                format!("{to} starts the server {server} without its {}", ticked(key)),
+            );
         }
     }
     Some(carried.into())

@@ -37,7 +37,12 @@ pub(super) fn round_trip(home: Host, away: Host, agent: &Agent) -> (Agent, Vec<D
     carried(away, home, &carried(home, away, agent, &none).0, &none)
 }
 
-pub(super) fn way_back(recorded: &Recorded, current: Host, origin: Host, models: &ModelMap) -> Result<Returned, Diagnostic> {
+pub(super) fn way_back(
+    recorded: &Recorded,
+    current: Host,
+    origin: Host,
+    models: &ModelMap,
+) -> Result<Returned, Diagnostic> {
     let (record, is_edited) = (&recorded.record, recorded.is_edited());
     let file = Reading::new(current, &recorded.bare)?;
     let (edited, mut losses) = carried(current, origin, &file.agent, models);
@@ -68,12 +73,18 @@ pub(super) fn way_back(recorded: &Recorded, current: Host, origin: Host, models:
 
     let merged = merge(origin, &original.agent, &base, &edited);
     if !is_edited && merged != original.agent {
-        let rows = origin.table.fields.iter().filter(|row| !row.deprecated && row.role.as_ref().is_some_and(|role| merged.get(role) != original.agent.get(role)));
-        let message = format!("the record's {} would allow more than the file shows", listed(rows.map(|row| ticked(&row.key)), "and"));
+        let rows = origin.table.fields.iter().filter(|row| {
+            !row.deprecated && row.role.as_ref().is_some_and(|role| merged.get(role) != original.agent.get(role))
+        });
+        let message = format!(
+            "the record's {} would allow more than the file shows",
+            listed(rows.map(|row| ticked(&row.key)), "and")
+        );
         losses.push(Diagnostic::new(Code::RecordOverruled, message).at(recorded.span.clone()));
     }
     let was_faulty = record.has(Flag::Faulty);
-    let text = if is_edited || merged != original.agent { restate(&original, &merged, was_faulty)? } else { text.clone() };
+    let text =
+        if is_edited || merged != original.agent { restate(&original, &merged, was_faulty)? } else { text.clone() };
     let text = if is_edited { residue::keep(origin, &text, &file, settled.contains(&Role::Model))? } else { text };
     let text = if was_faulty { text } else { with_working_prompt(origin, text, &mut losses)? };
     Ok(Returned { text, losses })
@@ -104,7 +115,13 @@ pub(super) fn surplus(host: Host, result: &Agent, plain: &Agent) -> Vec<String> 
 
 /// The entries that replaying the record gets wrong, in the origin's words: those that were typed
 /// since and mean something else there, and those whose notes no longer hold.
-fn overrides<'a>(record: &Record, file: &'a Reading<'a>, replayed: &str, origin: Host<'a>, edited: &Agent) -> Overrides<'a> {
+fn overrides<'a>(
+    record: &Record,
+    file: &'a Reading<'a>,
+    replayed: &str,
+    origin: Host<'a>,
+    edited: &Agent,
+) -> Overrides<'a> {
     let (current, document) = (file.host, &file.document);
     let replayed = Reading::new(origin, replayed).ok();
     let (fields, agent) = replayed.map(|reading| (reading.document.fields, reading.agent)).unwrap_or_default();
@@ -112,17 +129,30 @@ fn overrides<'a>(record: &Record, file: &'a Reading<'a>, replayed: &str, origin:
     let written: HashMap<_, _> = record.written().collect();
     let is_right = |key: &str, field: &Field| {
         let restored = fields.get(key).map(|restored| restored.node.to_value());
-        let comes_back = |role| forward.get(role) == file.agent.get(role) && agent.get(role).is_some() == file.agent.get(role).is_some();
+        let comes_back = |role| {
+            forward.get(role) == file.agent.get(role) && agent.get(role).is_some() == file.agent.get(role).is_some()
+        };
         match written.get(key) {
             Some(Some(value)) => current.roles_of(key).any(|role| file.agent.text(role) == Some(value)),
             // A text that loses its quotes must not turn into further keys.
-            Some(None) if current.roles_of(key).any(|role| *role == Role::Description) => comes_back(&Role::Description),
-            Some(None) => current.obeys(key) || origin.obeys(key) || restored.is_none_or(|restored| restored == field.node.to_value()),
-            None => current.obeys(key) == origin.obeys(key) && current.roles_of(key).all(comes_back) && document.is_portable(key),
+            Some(None) if current.roles_of(key).any(|role| *role == Role::Description) => {
+                comes_back(&Role::Description)
+            }
+            Some(None) => {
+                current.obeys(key)
+                    || origin.obeys(key)
+                    || restored.is_none_or(|restored| restored == field.node.to_value())
+            }
+            None => {
+                current.obeys(key) == origin.obeys(key)
+                    && current.roles_of(key).all(comes_back)
+                    && document.is_portable(key)
+            }
         }
     };
     let pieces = Frontmatter::new(file, origin, edited, Map::new()).pieces;
-    let entries = document.chunks.iter().zip(pieces).filter_map(|(chunk, piece)| Some((document.field_of(chunk)?, piece)));
+    let entries =
+        document.chunks.iter().zip(pieces).filter_map(|(chunk, piece)| Some((document.field_of(chunk)?, piece)));
     entries.filter(|((key, field), _)| !is_right(key, field)).map(|((key, _), piece)| (key, piece)).collect()
 }
 
@@ -130,7 +160,10 @@ fn overrides<'a>(record: &Record, file: &'a Reading<'a>, replayed: &str, origin:
 fn restate(original: &Reading, merged: &Agent, was_faulty: bool) -> Result<String, Diagnostic> {
     let host = original.host;
     let holds = |text: &String| {
-        Reading::new(host, text).is_ok_and(|reading| reading.actual() == Some(merged) || (was_faulty && reading.agent == *merged && is_no_wider(&reading, original, merged)))
+        Reading::new(host, text).is_ok_and(|reading| {
+            reading.actual() == Some(merged)
+                || (was_faulty && reading.agent == *merged && is_no_wider(&reading, original, merged))
+        })
     };
     let text = revise(host, original.document.text, merged)?;
     if holds(&text) {
@@ -138,14 +171,22 @@ fn restate(original: &Reading, merged: &Agent, was_faulty: bool) -> Result<Strin
     }
     // An edit can be too much for the repair that the origin relied on.
     let tidy = original.document.apply(original.tidy());
-    Some(revise(host, &tidy, merged)?).filter(holds).ok_or_else(|| unverified(host, "the edits do not fit into the original"))
+    Some(revise(host, &tidy, merged)?)
+        .filter(holds)
+        .ok_or_else(|| unverified(host, "the edits do not fit into the original"))
 }
 
 /// Whether a file that its host misreads at least does not undo an edit to the tools.
 fn is_no_wider(reading: &Reading, original: &Reading, merged: &Agent) -> bool {
     let host = reading.host;
-    let is_same = [Role::Tools, Role::DeniedTools, Role::Mode, Role::Hooks].iter().all(|role| original.agent.get(role) == merged.get(role));
-    is_same || reading.actual().is_none_or(|actual| Grants::of(host, actual).is_within(&Grants::of(host, merged)) && actual.get(&Role::Mode) == merged.get(&Role::Mode))
+    let is_same = [Role::Tools, Role::DeniedTools, Role::Mode, Role::Hooks]
+        .iter()
+        .all(|role| original.agent.get(role) == merged.get(role));
+    is_same
+        || reading.actual().is_none_or(|actual| {
+            Grants::of(host, actual).is_within(&Grants::of(host, merged))
+                && actual.get(&Role::Mode) == merged.get(&Role::Mode)
+        })
 }
 
 /// `text` with a prompt that its host can start, since an edit may have brought a `${word}`.

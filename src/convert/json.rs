@@ -16,7 +16,8 @@ pub(crate) fn definition(host: Host, text: &str) -> Result<(String, Value), Diag
         return Err(Diagnostic::new(Code::MissingDescription, "the agent needs a name and a description"));
     };
     let fields = agent.values.iter().filter(|(role, _)| **role != Role::Name);
-    let mut definition: Map<_, _> = fields.filter_map(|(role, value)| Some((host.field(role)?.key.clone(), value.clone()))).collect();
+    let mut definition: Map<_, _> =
+        fields.filter_map(|(role, value)| Some((host.field(role)?.key.clone(), value.clone()))).collect();
     definition.insert(PROMPT.to_owned(), document.body().trim().into());
     Ok((name.to_owned(), definition.into()))
 }
@@ -25,14 +26,21 @@ pub(crate) fn definition(host: Host, text: &str) -> Result<(String, Value), Diag
 pub(crate) fn files(host: Host, json: &str) -> Result<Vec<(String, Result<String, Diagnostic>)>, Diagnostic> {
     let object: Map<String, Value> = serde_json::from_str(json.trim_start_matches('\u{feff}')).map_err(|error| {
         let (line, column) = (error.line().max(1), error.column().max(1));
-        Diagnostic { line, column, ..Diagnostic::new(Code::Unreadable, format!("this is not a JSON object of agents: {error}")) }
+        Diagnostic {
+            line,
+            column,
+            ..Diagnostic::new(Code::Unreadable, format!("this is not a JSON object of agents: {error}"))
+        }
     })?;
     Ok(object.iter().map(|(name, definition)| (name.clone(), file(host, name, definition))).collect())
 }
 
 fn file(host: Host, name: &str, definition: &Value) -> Result<String, Diagnostic> {
     let Some((fields, prompt)) = definition.as_object().zip(definition[PROMPT].as_str()) else {
-        return Err(Diagnostic::new(Code::Unreadable, format!("{} must be an object with a text for `{PROMPT}`", ticked(name))));
+        return Err(Diagnostic::new(
+            Code::Unreadable,
+            format!("{} must be an object with a text for `{PROMPT}`", ticked(name)),
+        ));
     };
     let name_key = host.field(&Role::Name).map_or("name", |row| &row.key);
     let others = fields.iter().filter(|(key, _)| *key != PROMPT && *key != name_key);

@@ -13,7 +13,8 @@ use crate::host::{Host, Role};
 
 pub(super) fn merge(host: Host, original: &Agent, base: &Agent, edited: &Agent) -> Agent {
     let mut merged = original.clone();
-    let roles: BTreeSet<_> = base.values.keys().chain(edited.values.keys()).filter(|role| base.get(role) != edited.get(role)).collect();
+    let roles: BTreeSet<_> =
+        base.values.keys().chain(edited.values.keys()).filter(|role| base.get(role) != edited.get(role)).collect();
     for &role in &roles {
         let [original, base, edited] = [original, base, edited].map(|agent| agent.get(role));
         let value = match (role, original, base, edited) {
@@ -53,14 +54,23 @@ fn merge_values(original: Option<&Value>, base: Option<&Value>, edited: Option<&
         _ if base == original => edited.cloned(),
         (Some(Value::Object(fields)), None | Some(Value::Object(_)), Some(Value::Object(new))) => {
             let keys = fields.keys().chain(new.keys().filter(|key| !fields.contains_key(*key)));
-            let merged = keys.filter_map(|key| Some((key.clone(), merge_values(fields.get(key), base.and_then(|base| base.get(key)), new.get(key))?)));
+            let merged = keys.filter_map(|key| {
+                Some((key.clone(), merge_values(fields.get(key), base.and_then(|base| base.get(key)), new.get(key))?))
+            });
             Some(merged.collect::<Map<_, _>>().into())
         }
         // Items that the trip changed can be told only by their places.
-        (Some(Value::Array(original)), Some(Value::Array(base)), Some(Value::Array(edited))) if original.len() == base.len() => {
+        (Some(Value::Array(original)), Some(Value::Array(base)), Some(Value::Array(edited)))
+            if original.len() == base.len() =>
+        {
             let pairs = original.iter().zip(base);
             if edited.len() == base.len() {
-                return Some(pairs.zip(edited).filter_map(|((original, base), edited)| merge_values(Some(original), Some(base), Some(edited))).collect());
+                return Some(
+                    pairs
+                        .zip(edited)
+                        .filter_map(|((original, base), edited)| merge_values(Some(original), Some(base), Some(edited)))
+                        .collect(),
+                );
             }
             let originals: std::collections::HashMap<_, _> = pairs.map(|(original, base)| (base, original)).collect();
             Some(edited.iter().map(|item| originals.get(item).copied().unwrap_or(item).clone()).collect())
@@ -73,10 +83,20 @@ fn merge_values(original: Option<&Value>, base: Option<&Value>, edited: Option<&
 }
 
 fn merge_servers(host: Host, values: [Option<&Value>; 3]) -> Option<Value> {
-    let as_map = |value: Option<&Value>| value.map(servers::by_name).into_iter().flatten().map(|(name, entry)| (name, entry.unwrap_or_default())).collect::<Value>();
+    let as_map = |value: Option<&Value>| {
+        value
+            .map(servers::by_name)
+            .into_iter()
+            .flatten()
+            .map(|(name, entry)| (name, entry.unwrap_or_default()))
+            .collect::<Value>()
+    };
     let [original, base, edited] = values.map(as_map);
     let Value::Object(merged) = merge_values(Some(&original), Some(&base), Some(&edited))? else { return None };
-    servers::shaped(host, merged.into_iter().map(|(name, entry)| (name, Some(entry).filter(|entry| !entry.is_null()))).collect())
+    servers::shaped(
+        host,
+        merged.into_iter().map(|(name, entry)| (name, Some(entry).filter(|entry| !entry.is_null()))).collect(),
+    )
 }
 
 /// Makes the merged agent gain and lose what the edited one did.
@@ -91,7 +111,9 @@ fn follow_grants(host: Host, merged: &mut Agent, before: &Grants, after: &Grants
     };
     let is_gained = |name: &str| after.has(name) && !before.has(name);
 
-    let mut allowed = merged.allowed().map(|allowed| allowed.into_iter().filter(|name| !is_revoked(name) || after.denies(name)).collect::<IndexSet<_>>());
+    let mut allowed = merged.allowed().map(|allowed| {
+        allowed.into_iter().filter(|name| !is_revoked(name) || after.denies(name)).collect::<IndexSet<_>>()
+    });
     if let Some(allowed) = &mut allowed {
         allowed.extend(after.tools.iter().filter(|name| is_gained(name) && !name.ends_with('*')));
     }

@@ -152,7 +152,8 @@ impl<'h> Converter<'h> {
         if raw.is_no_agent() {
             return Err(Diagnostic::new(Code::NotAnAgent, "the frontmatter has neither a name nor a description"));
         }
-        let fixed = self.unsafe_fixes.then(|| lint::fix(host, source.text, true, &[])).filter(|fixed| fixed != source.text);
+        let fixed =
+            self.unsafe_fixes.then(|| lint::fix(host, source.text, true, &[])).filter(|fixed| fixed != source.text);
         let fixed_reading = fixed.as_deref().map(|text| Reading::new(host, text)).transpose()?;
         let file = fixed_reading.as_ref().unwrap_or(&raw);
         let recorded = match &fixed {
@@ -172,40 +173,75 @@ impl<'h> Converter<'h> {
     }
 
     /// The source's host, and its record if that can be used.
-    fn identify<'a>(&self, source: &Source<'a>, diagnostics: &mut Vec<Diagnostic>) -> Result<(Host<'a>, Option<Recorded>), Diagnostic>
+    fn identify<'a>(
+        &self,
+        source: &Source<'a>,
+        diagnostics: &mut Vec<Diagnostic>,
+    ) -> Result<(Host<'a>, Option<Recorded>), Diagnostic>
     where
         'h: 'a,
     {
         let hosts = self.to.hosts;
-        if let Some(recorded) = Recorded::find(source.text).map_err(|warning| diagnostics.push(warning)).ok().flatten() {
+        if let Some(recorded) = Recorded::find(source.text).map_err(|warning| diagnostics.push(warning)).ok().flatten()
+        {
             let record = &recorded.record;
-            let reason = match hosts.get(&record.host).filter(|_| hosts.get(&record.origin.host).is_some() && record.host != record.origin.host) {
-                Some(host) if self.from.is_none_or(|from| from == host || from.shares_folder_with(host)) => return Ok((host, Some(recorded))),
+            let reason = match hosts
+                .get(&record.host)
+                .filter(|_| hosts.get(&record.origin.host).is_some() && record.host != record.origin.host)
+            {
+                Some(host) if self.from.is_none_or(|from| from == host || from.shares_folder_with(host)) => {
+                    return Ok((host, Some(recorded)));
+                }
                 Some(host) => format!("says that this is a file for {host}"),
                 None => "names a host that has no table here".to_owned(),
             };
-            diagnostics.push(Diagnostic::new(Code::RecordIgnored, format!("the record {reason}, so it is ignored")).at(recorded.span));
+            diagnostics.push(
+                Diagnostic::new(Code::RecordIgnored, format!("the record {reason}, so it is ignored"))
+                    .at(recorded.span),
+            );
         }
-        let (host, note) = self.from.or(source.host).map_or_else(|| dialect::guess(hosts, source.text), |host| Ok((host, None)))?;
+        let (host, note) =
+            self.from.or(source.host).map_or_else(|| dialect::guess(hosts, source.text), |host| Ok((host, None)))?;
         diagnostics.extend(note);
         Ok((host, None))
     }
 
-    fn route(&self, source: &Source, file: &Reading, recorded: Option<Recorded>, losses: &mut Vec<Diagnostic>) -> Result<Draft, Diagnostic> {
+    fn route(
+        &self,
+        source: &Source,
+        file: &Reading,
+        recorded: Option<Recorded>,
+        losses: &mut Vec<Diagnostic>,
+    ) -> Result<Draft, Diagnostic> {
         let (from, to) = (file.host, self.to);
         let own = || Origin { host: from.id().to_owned(), place: source.place.clone(), sum: Sum::of(source.text) };
         let origin = recorded.as_ref().map_or_else(own, |recorded| recorded.record.origin.clone());
-        let is_ahead = recorded.as_ref().is_some_and(|recorded| recorded.is_edited() || recorded.record.has(Flag::Ahead));
+        let is_ahead =
+            recorded.as_ref().is_some_and(|recorded| recorded.is_edited() || recorded.record.has(Flag::Ahead));
         let draft = |text, agent: &Agent, old: &Agent, route, original| {
             let name = agent.name().unwrap_or_default().to_owned();
-            Draft { text, old_name: old.name().filter(|&old| old != name).map(str::to_owned), name, origin: origin.clone(), route, original, is_ahead }
+            Draft {
+                text,
+                old_name: old.name().filter(|&old| old != name).map(str::to_owned),
+                name,
+                origin: origin.clone(),
+                route,
+                original,
+                is_ahead,
+            }
         };
         if from == to {
             return Ok(draft(file.document.text.to_owned(), &file.agent, &file.agent, Route::Copy, None));
         }
         if file.agent.get(&Role::Description).is_none() {
-            losses.retain(|finding| finding.code != Code::HostSkips || finding.field.as_ref() != from.field(&Role::Description).map(|row| &row.key));
-            return Err(Diagnostic::new(Code::MissingDescription, format!("the agent has no description, so neither {from} nor {to} loads it")));
+            losses.retain(|finding| {
+                finding.code != Code::HostSkips
+                    || finding.field.as_ref() != from.field(&Role::Description).map(|row| &row.key)
+            });
+            return Err(Diagnostic::new(
+                Code::MissingDescription,
+                format!("the agent has no description, so neither {from} nor {to} loads it"),
+            ));
         }
         let Some((recorded, home)) = recorded.zip(to.hosts.get(&origin.host)) else {
             let (text, agent) = self.forward(file, source, &origin, false, losses)?;
@@ -222,8 +258,15 @@ impl<'h> Converter<'h> {
         losses.append(&mut returned.losses);
         let original = Reading::new(home, &returned.text)?;
         if home == to {
-            losses.extend(self.restored(file, original.actual().unwrap_or(&original.agent)).map(|warning| warning.at(recorded.span)));
-            losses.extend(original.why_skipped().map(|skip| Diagnostic::new(skip.code, format!("the original is back, and {}", skip.message))));
+            losses.extend(
+                self.restored(file, original.actual().unwrap_or(&original.agent))
+                    .map(|warning| warning.at(recorded.span)),
+            );
+            losses.extend(
+                original
+                    .why_skipped()
+                    .map(|skip| Diagnostic::new(skip.code, format!("the original is back, and {}", skip.message))),
+            );
             return Ok(draft(returned.text.clone(), &original.agent, &original.agent, Route::Back, None));
         }
         let mut onward = Vec::new();
@@ -238,7 +281,14 @@ impl<'h> Converter<'h> {
         Ok(draft(text, &agent, &original.agent, Route::Forward, Some(returned.text.clone())))
     }
 
-    fn forward(&self, original: &Reading, source: &Source, origin: &Origin, is_ahead: bool, losses: &mut Vec<Diagnostic>) -> Result<(String, Agent), Diagnostic> {
+    fn forward(
+        &self,
+        original: &Reading,
+        source: &Source,
+        origin: &Origin,
+        is_ahead: bool,
+        losses: &mut Vec<Diagnostic>,
+    ) -> Result<(String, Agent), Diagnostic> {
         let (from, to) = (original.host, self.to);
         let mut stated = Cow::Borrowed(&original.agent);
         if stated.name().is_none() {
@@ -248,7 +298,10 @@ impl<'h> Converter<'h> {
         let (mut agent, mut lost) = carried(from, to, &stated, &self.models);
         let own_fields = residue::revive(original, to, &mut agent);
         if let Some(name) = source.name {
-            let message = format!("the agent is `{name}` in {to}, where another agent has the name `{}`", agent.name().unwrap_or_default());
+            let message = format!(
+                "the agent is `{name}` in {to}, where another agent has the name `{}`",
+                agent.name().unwrap_or_default()
+            );
             lost.retain(|loss| loss.code != Code::NameChanged);
             lost.push(Diagnostic { role: Some(Role::Name), ..Diagnostic::new(Code::NameChanged, message).about(name) });
             agent.set(Role::Name, Some(name.into()));
@@ -259,13 +312,19 @@ impl<'h> Converter<'h> {
         let bare = frontmatter.with_prompt(&prompt::carry(from, to, &original.document, losses));
 
         let result = Reading::new(to, &bare).map_err(|error| unverified(to, &error.message))?;
-        let fault = result.findings.iter().find(|finding| matches!(finding.code, Code::HostSkips | Code::DispatchFails | Code::InvalidYaml | Code::Misread));
+        let fault = result.findings.iter().find(|finding| {
+            matches!(finding.code, Code::HostSkips | Code::DispatchFails | Code::InvalidYaml | Code::Misread)
+        });
         if fault.is_some() || result.actual() != Some(&agent) {
             return Err(unverified(to, fault.map_or("its fields have other values", |fault| &fault.message)));
         }
         let text = if self.record { with_record(origin, original, &result, is_ahead)? } else { bare.clone() };
-        match to.table.files.max_bytes.into_iter().chain([crate::document::MAX_BYTES]).find(|&limit| text.len() > limit) {
-            Some(limit) => Err(Diagnostic::new(Code::TooLarge, format!("the result would be larger than {limit} bytes, which is the limit for {to}"))),
+        match to.table.files.max_bytes.into_iter().chain([crate::document::MAX_BYTES]).find(|&limit| text.len() > limit)
+        {
+            Some(limit) => Err(Diagnostic::new(
+                Code::TooLarge,
+                format!("the result would be larger than {limit} bytes, which is the limit for {to}"),
+            )),
             None => Ok((text, agent)),
         }
     }
@@ -279,7 +338,12 @@ impl<'h> Converter<'h> {
 }
 
 /// `result` with the record that leads back to `original`, which is tried out first.
-pub(crate) fn with_record(origin: &Origin, original: &Reading, result: &Reading, is_ahead: bool) -> Result<String, Diagnostic> {
+pub(crate) fn with_record(
+    origin: &Origin,
+    original: &Reading,
+    result: &Reading,
+    is_ahead: bool,
+) -> Result<String, Diagnostic> {
     let mut record = Record::between(origin.clone(), original, result);
     record.set(Flag::Ahead, is_ahead);
     if record.restore(&result.document, &Overrides::new()) != original.document.text {
@@ -303,7 +367,9 @@ pub(crate) fn relocate_between(host: Host, diagnostics: &mut [Diagnostic], from:
     match (Reading::new(host, from), Reading::new(host, to)) {
         _ if from == to => {}
         (Ok(from), Ok(to)) => relocate(diagnostics, &from, &to),
-        _ => diagnostics.iter_mut().for_each(|diagnostic| (diagnostic.span, diagnostic.line, diagnostic.column) = (None, 1, 1)),
+        _ => diagnostics
+            .iter_mut()
+            .for_each(|diagnostic| (diagnostic.span, diagnostic.line, diagnostic.column) = (None, 1, 1)),
     }
 }
 

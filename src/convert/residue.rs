@@ -21,9 +21,11 @@ pub(super) fn keep(origin: Host, text: &str, file: &Reading, model_is_untouched:
     let (home, away) = (Reading::new(origin, text)?, file.host);
     let document = &home.document;
     let (again, _) = carried(origin, away, &home.agent, &ModelMap::new());
-    let is_exempt = |role: &Role| matches!(role, Role::Name | Role::Description) || (*role == Role::Model && model_is_untouched);
+    let is_exempt =
+        |role: &Role| matches!(role, Role::Name | Role::Description) || (*role == Role::Model && model_is_untouched);
     let lost = file.agent.values.iter().filter(|(role, value)| !is_exempt(role) && !is_same(again.get(role), value));
-    let mut wanted: IndexMap<&str, Value> = lost.filter_map(|(role, value)| Some((away.field(role)?.key.as_str(), stated(away, role, value)))).collect();
+    let mut wanted: IndexMap<&str, Value> =
+        lost.filter_map(|(role, value)| Some((away.field(role)?.key.as_str(), stated(away, role, value)))).collect();
     for (key, field) in file.document.fields.iter().filter(|(key, _)| !away.obeys(key)) {
         let value = field.node.to_value();
         if document.fields.get(key).is_none_or(|there| there.node.to_value() != value) {
@@ -35,7 +37,8 @@ pub(super) fn keep(origin: Host, text: &str, file: &Reading, model_is_untouched:
         let line = wanted.shift_remove(path.as_str()).map(|value| kept::line(away, &path, &value));
         splices.push(document.splice(chunk.span.clone(), &line.unwrap_or_default()));
     }
-    splices.push(document.append(&wanted.iter().map(|(path, value)| kept::line(away, path, value)).collect::<String>()));
+    splices
+        .push(document.append(&wanted.iter().map(|(path, value)| kept::line(away, path, value)).collect::<String>()));
     Ok(document.apply(splices))
 }
 
@@ -66,7 +69,13 @@ pub(super) fn revive(source: &Reading, to: Host, agent: &mut Agent) -> Map<Strin
     remembered.values.extend(values.into_iter().filter(|(role, _)| !matches!(role, Role::Name | Role::Description)));
     // Here the source is the edit: whatever it has changed since wins over what was kept.
     let (mut base, _) = round_trip(to, source.host, &remembered);
-    let roles: Vec<_> = base.values.keys().chain(agent.values.keys()).filter(|role| remembered.get(role) == agent.get(role)).cloned().collect();
+    let roles: Vec<_> = base
+        .values
+        .keys()
+        .chain(agent.values.keys())
+        .filter(|role| remembered.get(role) == agent.get(role))
+        .cloned()
+        .collect();
     for role in roles {
         base.set(role.clone(), agent.get(&role).cloned());
     }

@@ -15,7 +15,12 @@ use crate::host::{Host, Role};
 /// `text` with the smallest edit to each field whose value `wanted` has otherwise.
 pub(crate) fn revise(host: Host, text: &str, wanted: &Agent) -> Result<String, Diagnostic> {
     let present = Reading::new(host, text)?.agent;
-    let roles: BTreeSet<_> = present.values.keys().chain(wanted.values.keys()).filter(|role| present.get(role) != wanted.get(role)).collect();
+    let roles: BTreeSet<_> = present
+        .values
+        .keys()
+        .chain(wanted.values.keys())
+        .filter(|role| present.get(role) != wanted.get(role))
+        .collect();
     // One at a time, since two roles may share an entry.
     roles.into_iter().try_fold(text.to_owned(), |text, role| {
         let reading = Reading::new(host, &text)?;
@@ -39,10 +44,15 @@ fn splices(reading: &Reading, role: &Role, value: Option<&Value>) -> Vec<Splice>
             let wanted: HashSet<_> = list::names(value).collect();
             let (mut present, mut replaced) = (HashSet::new(), Vec::new());
             for item in tools::items(host, &field.node) {
-                let name = if matches!(role, Role::Plain(_)) { Some(item.name) } else { tools::resolve(host, role, item.name) };
+                let name = if matches!(role, Role::Plain(_)) {
+                    Some(item.name)
+                } else {
+                    tools::resolve(host, role, item.name)
+                };
                 present.extend(name);
                 // A name that the host ignores stays, but not alone: some hosts refuse such a list.
-                let stays = name.map_or(!tools::is_placeholder(item.name) && !wanted.is_empty(), |name| wanted.contains(name));
+                let stays =
+                    name.map_or(!tools::is_placeholder(item.name) && !wanted.is_empty(), |name| wanted.contains(name));
                 let names = Vec::from_iter(stays.then(|| item.name.to_owned()));
                 replaced.push((item, names));
             }

@@ -32,7 +32,8 @@ impl<'a> Frontmatter<'a> {
         }
         let mut writer = Writer { source, to, unplaced, losses: Vec::new(), record: record::start(document) };
         let pieces = document.chunks.iter().map(|chunk| writer.piece(chunk)).collect();
-        let own: Vec<_> = document.unstated().filter(|(key, field)| !source.host.obeys(key) && writer.may_stay(key, field)).collect();
+        let own: Vec<_> =
+            document.unstated().filter(|(key, field)| !source.host.obeys(key) && writer.may_stay(key, field)).collect();
         let mut appended: String = writer.unplaced.iter().map(|(key, value)| entry(to, key, value)).collect();
         appended.extend(own.into_iter().map(|(key, field)| emit::entry(key, &field.node.to_value())));
         Self { pieces, appended, losses: writer.losses, line_end: document.line_end() }
@@ -89,18 +90,28 @@ impl<'a> Writer<'a, '_> {
             Some((key, field)) => document.rewrite(key, Some(&field.node.to_value())).text.into(),
             None => {
                 let is_record = self.record.is_some_and(|start| start <= chunk.span.start) && record::owns(source);
-                let stays = chunk.kind == ChunkKind::Trivia && !source.contains("---") && !is_record && kept::parse(self.to, source).is_none();
+                let stays = chunk.kind == ChunkKind::Trivia
+                    && !source.contains("---")
+                    && !is_record
+                    && kept::parse(self.to, source).is_none();
                 if stays { source } else { "" }.into()
             }
         };
-        if piece.is_empty() || piece.ends_with('\n') { piece } else { (piece.into_owned() + document.line_end()).into() }
+        if piece.is_empty() || piece.ends_with('\n') {
+            piece
+        } else {
+            (piece.into_owned() + document.line_end()).into()
+        }
     }
 
     /// Whether a key that the source ignores is as harmless in the target.
     fn may_stay(&mut self, key: &str, field: &Field) -> bool {
         let (from, to) = (self.source.host, self.to);
         let loss = if to.obeys(key) {
-            Diagnostic::new(Code::FieldDisarmed, format!("took out {}, which {from} ignores and {to} would obey", ticked(key)))
+            Diagnostic::new(
+                Code::FieldDisarmed,
+                format!("took out {}, which {from} ignores and {to} would obey", ticked(key)),
+            )
         } else if to.table.syntax.unknown_keys != UnknownKeys::Ignore {
             Diagnostic::new(Code::FieldDropped, format!("{to} takes only its own fields, and {} is none", ticked(key)))
         } else {
@@ -114,10 +125,17 @@ impl<'a> Writer<'a, '_> {
     /// The entries for the roles that get their values from `key`.
     fn obeyed(&mut self, chunk: &Chunk, key: &str, field: &Field) -> Cow<'a, str> {
         let (source, to) = (self.source, self.to);
-        let roles = source.host.roles_of(key).filter(|role| source.sources.get(role).is_some_and(|row| top_key(&row.key) == key));
-        let mut entries: Vec<_> = roles.filter_map(|role| self.unplaced.shift_remove_entry(top_key(&to.field(role)?.key))).collect();
+        let roles = source
+            .host
+            .roles_of(key)
+            .filter(|role| source.sources.get(role).is_some_and(|row| top_key(&row.key) == key));
+        let mut entries: Vec<_> =
+            roles.filter_map(|role| self.unplaced.shift_remove_entry(top_key(&to.field(role)?.key))).collect();
         // A deny list gives its place to the allow list that it turns into.
-        if entries.is_empty() && list_role(source.host, key) == Some(&Role::DeniedTools) && source.agent.allowed().is_none() {
+        if entries.is_empty()
+            && list_role(source.host, key) == Some(&Role::DeniedTools)
+            && source.agent.allowed().is_none()
+        {
             entries.extend(to.field(&Role::Tools).and_then(|row| self.unplaced.shift_remove_entry(&row.key)));
         }
         let in_place = match &entries[..] {
@@ -127,8 +145,11 @@ impl<'a> Writer<'a, '_> {
         };
         in_place.unwrap_or_else(|| {
             // A host's repair takes what looks like a comment into the description.
-            let swallowed = |comment: &str| entries.iter().any(|(_, value)| value.as_str().is_some_and(|text| text.ends_with(comment.trim_end())));
-            let comments = Some(source.document.comments_in(chunk)).filter(|comments| !swallowed(comments)).unwrap_or_default();
+            let swallowed = |comment: &str| {
+                entries.iter().any(|(_, value)| value.as_str().is_some_and(|text| text.ends_with(comment.trim_end())))
+            };
+            let comments =
+                Some(source.document.comments_in(chunk)).filter(|comments| !swallowed(comments)).unwrap_or_default();
             let text = entries.iter().fold(comments, |text, (key, value)| text + &entry(to, key, value));
             source.document.splice(0..0, &text).text.into()
         })
@@ -140,17 +161,29 @@ impl<'a> Writer<'a, '_> {
         let is_copyable = key == new_key && document.is_portable(key);
         let text = if let Some(role) = list_role(to, new_key) {
             let is_same = tools::items(to, &field.node).iter().map(|item| item.name).eq(list::names(value));
-            if is_copyable && is_same && to.table.syntax.lists == ListStyle::Comma && (field.node.as_str().is_some() || field.node.items().is_some()) {
+            if is_copyable
+                && is_same
+                && to.table.syntax.lists == ListStyle::Comma
+                && (field.node.as_str().is_some() || field.node.items().is_some())
+            {
                 return Some(document.source(chunk).into());
             }
             document.revise_block(key, &self.revision(role, field, value).filter(|_| key == new_key)?, Some("  "))?.text
         } else {
             let is_description = to.roles_of(new_key).any(|role| *role == Role::Description);
-            let read = field.node.as_str().filter(|_| is_description).map_or_else(|| field.node.to_value(), |text| description::as_read_by(to, text).into());
+            let read = field
+                .node
+                .as_str()
+                .filter(|_| is_description)
+                .map_or_else(|| field.node.to_value(), |text| description::as_read_by(to, text).into());
             if is_copyable && read == *value {
                 return Some(document.source(chunk).into());
             }
-            if !document.is_inline(key, field) || value.is_array() || value.is_object() || (is_description && document.invalid.is_some()) {
+            if !document.is_inline(key, field)
+                || value.is_array()
+                || value.is_object()
+                || (is_description && document.invalid.is_some())
+            {
                 return None;
             }
             let renamed = document.rename(key, new_key).filter(|_| key != new_key);
@@ -172,7 +205,11 @@ impl<'a> Writer<'a, '_> {
                 (Role::DeniedTools, name) => name.map(|name| tools::denials(from, to, name)).unwrap_or_default(),
                 _ => vec![item.name],
             };
-            let run = unused[next..].iter().take_while(|name| names.contains(name)).map(|&name| name.to_owned()).collect::<Vec<_>>();
+            let run = unused[next..]
+                .iter()
+                .take_while(|name| names.contains(name))
+                .map(|&name| name.to_owned())
+                .collect::<Vec<_>>();
             next += run.len();
             replaced.push((item, run));
         }

@@ -9,8 +9,22 @@ use strum::{EnumIter, EnumMessage, EnumString, IntoEnumIterator, IntoStaticStr};
 use super::{Loss, Severity};
 
 /// What a [`Diagnostic`](super::Diagnostic) is about. Its name in reports is in kebab case.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize)]
-#[derive(EnumIter, EnumMessage, EnumString, IntoStaticStr)]
+#[derive(
+    Clone,
+    Copy,
+    Debug,
+    PartialEq,
+    Eq,
+    Hash,
+    PartialOrd,
+    Ord,
+    Serialize,
+    Deserialize,
+    EnumIter,
+    EnumMessage,
+    EnumString,
+    IntoStaticStr,
+)]
 #[serde(rename_all = "kebab-case")]
 #[strum(serialize_all = "kebab-case")]
 #[non_exhaustive]
@@ -328,9 +342,11 @@ impl Code {
     pub(crate) fn loss(self) -> Option<Loss> {
         use Code::*;
         match self {
-            FieldDropped | LimitLost | HookDropped | ServerDropped | PartDropped | MissingPart | OutsidePlugin => Some(Loss::Dropped),
-            ModeApproximated | ModelReplaced | NameChanged | DescriptionChanged | PromptChanged | PlaceholderLiteral
-            | HookChanged | ServerChanged | PartChanged | PluginRoot => Some(Loss::Approximated),
+            FieldDropped | LimitLost | HookDropped | ServerDropped | PartDropped | MissingPart | OutsidePlugin => {
+                Some(Loss::Dropped)
+            }
+            ModeApproximated | ModelReplaced | NameChanged | DescriptionChanged | PromptChanged
+            | PlaceholderLiteral | HookChanged | ServerChanged | PartChanged | PluginRoot => Some(Loss::Approximated),
             ToolDropped | ServerToolsUnlisted | ToolListFixed => Some(Loss::Narrowed),
             Widened => Some(Loss::Widened),
             _ => None,

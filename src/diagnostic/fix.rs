@@ -23,14 +23,32 @@ pub(crate) enum Safety {
 pub(crate) enum Edit {
     /// Make the file valid YAML between plain fences.
     Tidy,
-    Set { path: String, value: Value },
-    Remove { path: String },
+    Set {
+        path: String,
+        value: Value,
+    },
+    Remove {
+        path: String,
+    },
     /// Move a nested field to a top-level key.
-    Lift { path: String, key: String },
-    Rename { key: String, new_key: String },
+    Lift {
+        path: String,
+        key: String,
+    },
+    Rename {
+        key: String,
+        new_key: String,
+    },
     /// Replace one name of a list, or remove it.
-    Item { key: String, index: usize, name: Option<String> },
-    Replace { span: Range<usize>, text: String },
+    Item {
+        key: String,
+        index: usize,
+        name: Option<String>,
+    },
+    Replace {
+        span: Range<usize>,
+        text: String,
+    },
     /// Make the prompt one that the host can start.
     Prompt,
 }

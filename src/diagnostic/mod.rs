@@ -144,7 +144,9 @@ pub(crate) fn position(diagnostics: &mut [Diagnostic], text: &str) {
         let offset = text.floor_char_boundary(start(diagnostic));
         let passed = &text[done..offset];
         line += memchr::memchr_iter(b'\n', passed.as_bytes()).count();
-        column = passed.rsplit_once('\n').map_or_else(|| column + passed.chars().count(), |(_, last)| 1 + last.chars().count());
+        column = passed
+            .rsplit_once('\n')
+            .map_or_else(|| column + passed.chars().count(), |(_, last)| 1 + last.chars().count());
         (diagnostic.line, diagnostic.column, done) = (line, column, offset);
     }
 }

@@ -60,7 +60,10 @@ pub(super) fn cut(text: &str, frontmatter: Range<usize>) -> Vec<Chunk> {
             chunks[index].span.end = span.end;
         } else {
             open = Some(chunks.len());
-            chunks.push(Chunk { kind: key_of(line).map_or(ChunkKind::Stray, |key| ChunkKind::Entry(key.to_owned())), span });
+            chunks.push(Chunk {
+                kind: key_of(line).map_or(ChunkKind::Stray, |key| ChunkKind::Entry(key.to_owned())),
+                span,
+            });
         }
     }
     chunks

@@ -116,19 +116,28 @@ impl Document<'_> {
     /// Nothing is lost: a title above the fence moves to the prompt, and text that gave no field
     /// becomes a comment.
     pub fn tidy(&self) -> Vec<Splice> {
-        let as_comment = |text: &str| text.lines().map(|line| format!("# {}\n", line.replace("---", "- - -"))).collect::<String>();
+        let as_comment =
+            |text: &str| text.lines().map(|line| format!("# {}\n", line.replace("---", "- - -"))).collect::<String>();
         let mut splices = Vec::new();
         for chunk in &self.chunks {
             let source = self.source(chunk);
             match self.field_of(chunk) {
                 Some((key, _)) if self.is_portable(key) => {}
                 Some((key, field)) => splices.push(self.rewrite(key, Some(&field.node.to_value()))),
-                None if chunk.kind != ChunkKind::Trivia => splices.push(self.splice(chunk.span.clone(), &as_comment(source))),
-                None if source.contains("---") => splices.push(self.splice(chunk.span.clone(), &source.replace("---", "==="))),
+                None if chunk.kind != ChunkKind::Trivia => {
+                    splices.push(self.splice(chunk.span.clone(), &as_comment(source)))
+                }
+                None if source.contains("---") => {
+                    splices.push(self.splice(chunk.span.clone(), &source.replace("---", "===")))
+                }
                 None => {}
             }
         }
-        splices.push(self.append(&self.unstated().map(|(key, field)| emit::entry(key, &field.node.to_value())).collect::<String>()));
+        splices.push(
+            self.append(
+                &self.unstated().map(|(key, field)| emit::entry(key, &field.node.to_value())).collect::<String>(),
+            ),
+        );
         if !self.has_plain_fences() {
             let opening = self.text[self.fences.opening.clone()].trim_start_matches('\u{feff}').trim();
             let title = opening.rsplit_once('\n').map_or(String::new(), |(above, _)| format!("{}\n", above.trim_end()));
@@ -146,7 +155,9 @@ impl Document<'_> {
 
     /// The comments inside an entry, each as a line of its own.
     pub fn comments_in(&self, chunk: &Chunk) -> String {
-        let Some((_, field)) = self.field_of(chunk).filter(|_| self.source(chunk).contains('#')) else { return String::new() };
+        let Some((_, field)) = self.field_of(chunk).filter(|_| self.source(chunk).contains('#')) else {
+            return String::new();
+        };
         let mut spans = vec![field.key_span.clone()];
         field.node.text_spans(&mut spans);
         spans.push(chunk.span.end..chunk.span.end);
@@ -224,7 +235,10 @@ mod tests {
     #[test]
     fn an_emptied_parent_goes_and_its_comments_stay() {
         let lift = |document: &Document| document.lift("run.turns", "turns").unwrap();
-        assert_eq!(edited("run: # limits\n  # few\n  turns: 8 # enough\n", lift), "# limits\n# few\nturns: 8 # enough\n");
+        assert_eq!(
+            edited("run: # limits\n  # few\n  turns: 8 # enough\n", lift),
+            "# limits\n# few\nturns: 8 # enough\n"
+        );
     }
 
     #[test]

@@ -43,7 +43,10 @@ fn opening_end(text: &str) -> Result<(usize, bool), Error> {
         if at == 0 && bare.starts_with("---\r") {
             return Err(Error::BareReturn { at: 0 });
         }
-        if bare.starts_with("---") && matches!(bare.trim_start_matches('-'), "" | "yaml" | "yml") && line.ends_with('\n') {
+        if bare.starts_with("---")
+            && matches!(bare.trim_start_matches('-'), "" | "yaml" | "yml")
+            && line.ends_with('\n')
+        {
             return Ok((at + line.len(), has_preamble));
         }
         if bare.starts_with("```") {
@@ -62,7 +65,8 @@ fn closing(text: &str, start: usize) -> Option<Range<usize>> {
         let after_hyphens = bare.trim_start_matches('-');
         if bare.starts_with("---") || bare == "..." {
             let is_valid = || yaml::parse(&text[start..at], 0, true).is_ok();
-            let length = if after_hyphens.is_empty() || bare == "..." { line.len() } else { bare.len() - after_hyphens.len() };
+            let length =
+                if after_hyphens.is_empty() || bare == "..." { line.len() } else { bare.len() - after_hyphens.len() };
             return askew.filter(|_| !is_valid()).or(Some(at..at + length));
         }
         if askew.is_none() && bare.ends_with("---") && !bare.starts_with('#') {

@@ -88,7 +88,8 @@ impl Document<'_> {
     /// Revises a list that has one name on each line, line by line, so that its comments stay put.
     /// With `indent`, the lines are also brought to that indentation.
     pub fn revise_block(&self, key: &str, revision: &Revision, indent: Option<&str>) -> Option<Splice> {
-        let chunk = self.entry(key).filter(|_| self.soundness(key) == Soundness::Sound && revision.names().next().is_some())?;
+        let chunk =
+            self.entry(key).filter(|_| self.soundness(key) == Soundness::Sound && revision.names().next().is_some())?;
         if self.fields.get(key)?.node.items()?.len() != revision.replaced.len() {
             return None;
         }
@@ -119,7 +120,9 @@ impl Document<'_> {
 
     /// Revises `[a, b]` on one line, quoting as its first item does.
     fn revise_brackets(&self, key: &str, list: &Node, names: &[&str]) -> Option<Splice> {
-        let items = list.items().filter(|items| self.soundness(key) == Soundness::Sound && items.iter().all(|item| item.as_str().is_some()))?;
+        let items = list.items().filter(|items| {
+            self.soundness(key) == Soundness::Sound && items.iter().all(|item| item.as_str().is_some())
+        })?;
         let inside = items.first()?.span.start..items.last()?.span.end;
         let spelled = self.text.get(inside.clone()).filter(|spelled| !spelled.contains('\n'))?;
         let spell = |name: &&str| match spelled.chars().next() {

@@ -100,13 +100,21 @@ impl<'a> Document<'a> {
 
     fn adopt(&mut self, tree: yaml::Tree) {
         let chunk_at = |offset: usize| self.chunks.partition_point(|chunk| chunk.span.end <= offset);
-        let nested_repeats = tree.repeated_keys.iter().filter(|&&at| self.chunks.get(chunk_at(at)).is_some_and(|chunk| chunk.span.start != at));
+        let nested_repeats = tree
+            .repeated_keys
+            .iter()
+            .filter(|&&at| self.chunks.get(chunk_at(at)).is_some_and(|chunk| chunk.span.start != at));
         let fragile: HashSet<_> = tree.indirections.iter().chain(nested_repeats).map(|&at| chunk_at(at)).collect();
         for (key, field) in &tree.fields {
             let index = chunk_at(field.key_span.start);
-            if let Some(chunk) = self.chunks.get(index).filter(|chunk| chunk.span.start == field.key_span.start && chunk.key() == Some(key)) {
+            if let Some(chunk) = self
+                .chunks
+                .get(index)
+                .filter(|chunk| chunk.span.start == field.key_span.start && chunk.key() == Some(key))
+            {
                 let is_fragile = fragile.contains(&index) || keeps_blank_lines(&self.text[chunk.span.clone()]);
-                self.entries.insert(key.clone(), (index, if is_fragile { Soundness::Fragile } else { Soundness::Sound }));
+                self.entries
+                    .insert(key.clone(), (index, if is_fragile { Soundness::Fragile } else { Soundness::Sound }));
             }
         }
         (self.fields, self.repeated_keys) = (tree.fields, tree.repeated_keys);
@@ -119,7 +127,10 @@ impl<'a> Document<'a> {
             let untabbed = source.replace("\n\t", "\n ");
             let (field, soundness) = match parse_as_hosts_do(&untabbed, start, true) {
                 Ok(mut tree) if tree.fields.len() == 1 && tree.fields.contains_key(key) => {
-                    let is_sound = untabbed == source && tree.indirections.is_empty() && tree.repeated_keys.is_empty() && !keeps_blank_lines(source);
+                    let is_sound = untabbed == source
+                        && tree.indirections.is_empty()
+                        && tree.repeated_keys.is_empty()
+                        && !keeps_blank_lines(source);
                     let Some((_, field)) = tree.fields.pop() else { continue };
                     (field, if is_sound { Soundness::Sound } else { Soundness::Fragile })
                 }
@@ -168,13 +179,16 @@ impl<'a> Document<'a> {
 
     /// Whether the entry can be copied into any frontmatter as it is written.
     pub fn is_portable(&self, key: &str) -> bool {
-        self.soundness(key) == Soundness::Sound && self.entry(key).is_some_and(|chunk| !self.source(chunk).contains("---"))
+        self.soundness(key) == Soundness::Sound
+            && self.entry(key).is_some_and(|chunk| !self.source(chunk).contains("---"))
     }
 
     /// Whether the fences are two lines of three hyphens, with nothing above them.
     pub fn has_plain_fences(&self) -> bool {
         let is_plain = |part: &Range<usize>| matches!(&self.text[part.clone()], "---\n" | "---\r\n");
-        is_plain(&self.fences.opening) && is_plain(&self.fences.closing) && self.text[..self.fences.closing.start].ends_with('\n')
+        is_plain(&self.fences.opening)
+            && is_plain(&self.fences.closing)
+            && self.text[..self.fences.closing.start].ends_with('\n')
     }
 }
 
@@ -182,13 +196,23 @@ impl<'a> Document<'a> {
 /// brackets that goes on in the first column.
 pub(crate) fn parse_as_hosts_do(source: &str, base: usize, merge_keys: bool) -> Result<yaml::Tree, yaml::Error> {
     let tree = yaml::parse(source, base, merge_keys)?;
-    let starts: HashSet<_> = tree.fields.values().map(|field| field.key_span.start).chain(tree.repeated_keys.iter().copied()).collect();
-    let is_block = tree.fields.values().any(|field| field.key_span.start == base || source.as_bytes().get(field.key_span.start - base - 1) == Some(&b'\n'));
+    let starts: HashSet<_> =
+        tree.fields.values().map(|field| field.key_span.start).chain(tree.repeated_keys.iter().copied()).collect();
+    let is_block = tree.fields.values().any(|field| {
+        field.key_span.start == base || source.as_bytes().get(field.key_span.start - base - 1) == Some(&b'\n')
+    });
     let is_outdented = |&(at, line): &(usize, &str)| {
-        !line.starts_with([' ', '\t', '\r', '\n', '#', '-', ']', '}', '?', ':', '&', '!']) && key_of(line).is_none() && !starts.contains(&(base + at))
+        !line.starts_with([' ', '\t', '\r', '\n', '#', '-', ']', '}', '?', ':', '&', '!'])
+            && key_of(line).is_none()
+            && !starts.contains(&(base + at))
     };
-    match lines(source, 0..source.len()).find(is_outdented).filter(|_| is_block && !source.trim_start().starts_with('{')) {
-        Some((at, _)) => Err(yaml::Error::Invalid { reason: "a value goes on without indentation".to_owned(), at: base + at }),
+    match lines(source, 0..source.len())
+        .find(is_outdented)
+        .filter(|_| is_block && !source.trim_start().starts_with('{'))
+    {
+        Some((at, _)) => {
+            Err(yaml::Error::Invalid { reason: "a value goes on without indentation".to_owned(), at: base + at })
+        }
         None => Ok(tree),
     }
 }
@@ -210,13 +234,18 @@ fn guess(source: &str, key: &str, start: usize) -> Field {
         value.lines().map(str::trim).collect::<Vec<_>>().join(" ")
     };
     let unquoted = ['"', '\''].iter().find_map(|&quote| text.strip_prefix(quote)?.strip_suffix(quote));
-    Field { key_span: start..start + after_key, node: Node::scalar(unquoted.unwrap_or(&text), at..at + value.trim_end().len()) }
+    Field {
+        key_span: start..start + after_key,
+        node: Node::scalar(unquoted.unwrap_or(&text), at..at + value.trim_end().len()),
+    }
 }
 
 /// The lines of `range`, with their offsets and their line ends.
 pub(crate) fn lines(text: &str, range: Range<usize>) -> impl Iterator<Item = (usize, &str)> {
     let start = range.start;
-    text[range].split_inclusive('\n').scan(start, |next, line| Some((std::mem::replace(next, *next + line.len()), line)))
+    text[range]
+        .split_inclusive('\n')
+        .scan(start, |next, line| Some((std::mem::replace(next, *next + line.len()), line)))
 }
 
 pub(crate) fn line_end(text: &str, fences: &Fences) -> &'static str {

@@ -115,7 +115,12 @@ impl From<&Value> for Node {
     fn from(value: &Value) -> Self {
         let kind = match value {
             Value::Array(items) => Kind::List(items.iter().map(Self::from).collect()),
-            Value::Object(entries) => Kind::Map(entries.iter().map(|(key, value)| (key.clone(), Field { key_span: 0..0, node: value.into() })).collect()),
+            Value::Object(entries) => Kind::Map(
+                entries
+                    .iter()
+                    .map(|(key, value)| (key.clone(), Field { key_span: 0..0, node: value.into() }))
+                    .collect(),
+            ),
             _ => Kind::Scalar(value.clone()),
         };
         Self { kind, span: 0..0 }
@@ -307,7 +312,9 @@ fn scalar_length(source: &str, value: &str, style: TScalarStyle) -> usize {
         TScalarStyle::Plain if source.starts_with(value) => value.len(),
         // Folding changes white space only, so the other bytes can be counted off.
         _ => match value.as_bytes().iter().filter(|byte| !is_blank(byte)).count().checked_sub(1) {
-            Some(last) => bytes.iter().enumerate().filter(|(_, byte)| !is_blank(byte)).nth(last).map_or(0, |(at, _)| at + 1),
+            Some(last) => {
+                bytes.iter().enumerate().filter(|(_, byte)| !is_blank(byte)).nth(last).map_or(0, |(at, _)| at + 1)
+            }
             None => 0,
         },
     };
@@ -383,7 +390,8 @@ mod tests {
 
     #[test]
     fn an_alias_bomb_is_refused() {
-        let levels: String = (1..12).map(|n| format!("a{n}: &a{n} [{}]\n", format!("*a{}, ", n - 1).repeat(9))).collect();
+        let levels: String =
+            (1..12).map(|n| format!("a{n}: &a{n} [{}]\n", format!("*a{}, ", n - 1).repeat(9))).collect();
         assert!(matches!(parse(&format!("a0: &a0 x\n{levels}"), 0, true), Err(Error::TooManyAliases)));
     }
 

@@ -12,7 +12,10 @@ pub(crate) enum Loaded {
     /// The host gets the fields that the text states.
     AsWritten,
     /// The host gets these fields, whose spans mean nothing.
-    Otherwise { fields: Fields, cause: Cause },
+    Otherwise {
+        fields: Fields,
+        cause: Cause,
+    },
     Skipped(Cause),
 }
 
@@ -47,7 +50,9 @@ pub(crate) fn load(host: Host, document: &Document) -> Loaded {
     let is_cut_short = frontmatter.end < document.fences.frontmatter.end;
     let repeated = document.repeated_keys.first().filter(|_| !syntax.repeated_keys);
     let cause = match (&document.invalid, repeated) {
-        _ if is_cut_short => cause(CauseKind::Fences, "three hyphens end the frontmatter wherever they stand", frontmatter.end),
+        _ if is_cut_short => {
+            cause(CauseKind::Fences, "three hyphens end the frontmatter wherever they stand", frontmatter.end)
+        }
         (Some((reason, at)), _) => cause(CauseKind::Yaml, format!("the frontmatter is not valid YAML ({reason})"), *at),
         (None, Some(&at)) => cause(CauseKind::Yaml, "the frontmatter is not valid YAML (a key is repeated)", at),
         (None, None) => match document.frontmatter().find("<<:").filter(|_| !syntax.merge_keys) {
@@ -102,7 +107,12 @@ fn quote_values(source: &str) -> Option<String> {
     for line in source.split_inclusive('\n') {
         let bare = line.trim_end_matches(['\r', '\n']);
         match value_to_quote(bare) {
-            Some((_, value)) if line.ends_with("\r\n") && (value.contains(" #") || value.starts_with(['#', '"', '\'', '[', '|', '{', '&'])) => return None,
+            Some((_, value))
+                if line.ends_with("\r\n")
+                    && (value.contains(" #") || value.starts_with(['#', '"', '\'', '[', '|', '{', '&'])) =>
+            {
+                return None;
+            }
             Some((key, value)) => repaired += &format!("{key}: {}\n", emit::quoted(value)),
             None => {
                 let content = bare.trim_start_matches('\t');
@@ -119,7 +129,8 @@ fn value_to_quote(line: &str) -> Option<(&str, &str)> {
     let is_key = !key.is_empty() && key.bytes().all(|byte| byte.is_ascii_alphabetic() || b"_-".contains(&byte));
     let is_enclosed = ['"', '\''].iter().any(|&quote| value.starts_with(quote) && value.ends_with(quote));
     let is_well_formed = || value.starts_with(['"', '\'', '[']) && yaml::parse(line, 0, true).is_ok();
-    let is_special = value.contains(": ") || value.contains(['{', '}', '[', ']', '*', '&', '#', '!', '|', '>', '%', '@', '`']);
+    let is_special =
+        value.contains(": ") || value.contains(['{', '}', '[', ']', '*', '&', '#', '!', '|', '>', '%', '@', '`']);
     (is_key && is_special && !is_enclosed && !is_well_formed()).then_some((key, value))
 }
 
@@ -127,11 +138,13 @@ fn value_to_quote(line: &str) -> Option<(&str, &str)> {
 fn line_by_line(source: &str) -> Fields {
     let field = |kind| Field { key_span: 0..0, node: Node { kind, span: 0..0 } };
     let mut fields = Fields::new();
-    let mut lines = source.lines().filter(|line| !line.trim().is_empty() && !line.trim_start().starts_with('#')).peekable();
+    let mut lines =
+        source.lines().filter(|line| !line.trim().is_empty() && !line.trim_start().starts_with('#')).peekable();
     while let Some(line) = lines.next() {
         let Some((key, value)) = line.split_once(':').filter(|_| !line.starts_with("  - ")) else { continue };
         let kind = if value.trim().is_empty() {
-            let mut below = |prefix| std::iter::from_fn(|| lines.next_if(|line| line.starts_with(prefix))).collect::<Vec<_>>();
+            let mut below =
+                |prefix| std::iter::from_fn(|| lines.next_if(|line| line.starts_with(prefix))).collect::<Vec<_>>();
             let items = below("  - ");
             if items.is_empty() {
                 let pairs = below("  ").into_iter().map(|line| line.split_once(':').unwrap_or((line, "")));

@@ -42,7 +42,9 @@ impl Hosts {
 
     /// The host whose own folder `path` lies in.
     pub(crate) fn owner_of(&self, path: &Path) -> Option<Host<'_>> {
-        path.iter().rev().find_map(|part| self.iter().find(|host| !host.table.files.guest && *part == *host.table.files.folder))
+        path.iter()
+            .rev()
+            .find_map(|part| self.iter().find(|host| !host.table.files.guest && *part == *host.table.files.folder))
     }
 
     /// What is at stake when a role's field comes or goes.

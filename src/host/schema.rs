@@ -34,6 +34,23 @@ pub(crate) struct Table {
     pub tool_index: HashMap<String, usize>,
 }
 
+impl Table {
+    /// What each row and section rests on: a release, or a word such as "docs".
+    pub fn evidence(&self) -> impl Iterator<Item = &str> {
+        let rows = (self.fields.iter().map(|row| &row.seen))
+            .chain(self.tools.iter().map(|row| &row.seen))
+            .chain(self.modes.iter().map(|row| &row.seen))
+            .chain(self.models.iter().map(|row| &row.seen))
+            .chain(self.events.iter().map(|row| &row.seen))
+            .chain(self.handlers.iter().map(|row| &row.seen))
+            .chain(self.transports.iter().map(|row| &row.seen));
+        let sections =
+            [&self.files.seen, &self.syntax.seen, &self.names.seen, &self.tool_lists.seen, &self.approval.seen];
+        let more = [&self.model_ids.seen, &self.prompt.seen, &self.hooks.seen, &self.servers.seen, &self.plugins.seen];
+        rows.chain(sections).chain(more).flatten().map(String::as_str)
+    }
+}
+
 /// What a field is for. Each of the first eight has a module in `agent`; the rest are plain values.
 #[derive(Clone, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, Deserialize, strum::EnumString, strum::Display)]
 #[serde(from = "String")]
@@ -240,7 +257,9 @@ pub(crate) struct Files {
 }
 
 /// Where a host finds an agent.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Deserialize, serde::Serialize, strum::EnumString, strum::IntoStaticStr)]
+#[derive(
+    Clone, Copy, Debug, PartialEq, Eq, Hash, Deserialize, serde::Serialize, strum::EnumString, strum::IntoStaticStr,
+)]
 #[serde(rename_all = "kebab-case")]
 #[strum(serialize_all = "kebab-case")]
 #[non_exhaustive]

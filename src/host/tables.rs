@@ -51,7 +51,8 @@ impl Hosts {
     /// A table with a known `id` changes that host: its rows replace those of the same name, and
     /// each of its sections replaces the whole section.
     pub fn with_tables_from(mut self, folder: &Path) -> Result<Self, TableError> {
-        let entries = fs::read_dir(folder).and_then(|entries| entries.map(|entry| Ok(entry?.path())).collect::<io::Result<Vec<_>>>());
+        let entries = fs::read_dir(folder)
+            .and_then(|entries| entries.map(|entry| Ok(entry?.path())).collect::<io::Result<Vec<_>>>());
         let mut paths = entries.map_err(|error| TableError::new(folder, error))?;
         paths.retain(|path| path.extension().is_some_and(|extension| extension == "toml"));
         paths.sort();
@@ -72,7 +73,11 @@ impl Hosts {
     }
 
     /// Adds tool rows to hosts, by id, as the configuration `file` gives them.
-    pub(crate) fn with_tools(mut self, file: &Path, rows: impl IntoIterator<Item = (String, Vec<ToolRow>)>) -> Result<Self, TableError> {
+    pub(crate) fn with_tools(
+        mut self,
+        file: &Path,
+        rows: impl IntoIterator<Item = (String, Vec<ToolRow>)>,
+    ) -> Result<Self, TableError> {
         let mut changed = Vec::new();
         for (id, tools) in rows {
             let index = self.tables.iter().position(|table| table.id == id);
@@ -103,7 +108,8 @@ impl Hosts {
 
     fn finish(&mut self, changed: Vec<(PathBuf, usize)>) -> Result<(), TableError> {
         for (file, index) in changed {
-            self.tables[index].tool_index = index_tools(&self.tables[index]).map_err(|problem| TableError::new(&file, problem))?;
+            self.tables[index].tool_index =
+                index_tools(&self.tables[index]).map_err(|problem| TableError::new(&file, problem))?;
             self.validate(&self.tables[index]).map_err(|problem| TableError::new(&file, problem))?;
         }
         Ok(())
@@ -114,7 +120,9 @@ impl Hosts {
             if holds { Ok(()) } else { Err(format!("{list}, row {}: {problem}", ticked(row))) }
         };
         // The id stands in records, between spaces.
-        if !table.id.chars().all(|character| character.is_ascii_alphanumeric() || "-_".contains(character)) || table.id.contains("--") {
+        if !table.id.chars().all(|character| character.is_ascii_alphanumeric() || "-_".contains(character))
+            || table.id.contains("--")
+        {
             return Err("`id` may hold only letters, digits, `_` and single hyphens".to_owned());
         }
         if table.title.is_empty() {
@@ -128,26 +136,47 @@ impl Hosts {
         let is_tool = |name: &String| table.tool_index.contains_key(name);
         for row in &table.fields {
             let require = |holds, problem| require(holds, "fields", &row.key, problem);
-            let is_shared = |role: &Role| !matches!(role, Role::Plain(_)) || self.vocabulary.roles.iter().any(|shared| shared.name == *role);
-            require(!row.key.is_empty() && row.key.matches('.').count() < 2, "`key` must be a key, or a key and one below it")?;
+            let is_shared = |role: &Role| {
+                !matches!(role, Role::Plain(_)) || self.vocabulary.roles.iter().any(|shared| shared.name == *role)
+            };
+            require(
+                !row.key.is_empty() && row.key.matches('.').count() < 2,
+                "`key` must be a key, or a key and one below it",
+            )?;
             require(row.role.iter().chain(&row.excludes).all(is_shared), "the role is not in vocabulary.toml")?;
-            require(row.meant.iter().all(|meant| table.fields.iter().any(|other| other.key == *meant)), "`meant` names no field")?;
-            require(!matches!(row.r#type, Type::Choice | Type::ChoiceOrNumber) || !row.values.is_empty(), "a choice needs `values`")?;
+            require(
+                row.meant.iter().all(|meant| table.fields.iter().any(|other| other.key == *meant)),
+                "`meant` names no field",
+            )?;
+            require(
+                !matches!(row.r#type, Type::Choice | Type::ChoiceOrNumber) || !row.values.is_empty(),
+                "a choice needs `values`",
+            )?;
             require(row.grants.iter().all(is_tool), "`grants` names no tool")?;
         }
         for row in &table.tools {
             let is_shared = |ability: &str| {
-                let gives = |table: &&Table| table.tools.iter().any(|tool| tool.abilities().any(|given| given == ability));
-                self.vocabulary.abilities.iter().any(|shared| shared == ability) || self.tables.iter().filter(gives).count() > 1
+                let gives =
+                    |table: &&Table| table.tools.iter().any(|tool| tool.abilities().any(|given| given == ability));
+                self.vocabulary.abilities.iter().any(|shared| shared == ability)
+                    || self.tables.iter().filter(gives).count() > 1
             };
             let require = |holds, problem| require(holds, "tools", &row.name, problem);
             require(!row.name.is_empty(), "`name` is missing")?;
-            require(row.abilities().chain(row.part_of.as_deref()).all(is_shared), "the ability is neither in vocabulary.toml nor in another host's table")?;
+            require(
+                row.abilities().chain(row.part_of.as_deref()).all(is_shared),
+                "the ability is neither in vocabulary.toml nor in another host's table",
+            )?;
             require(row.meant.iter().chain(&row.denied_with).all(is_tool), "`meant` or `denied_with` names no tool")?;
             require(row.meant.is_none() || row.offered == Offered::Retired, "only a retired tool has `meant`")?;
         }
         for row in &table.modes {
-            require(self.vocabulary.modes.iter().any(|mode| mode.name == row.means), "modes", &row.name, "`means` is not in vocabulary.toml")?;
+            require(
+                self.vocabulary.modes.iter().any(|mode| mode.name == row.means),
+                "modes",
+                &row.name,
+                "`means` is not in vocabulary.toml",
+            )?;
         }
         for row in &table.events {
             let is_event = |name| table.events.iter().any(|other| other.name == name);
@@ -166,7 +195,11 @@ fn index_tools(table: &Table) -> Result<HashMap<String, usize>, String> {
     for (position, row) in table.tools.iter().enumerate() {
         for spelling in row.spellings() {
             if index.insert(spelling.clone(), position).is_some() {
-                return Err(format!("tools, row {}: {} already names another row", ticked(&row.name), ticked(spelling)));
+                return Err(format!(
+                    "tools, row {}: {} already names another row",
+                    ticked(&row.name),
+                    ticked(spelling)
+                ));
             }
         }
     }

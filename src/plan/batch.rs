@@ -14,7 +14,7 @@ use crate::agent::name;
 use crate::convert::{Converter, Draft, Route};
 use crate::diagnostic::{Code, Diagnostic};
 use crate::files;
-use crate::host::Host;
+use crate::host::{Host, Level};
 use crate::registry::duplicates;
 
 const CHUNK: usize = 256;
@@ -23,8 +23,8 @@ pub(crate) struct Batch<'a> {
     pub converter: &'a Converter<'a>,
     pub policy: &'a Policy,
     pub folders: Vec<Folder<'a>>,
-    /// The host whose agents the inputs are all of, so that a result without one is an orphan.
-    pub complete_for: Option<Host<'a>>,
+    /// The host and levels of which the inputs are all the agents, so that a result without one is an orphan.
+    pub complete_for: Option<(Host<'a>, Vec<Option<Level>>)>,
     /// The relative paths of sources that are there, but are no inputs.
     pub passed_over: HashSet<PathBuf>,
 }
@@ -46,14 +46,20 @@ impl<'a> Batch<'a> {
     pub fn run(mut self, inputs: &[Input], advance: &dyn Fn(usize)) -> Vec<Outcome> {
         let mut file_names = HashMap::new();
         for input in inputs.iter().filter(|_| !self.converter.to.table.files.subfolders) {
-            *file_names.entry((input.folder, input.relative.file_name().map(|name| name.to_ascii_lowercase()))).or_insert(0) += 1;
+            *file_names
+                .entry((input.folder, input.relative.file_name().map(|name| name.to_ascii_lowercase())))
+                .or_insert(0) += 1;
         }
-        let is_shared = |input: &Input| file_names.get(&(input.folder, input.relative.file_name().map(|name| name.to_ascii_lowercase()))) > Some(&1);
+        let is_shared = |input: &Input| {
+            file_names.get(&(input.folder, input.relative.file_name().map(|name| name.to_ascii_lowercase()))) > Some(&1)
+        };
         let (mut outcomes, mut waiting) = (Vec::with_capacity(inputs.len()), Vec::from_iter(0..inputs.len()));
         // A file that keeps its name and path has the first right to them. The others wait a round.
         for is_last_round in [false, true] {
             for chunk in std::mem::take(&mut waiting).chunks(CHUNK) {
-                let prepared = map(chunk.to_vec(), |index| self.prepare(index, &inputs[index], is_shared(&inputs[index])).map_err(|outcome| (index, outcome)));
+                let prepared = map(chunk.to_vec(), |index| {
+                    self.prepare(index, &inputs[index], is_shared(&inputs[index])).map_err(|outcome| (index, outcome))
+                });
                 let (mut jobs, before) = (Vec::new(), outcomes.len());
                 for job in prepared {
                     match job.and_then(|job| self.place(job, is_last_round, &mut waiting)) {
@@ -66,7 +72,8 @@ impl<'a> Batch<'a> {
             }
         }
         outcomes.sort_by_key(|&(index, ..)| index);
-        let (folders, mut outcomes): (Vec<_>, Vec<_>) = outcomes.into_iter().map(|(_, folder, outcome)| (folder, outcome)).unzip();
+        let (folders, mut outcomes): (Vec<_>, Vec<_>) =
+            outcomes.into_iter().map(|(_, folder, outcome)| (folder, outcome)).unzip();
         for index in 0..self.folders.len() {
             self.survey(index, inputs, &folders, &mut outcomes);
         }
@@ -77,7 +84,9 @@ impl<'a> Batch<'a> {
         let mut converted = input.convert(self.converter, self.policy, None)?;
         let (draft, to) = (&converted.draft, self.converter.to);
         let place = Some(&draft.origin.place).filter(|_| draft.route == Route::Back);
-        let level = place.and_then(|place| place.level).filter(|&level| self.folders[input.folder].level.is_some_and(|own| own != level));
+        let level = place
+            .and_then(|place| place.level)
+            .filter(|&level| self.folders[input.folder].level.is_some_and(|own| own != level));
         let home = level.and_then(|level| self.folders.iter().position(|folder| folder.level == Some(level)));
         let own = own_path(input, draft);
         let relative = match place.and_then(|place| place.path()) {
@@ -87,7 +96,10 @@ impl<'a> Batch<'a> {
             None => own.file_name().unwrap_or_default().into(),
         };
         if let Some(level) = level.filter(|_| home.is_some()) {
-            converted.outcome.diagnostics.push(Diagnostic::new(Code::LevelChanged, format!("goes back to the {level} level, where its record says it came from")));
+            converted.outcome.diagnostics.push(Diagnostic::new(
+                Code::LevelChanged,
+                format!("goes back to the {level} level, where its record says it came from"),
+            ));
         }
         let mut job = Job { index, input, converted, folder: home.unwrap_or(input.folder), relative, existing: None };
         job.existing = Some(self.existing(&job));
@@ -100,10 +112,17 @@ impl<'a> Batch<'a> {
     }
 
     /// Gives a job its path and name, or adds it to `waiting`.
-    fn place<'i>(&mut self, mut job: Job<'i>, is_last_round: bool, waiting: &mut Vec<usize>) -> Result<Option<Job<'i>>, (usize, Box<Outcome>)> {
+    fn place<'i>(
+        &mut self,
+        mut job: Job<'i>,
+        is_last_round: bool,
+        waiting: &mut Vec<usize>,
+    ) -> Result<Option<Job<'i>>, (usize, Box<Outcome>)> {
         let (draft, folder) = (&job.converted.draft, &mut self.folders[job.folder]);
-        let may_be_copy = draft.route == Route::Back && draft.is_ahead && job.relative.file_name() != job.input.relative.file_name();
-        let is_done = matches!(&job.existing, Some(Ok(Some(text))) if *text == draft.text) && !folder.is_claimed(&job.relative);
+        let may_be_copy =
+            draft.route == Route::Back && draft.is_ahead && job.relative.file_name() != job.input.relative.file_name();
+        let is_done =
+            matches!(&job.existing, Some(Ok(Some(text))) if *text == draft.text) && !folder.is_claimed(&job.relative);
         let must_wait = |folder: &Folder| draft.route == Route::Forward && folder.is_name_taken(draft, &job.relative);
         if !is_last_round && (may_be_copy || draft.old_name.is_some() || must_wait(folder)) {
             waiting.push(job.index);
@@ -117,7 +136,8 @@ impl<'a> Batch<'a> {
         }
         if draft.route == Route::Forward && folder.is_name_taken(draft, &job.relative) {
             let name = folder.free_name(&draft.name, &job.relative);
-            job.converted = job.input.convert(self.converter, self.policy, Some(&name)).map_err(|outcome| (job.index, outcome))?;
+            job.converted =
+                job.input.convert(self.converter, self.policy, Some(&name)).map_err(|outcome| (job.index, outcome))?;
         }
         folder.claim(&job.relative, &job.converted.draft);
         Ok(Some(job))
@@ -127,34 +147,54 @@ impl<'a> Batch<'a> {
         let existing = job.existing.take().unwrap_or_else(|| self.existing(&job));
         let (Converted { source, draft, outcome }, folder) = (job.converted, &self.folders[job.folder]);
         let path = folder.root.join(job.relative);
-        let change = Change { converter: self.converter, policy: self.policy, folder, input: job.input, source: &source, draft: &draft, path: &path };
+        let change = Change {
+            converter: self.converter,
+            policy: self.policy,
+            folder,
+            input: job.input,
+            source: &source,
+            draft: &draft,
+            path: &path,
+        };
         Outcome { destination: Some(path.clone()), ..change.settle(existing, outcome) }
     }
 
     /// Looks at a folder as a whole, for names that are there twice and results whose source is gone.
     fn survey(&self, index: usize, inputs: &[Input], folders: &[Option<usize>], outcomes: &mut Vec<Outcome>) {
         let folder = &self.folders[index];
-        let own_inputs = || inputs.iter().filter(|input| input.folder == index);
-        if own_inputs().next().is_none() && !folders.contains(&Some(index)) && self.complete_for.is_none() {
-            return;
-        }
         let residents = folder.unclaimed();
         let paths: Vec<_> = residents.iter().map(|resident| folder.root.join(&resident.relative)).collect();
-        let own: Vec<_> = (0..folders.len()).filter(|&at| folders[at] == Some(index) && outcomes[at].status != Status::Failed).collect();
+        let own: Vec<_> = (0..folders.len())
+            .filter(|&at| folders[at] == Some(index) && outcomes[at].status != Status::Failed)
+            .collect();
         let results = own.iter().map(|&at| outcomes[at].name.as_deref().zip(outcomes[at].destination.as_deref()));
-        let others = residents.iter().zip(&paths).map(|(resident, path)| Some((resident.name.as_deref()?, path.as_path())));
+        let others =
+            residents.iter().zip(&paths).map(|(resident, path)| Some((resident.name.as_deref()?, path.as_path())));
         for (at, warning) in duplicates(self.converter.to, results.chain(others)) {
             if let Some(&at) = own.get(at) {
                 outcomes[at].diagnostics.push(warning);
             }
         }
-        let sources: HashSet<_> = inputs.iter().map(|input| input.relative.as_path()).chain(self.passed_over.iter().map(PathBuf::as_path)).collect();
-        let levels: HashSet<_> = own_inputs().map(|input| input.level).chain([folder.level]).collect();
+        let sources: HashSet<_> = inputs
+            .iter()
+            .map(|input| input.relative.as_path())
+            .chain(self.passed_over.iter().map(PathBuf::as_path))
+            .collect();
+        let Some((host, levels)) = &self.complete_for else { return };
         for (resident, path) in residents.iter().zip(paths) {
-            let origin = resident.origin.as_ref().filter(|origin| self.complete_for.is_some_and(|host| host.id() == origin.host) && levels.contains(&origin.place.level));
-            if let Some(source) = origin.and_then(|origin| origin.place.path()).filter(|source| !sources.contains(source)) {
-                let orphan = Diagnostic::new(Code::Orphan, format!("was converted from {}, which is gone", source.display()));
-                outcomes.push(Outcome { destination: Some(path.clone()), ..Outcome::new(&path, Status::Skipped, vec![orphan]) });
+            let origin = resident
+                .origin
+                .as_ref()
+                .filter(|origin| origin.host == host.id() && levels.contains(&origin.place.level));
+            if let Some(source) =
+                origin.and_then(|origin| origin.place.path()).filter(|source| !sources.contains(source))
+            {
+                let orphan =
+                    Diagnostic::new(Code::Orphan, format!("was converted from {}, which is gone", source.display()));
+                outcomes.push(Outcome {
+                    destination: Some(path.clone()),
+                    ..Outcome::new(&path, Status::Skipped, vec![orphan])
+                });
             }
         }
     }
@@ -165,5 +205,9 @@ fn own_path(input: &Input, draft: &Draft) -> PathBuf {
     if input.relative.as_os_str().is_empty() {
         return format!("{}.md", name::slug(&draft.name).chars().take(50).collect::<String>()).into();
     }
-    if input.relative.extension().is_some_and(|extension| extension == "md") { input.relative.clone() } else { input.relative.with_extension("md") }
+    if input.relative.extension().is_some_and(|extension| extension == "md") {
+        input.relative.clone()
+    } else {
+        input.relative.with_extension("md")
+    }
 }

@@ -25,8 +25,15 @@ impl Change<'_> {
     pub fn settle(&self, existing: Result<Option<String>, Diagnostic>, mut outcome: Outcome) -> Outcome {
         let (draft, path) = (self.draft, self.path);
         let verdict = match &existing {
-            Ok(Some(text)) if text == self.source && draft.route != Route::Copy && real_path(path) == real_path(&self.input.path) => {
-                outcome.fail(Diagnostic::new(Code::Conflict, format!("{} is the source itself; convert it with --in-place", path.display())));
+            Ok(Some(text))
+                if text == self.source
+                    && draft.route != Route::Copy
+                    && real_path(path) == real_path(&self.input.path) =>
+            {
+                outcome.fail(Diagnostic::new(
+                    Code::Conflict,
+                    format!("{} is the source itself; convert it with --in-place", path.display()),
+                ));
                 return outcome;
             }
             Ok(existing) => verdict::decide(self.converter, self.source, draft, existing.as_deref()),
@@ -37,9 +44,15 @@ impl Change<'_> {
         let reaches_origin = || match verdict {
             Verdict::Keep => false,
             Verdict::Conflict(_) => true,
-            _ => self.folder.level.is_some() || existing.as_deref().is_some_and(|text| Sum::of(text) == draft.origin.sum),
+            _ => {
+                self.folder.level.is_some() || existing.as_deref().is_some_and(|text| Sum::of(text) == draft.origin.sum)
+            }
         };
-        let renews = self.policy.write && draft.route == Route::Back && draft.is_ahead && self.input.text.is_none() && reaches_origin();
+        let renews = self.policy.write
+            && draft.route == Route::Back
+            && draft.is_ahead
+            && self.input.text.is_none()
+            && reaches_origin();
         match self.apply(&verdict, existing.as_deref(), &mut outcome) {
             Ok(()) if renews => outcome.diagnostics.extend(self.renew().err()),
             Ok(()) => {}
@@ -56,7 +69,10 @@ impl Change<'_> {
                 return Ok(());
             }
             Verdict::Keep => {
-                let message = format!("kept {}, which was edited; convert it the other way to carry the edit over", path.display());
+                let message = format!(
+                    "kept {}, which was edited; convert it the other way to carry the edit over",
+                    path.display()
+                );
                 outcome.diagnostics.push(Diagnostic::new(Code::DestinationEdited, message));
                 outcome.status = Status::Skipped;
                 return Ok(());
@@ -65,10 +81,15 @@ impl Change<'_> {
             Verdict::Create | Verdict::Update | Verdict::Conflict(_) => &self.draft.text,
         };
         outcome.status = if matches!(verdict, Verdict::Create) { Status::Created } else { Status::Updated };
-        outcome.diff = policy.diff(existing.map_or((&self.input.path, self.source), |existing| (path, existing)), (path, text));
+        outcome.diff =
+            policy.diff(existing.map_or((&self.input.path, self.source), |existing| (path, existing)), (path, text));
         match verdict {
-            Verdict::Conflict(reason) if !policy.force => Err(Diagnostic::new(Code::Conflict, format!("{} {reason}", path.display()))),
-            Verdict::Create | Verdict::Conflict(_) if self.draft.route == Route::Back && write::leaves(&self.folder.root, path) => {
+            Verdict::Conflict(reason) if !policy.force => {
+                Err(Diagnostic::new(Code::Conflict, format!("{} {reason}", path.display())))
+            }
+            Verdict::Create | Verdict::Conflict(_)
+                if self.draft.route == Route::Back && write::leaves(&self.folder.root, path) =>
+            {
                 Err(unwritable(path, "a link leads out of the destination"))
             }
             _ if policy.write => self.write(verdict, text.as_bytes(), outcome).map_err(|error| unwritable(path, error)),
@@ -82,7 +103,9 @@ impl Change<'_> {
             Verdict::Create => {
                 let is_there = || path.is_file() && fs::read(path).is_ok_and(|there| there == content);
                 // Another run may have been quicker.
-                Staged::new(path, content, false)?.commit().or_else(|error| if is_there() { Ok(()) } else { Err(error) })
+                Staged::new(path, content, false)?
+                    .commit()
+                    .or_else(|error| if is_there() { Ok(()) } else { Err(error) })
             }
             Verdict::Conflict(_) if !path.is_file() => Err(io::Error::other("it is not a regular file")),
             Verdict::Conflict(_) => {
@@ -98,6 +121,8 @@ impl Change<'_> {
     fn renew(&self) -> Result<(), Diagnostic> {
         let Some(text) = verdict::renewed(self.converter.to, self.source, self.draft) else { return Ok(()) };
         let written = Staged::over(&self.input.path, text.as_bytes(), true).and_then(Staged::commit);
-        written.map_err(|error| unwritable(&self.input.path, format!("{error}, so its record is out of date")).at_most(Severity::Warning))
+        written.map_err(|error| {
+            unwritable(&self.input.path, format!("{error}, so its record is out of date")).at_most(Severity::Warning)
+        })
     }
 }

@@ -49,7 +49,16 @@ fn folded(path: &Path) -> String {
 impl<'h> Folder<'h> {
     pub fn new(host: Host<'h>, root: PathBuf, level: Option<Level>) -> Self {
         let existed = root.read_dir().is_ok_and(|mut entries| entries.next().is_some());
-        Self { root, level, host, existed, claimed: HashSet::new(), names: HashMap::new(), numbers: HashMap::new(), residents: None }
+        Self {
+            root,
+            level,
+            host,
+            existed,
+            claimed: HashSet::new(),
+            names: HashMap::new(),
+            numbers: HashMap::new(),
+            residents: None,
+        }
     }
 
     pub(super) fn is_claimed(&self, relative: &Path) -> bool {
@@ -68,8 +77,13 @@ impl<'h> Folder<'h> {
         }
         let read = |Found { path, relative }| {
             let text = files::read(&path).unwrap_or_default();
-            let name = Reading::new(self.host, &text).ok().and_then(|reading| Some(reading.actual()?.name()?.to_owned()));
-            Resident { relative, name, origin: Recorded::find(&text).ok().flatten().map(|recorded| recorded.record.origin) }
+            let name =
+                Reading::new(self.host, &text).ok().and_then(|reading| Some(reading.actual()?.name()?.to_owned()));
+            Resident {
+                relative,
+                name,
+                origin: Recorded::find(&text).ok().flatten().map(|recorded| recorded.record.origin),
+            }
         };
         let mut found = Walk::of(&self.root, self.host.table.files.subfolders).files;
         found.retain(|found| !self.is_claimed(&found.relative));
@@ -99,16 +113,27 @@ impl<'h> Folder<'h> {
         }
         let none = Residents::default();
         let residents = self.residents.as_ref().filter(|_| draft.route == Route::Forward).unwrap_or(&none);
-        let of_origin = residents.by_origin.get(&draft.origin.place.path().map(Path::to_owned)).into_iter().flatten().map(|&index| &residents.all[index]);
-        let is_ours = |resident: &&Resident| resident.origin.as_ref().is_some_and(|origin| origin.is_at(&draft.origin)) && !self.is_claimed(&resident.relative);
+        let of_origin = residents
+            .by_origin
+            .get(&draft.origin.place.path().map(Path::to_owned))
+            .into_iter()
+            .flatten()
+            .map(|&index| &residents.all[index]);
+        let is_ours = |resident: &&Resident| {
+            resident.origin.as_ref().is_some_and(|origin| origin.is_at(&draft.origin))
+                && !self.is_claimed(&resident.relative)
+        };
         let is_namesake = |resident: &Resident| resident.name.as_ref() == Some(&draft.name);
-        let earlier = of_origin.filter(is_ours).filter(|resident| draft.origin.place.path().is_some() || is_namesake(resident));
+        let earlier =
+            of_origin.filter(is_ours).filter(|resident| draft.origin.place.path().is_some() || is_namesake(resident));
         if let Some(earlier) = earlier.min_by_key(|resident| !is_namesake(resident)) {
             return earlier.relative.clone();
         }
         let resident = |path: &Path| residents.by_path.get(&folded(path)).map(|&index| &residents.all[index]);
         // Another source's result is stepped around. Someone's own file is a conflict, which they should see.
-        let is_anothers = |resident: &Resident| resident.origin.as_ref().is_some_and(|origin| origin.host == draft.origin.host || !is_namesake(resident));
+        let is_anothers = |resident: &Resident| {
+            resident.origin.as_ref().is_some_and(|origin| origin.host == draft.origin.host || !is_namesake(resident))
+        };
         if !self.is_claimed(preferred) && !resident(preferred).is_some_and(is_anothers) {
             return preferred.to_owned();
         }
@@ -126,12 +151,18 @@ impl<'h> Folder<'h> {
     /// Whether an agent that had another name has the name of `draft`, which lies at `relative`.
     pub(super) fn is_name_taken(&self, draft: &Draft, relative: &Path) -> bool {
         let identity = name::identity(self.host, &draft.name);
-        let is_other = |resident: &Resident| resident.relative != relative && (draft.old_name.is_some() || resident.name.as_ref() != Some(&draft.name));
-        self.names.get(&identity).map_or_else(|| self.residents_named(&identity).any(is_other), |owner| owner != draft.source_name())
+        let is_other = |resident: &Resident| {
+            resident.relative != relative && (draft.old_name.is_some() || resident.name.as_ref() != Some(&draft.name))
+        };
+        self.names
+            .get(&identity)
+            .map_or_else(|| self.residents_named(&identity).any(is_other), |owner| owner != draft.source_name())
     }
 
     fn residents_named(&self, identity: &str) -> impl Iterator<Item = &Resident> {
-        self.residents.iter().flat_map(move |residents| residents.by_name.get(identity).into_iter().flatten().map(|&index| &residents.all[index]))
+        self.residents.iter().flat_map(move |residents| {
+            residents.by_name.get(identity).into_iter().flatten().map(|&index| &residents.all[index])
+        })
     }
 
     /// `name` with a number that makes it no other agent's than the one at `relative`.
@@ -142,7 +173,9 @@ impl<'h> Folder<'h> {
             number += 1;
             let name = name::with_suffix(self.host, name, &format!("-{number}"));
             let identity = name::identity(self.host, &name);
-            if !self.names.contains_key(&identity) && self.residents_named(&identity).all(|resident| resident.relative == relative) {
+            if !self.names.contains_key(&identity)
+                && self.residents_named(&identity).all(|resident| resident.relative == relative)
+            {
                 self.numbers.insert(key, number);
                 return name;
             }

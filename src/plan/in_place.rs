@@ -15,7 +15,8 @@ pub(crate) fn convert(converter: &Converter, policy: &Policy, input: &Input) -> 
         Err(outcome) => return *outcome,
     };
     let to = converter.to;
-    let reader = input.host.or_else(|| to.others().find(|other| other.shares_folder_with(to) && !other.table.files.guest));
+    let reader =
+        input.host.or_else(|| to.others().find(|other| other.shares_folder_with(to) && !other.table.files.guest));
     if let Some(reader) = reader.filter(|&reader| reader != to && draft.route == Route::Forward) {
         outcome.diagnostics.extend(what_it_loses(reader, &source, &draft.text));
     }
@@ -43,12 +44,23 @@ fn what_it_loses(reader: Host, old: &str, new: &str) -> Option<Diagnostic> {
     let (old, new) = (Reading::new(reader, old).ok()?, Reading::new(reader, new).ok()?);
     let before = old.actual()?;
     let Some(after) = new.actual() else {
-        return Some(Diagnostic::new(Code::SharedFolder, format!("{reader} still reads this folder, and will now skip the file")));
+        return Some(Diagnostic::new(
+            Code::SharedFolder,
+            format!("{reader} still reads this folder, and will now skip the file"),
+        ));
     };
     let (had, has) = (Grants::of(reader, before), Grants::of(reader, after));
     let tools = had.tools.iter().filter(|name| !has.has(name) && (had.is_certain(name) || before.allowed().is_some()));
-    let roles = before.values.keys().filter(|role| !matches!(role, Role::Tools | Role::DeniedTools) && before.get(role) != after.get(role));
+    let roles = before
+        .values
+        .keys()
+        .filter(|role| !matches!(role, Role::Tools | Role::DeniedTools) && before.get(role) != after.get(role));
     let keys: BTreeSet<_> = roles.filter_map(|role| Some(reader.field(role)?.key.as_str())).collect();
     let lost: Vec<_> = keys.iter().chain(tools).map(ticked).collect();
-    (!lost.is_empty()).then(|| Diagnostic::new(Code::SharedFolder, format!("{reader} still reads this folder, and loses {}", listed(&lost, "and"))))
+    (!lost.is_empty()).then(|| {
+        Diagnostic::new(
+            Code::SharedFolder,
+            format!("{reader} still reads this folder, and loses {}", listed(&lost, "and")),
+        )
+    })
 }

@@ -66,7 +66,8 @@ impl Outcome {
 
     /// Whether source and destination were out of step.
     pub fn has_drifted(&self) -> bool {
-        matches!(self.status, Status::Created | Status::Updated) || self.diagnostics.iter().any(|diagnostic| diagnostic.code == Code::DestinationEdited)
+        matches!(self.status, Status::Created | Status::Updated)
+            || self.diagnostics.iter().any(|diagnostic| diagnostic.code == Code::DestinationEdited)
     }
 }
 
@@ -129,20 +130,44 @@ pub(crate) struct Converted {
     pub outcome: Outcome,
 }
 
-impl Input<'_> {
+impl<'h> Input<'h> {
+    pub fn new(path: &Path, host: Option<Host<'h>>) -> Self {
+        Self { path: path.to_owned(), relative: PathBuf::new(), level: None, host, text: None, folder: 0 }
+    }
+
     pub fn read(&self) -> Result<String, Box<Outcome>> {
-        self.text.clone().map_or_else(|| files::read(&self.path), Ok).map_err(|error| Box::new(Outcome::without_result(&self.path, vec![error])))
+        self.text
+            .clone()
+            .map_or_else(|| files::read(&self.path), Ok)
+            .map_err(|error| Box::new(Outcome::without_result(&self.path, vec![error])))
     }
 
     /// `name` is the name that the result must have, if its own is taken.
-    pub fn convert(&self, converter: &Converter, policy: &Policy, name: Option<&str>) -> Result<Converted, Box<Outcome>> {
+    pub fn convert(
+        &self,
+        converter: &Converter,
+        policy: &Policy,
+        name: Option<&str>,
+    ) -> Result<Converted, Box<Outcome>> {
         let source = self.read()?;
-        let (draft, mut diagnostics) = converter.draft(&Source { text: &source, host: self.host, place: Place::new(self.level, &self.relative), name });
+        let (draft, mut diagnostics) = converter.draft(&Source {
+            text: &source,
+            host: self.host,
+            place: Place::new(self.level, &self.relative),
+            name,
+        });
         let draft = draft.filter(|_| policy.admits(&mut diagnostics));
         diagnostics.shrink_to_fit();
-        let outcome = Outcome { text: policy.snippets.then(|| source.clone()), ..Outcome::without_result(&self.path, diagnostics) };
+        let outcome = Outcome {
+            text: policy.snippets.then(|| source.clone()),
+            ..Outcome::without_result(&self.path, diagnostics)
+        };
         match draft {
-            Some(draft) => Ok(Converted { outcome: Outcome { status: Status::Created, name: Some(draft.name.clone()), ..outcome }, source, draft }),
+            Some(draft) => Ok(Converted {
+                outcome: Outcome { status: Status::Created, name: Some(draft.name.clone()), ..outcome },
+                source,
+                draft,
+            }),
             None => Err(Box::new(outcome)),
         }
     }

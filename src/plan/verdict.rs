@@ -28,7 +28,8 @@ pub(super) fn decide(converter: &Converter, source: &str, draft: &Draft, existin
     }
     let (ours, theirs) = (Reading::new(to, &draft.text).ok(), Reading::new(to, existing).ok());
     let both = ours.as_ref().zip(theirs.as_ref());
-    let differences = both.map_or_else(|| vec!["all of its text".to_owned()], |(ours, theirs)| differences(ours, theirs));
+    let differences =
+        both.map_or_else(|| vec!["all of its text".to_owned()], |(ours, theirs)| differences(ours, theirs));
     let conflict = |reason: &str| {
         let lost = if differences.is_empty() { "comments and layout".to_owned() } else { listed(&differences, "and") };
         Verdict::Conflict(format!("{reason}; --force would replace {lost}"))
@@ -46,7 +47,12 @@ pub(super) fn decide(converter: &Converter, source: &str, draft: &Draft, existin
     }
     let Ok(Some(recorded)) = Recorded::find(existing) else {
         return match &theirs {
-            Some(theirs) if differences.is_empty() && draft.route == Route::Forward && converter.record && crate::record::start(&theirs.document).is_none() => {
+            Some(theirs)
+                if differences.is_empty()
+                    && draft.route == Route::Forward
+                    && converter.record
+                    && crate::record::start(&theirs.document).is_none() =>
+            {
                 adopt(to, original, draft, theirs).map_or_else(|| conflict("cannot take a record"), Verdict::Adopt)
             }
             Some(_) if differences.is_empty() && !converter.record => Verdict::Leave,
@@ -61,11 +67,17 @@ pub(super) fn decide(converter: &Converter, source: &str, draft: &Draft, existin
     let has_own_edits = recorded.is_edited() || (record.has(Flag::Ahead) && !draft.is_ahead);
     let has_news = !is_same_source || draft.is_ahead;
     match (has_own_edits, has_news) {
-        (false, false) if differences.is_empty() && converter.record && record.origin.is_at(&draft.origin) => Verdict::Leave,
+        (false, false) if differences.is_empty() && converter.record && record.origin.is_at(&draft.origin) => {
+            Verdict::Leave
+        }
         (false, _) => Verdict::Update,
         // Its edits reached the source some other way, such as through a pipe.
         (true, _) if original_of(&recorded, to).is_some_and(|edited| Sum::of(&edited) == Sum::of(original)) => {
-            if has_news { Verdict::Update } else { Verdict::Leave }
+            if has_news {
+                Verdict::Update
+            } else {
+                Verdict::Leave
+            }
         }
         (true, false) => Verdict::Keep,
         (true, true) => conflict("was edited, and so was this file"),
@@ -93,7 +105,8 @@ fn prompt(reading: &Reading) -> Sum {
 
 /// Whether one file can be an edit of the other.
 fn are_kin(one: &Reading, other: &Reading) -> bool {
-    [Role::Name, Role::Description].iter().any(|role| one.agent.get(role) == other.agent.get(role)) || prompt(one) == prompt(other)
+    [Role::Name, Role::Description].iter().any(|role| one.agent.get(role) == other.agent.get(role))
+        || prompt(one) == prompt(other)
 }
 
 /// The parts of `theirs` that are not as in `ours`, formatting aside.
@@ -102,7 +115,11 @@ fn differences(ours: &Reading, theirs: &Reading) -> Vec<String> {
     let value = |reading: &Reading, key: &str| reading.document.fields.get(key).map(|field| field.node.to_value());
     let differs = |key: &&String| {
         let mut roles = host.roles_of(key);
-        if host.obeys(key) { roles.any(|role| ours.agent.get(role) != theirs.agent.get(role)) } else { value(ours, key) != value(theirs, key) }
+        if host.obeys(key) {
+            roles.any(|role| ours.agent.get(role) != theirs.agent.get(role))
+        } else {
+            value(ours, key) != value(theirs, key)
+        }
     };
     let keys: IndexSet<_> = theirs.document.fields.keys().chain(ours.document.fields.keys()).filter(differs).collect();
     let mut parts: Vec<_> = keys.into_iter().map(|key| format!("its {}", ticked(key))).collect();

@@ -27,7 +27,8 @@ impl Staged {
     /// Stages a file that does not exist yet.
     pub fn new(path: &Path, content: &[u8], is_executable: bool) -> io::Result<Self> {
         let folder = parent(path);
-        let mut file = temporary_in(folder, is_executable).or_else(|_| fs::create_dir_all(folder).and_then(|()| temporary_in(folder, is_executable)))?;
+        let mut file = temporary_in(folder, is_executable)
+            .or_else(|_| fs::create_dir_all(folder).and_then(|()| temporary_in(folder, is_executable)))?;
         file.as_file_mut().write_all(content)?;
         Ok(Self { temporary: file.into_temp_path(), destination: path.to_owned(), replaces: false })
     }
@@ -57,7 +58,8 @@ impl Staged {
 
     pub fn commit(self) -> io::Result<()> {
         let Self { temporary, destination, replaces } = self;
-        if replaces { temporary.persist(destination) } else { temporary.persist_noclobber(destination) }.map_err(|error| error.error)
+        if replaces { temporary.persist(destination) } else { temporary.persist_noclobber(destination) }
+            .map_err(|error| error.error)
     }
 }
 
@@ -82,8 +84,10 @@ fn temporary_in(folder: &Path, is_executable: bool) -> io::Result<tempfile::Name
 
 /// Copies a file to a name that no host loads, and says so.
 pub(crate) fn back_up(path: &Path) -> io::Result<Diagnostic> {
-    let numbered = |number: u32| path.with_added_extension(if number == 1 { "bak".to_owned() } else { format!("{number}.bak") });
-    let backup = (1..u32::MAX).map(numbered).find(|backup| fs::symlink_metadata(backup).is_err()).unwrap_or_else(|| numbered(1));
+    let numbered =
+        |number: u32| path.with_added_extension(if number == 1 { "bak".to_owned() } else { format!("{number}.bak") });
+    let backup =
+        (1..u32::MAX).map(numbered).find(|backup| fs::symlink_metadata(backup).is_err()).unwrap_or_else(|| numbered(1));
     let file = temporary_in(parent(path), false)?;
     fs::copy(path, file.path())?;
     file.as_file().sync_data()?;

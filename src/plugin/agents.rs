@@ -38,14 +38,19 @@ pub(crate) fn as_loaded(loader: Host, mut plugin: Plugin) -> Vec<(String, PathBu
     let stated = plugin.stated("agents");
     let is_file = |path: &Value| path.as_str().is_some_and(|path| path.starts_with("./") && path.ends_with(".md"));
     if !stated.iter().all(is_file) {
-        let error = Diagnostic::new(Code::BrokenPlugin, format!("{loader} refuses the whole plugin, because `agents` may hold only paths like ./NAME.md"));
+        let error = Diagnostic::new(
+            Code::BrokenPlugin,
+            format!("{loader} refuses the whole plugin, because `agents` may hold only paths like ./NAME.md"),
+        );
         return vec![(plugin.name, plugin.shown.join(super::MANIFEST), Err(error))];
     }
     let full = |PluginAgent { path, relative, text }, plugin: &Plugin| {
         let own = text.as_deref().ok().and_then(|text| Some(Reading::new(loader, text).ok()?.agent.name()?.to_owned()));
-        let parts: Vec<_> = relative.with_extension("").iter().map(|part| part.to_string_lossy().into_owned()).collect();
+        let parts: Vec<_> =
+            relative.with_extension("").iter().map(|part| part.to_string_lossy().into_owned()).collect();
         let (stem, folders) = parts.split_last().map_or((None, &[][..]), |(stem, folders)| (Some(stem), folders));
-        let name: Vec<_> = [&plugin.name].into_iter().chain(folders).chain(own.as_ref().or(stem)).map(String::as_str).collect();
+        let name: Vec<_> =
+            [&plugin.name].into_iter().chain(folders).chain(own.as_ref().or(stem)).map(String::as_str).collect();
         (name.join(":"), plugin.shown.join(path), text)
     };
     find(loader, &mut plugin).into_iter().map(|agent| full(agent, &plugin)).collect()
@@ -54,14 +59,28 @@ pub(crate) fn as_loaded(loader: Host, mut plugin: Plugin) -> Vec<(String, PathBu
 fn completed(loader: Host, text: &str, path: &Path, plugin: &str) -> Result<String, Diagnostic> {
     let stem = path.file_stem().unwrap_or_default().to_string_lossy();
     let reading = match Reading::new(loader, text) {
-        Err(error) if error.code == Code::NotAnAgent => return completed(loader, &format!("---\n---\n{text}"), path, plugin),
+        Err(error) if error.code == Code::NotAnAgent => {
+            return completed(loader, &format!("---\n---\n{text}"), path, plugin);
+        }
         other => other?,
     };
     let document = &reading.document;
-    let hint = loader.table.plugins.description_keys.iter().find_map(|key| document.fields.get(key)?.node.as_str().filter(|text| !text.trim().is_empty()));
-    let defaults = [(Role::Name, stem.into_owned()), (Role::Description, hint.map_or_else(|| format!("Agent from {plugin} plugin"), str::to_owned))];
+    let hint = loader
+        .table
+        .plugins
+        .description_keys
+        .iter()
+        .find_map(|key| document.fields.get(key)?.node.as_str().filter(|text| !text.trim().is_empty()));
+    let defaults = [
+        (Role::Name, stem.into_owned()),
+        (Role::Description, hint.map_or_else(|| format!("Agent from {plugin} plugin"), str::to_owned)),
+    ];
     let mut splices = Vec::new();
-    for (row, value) in defaults.into_iter().filter(|(role, _)| reading.agent.get(role).is_none()).filter_map(|(role, value)| Some((loader.field(&role)?, value))) {
+    for (row, value) in defaults
+        .into_iter()
+        .filter(|(role, _)| reading.agent.get(role).is_none())
+        .filter_map(|(role, value)| Some((loader.field(&role)?, value)))
+    {
         let top = document.fences.frontmatter.start;
         let range = document.entry(&row.key).map_or(top..top, |chunk| chunk.span.clone());
         splices.push(document.splice(range, &emit::entry(&row.key, &value.into())));

@@ -31,7 +31,11 @@ pub(super) fn body(body: &str, offset: usize, spelling: &Spelling, losses: &mut 
         let Some(whole) = found.get(0) else { return String::new() };
         let mut warn = |problem: &'static str| {
             let warning = Diagnostic::new(Code::PartChanged, format!("{} {problem}", ticked(whole.as_str())));
-            losses.extend(reported.insert(problem).then(|| warning.at(offset + whole.start()..offset + whole.end()).about(whole.as_str())));
+            losses.extend(
+                reported
+                    .insert(problem)
+                    .then(|| warning.at(offset + whole.start()..offset + whole.end()).about(whole.as_str())),
+            );
         };
         in_fence ^= body[counted..whole.start()].matches("```").count() % 2 == 1;
         counted = whole.end();
@@ -61,7 +65,11 @@ pub(super) fn body(body: &str, offset: usize, spelling: &Spelling, losses: &mut 
     let referenced = format!("@{ROOT}");
     if let Some(at) = body.find(&referenced) {
         let message = "a command cannot take in a file from outside the project, so the model gets its path";
-        losses.push(Diagnostic::new(Code::PartChanged, message).at(offset + at..offset + at + referenced.len()).about(&referenced));
+        losses.push(
+            Diagnostic::new(Code::PartChanged, message)
+                .at(offset + at..offset + at + referenced.len())
+                .about(&referenced),
+        );
     }
     spelling.prompt(&translated.replace(&referenced, ROOT))
 }
@@ -71,7 +79,11 @@ pub(super) fn in_skill(body: &str, offset: usize) -> Option<Diagnostic> {
     let is_lost = |found: &Captures| ["block", "shell", "arguments"].iter().any(|name| found.name(name).is_some());
     let found = FORMS.as_ref()?.captures_iter(body).find(is_lost)?.get(0)?;
     let message = format!("{} stays literal text in an extension's skill", ticked(found.as_str()));
-    Some(Diagnostic::new(Code::PartChanged, message).at(offset + found.start()..offset + found.end()).about(found.as_str()))
+    Some(
+        Diagnostic::new(Code::PartChanged, message)
+            .at(offset + found.start()..offset + found.end())
+            .about(found.as_str()),
+    )
 }
 
 fn is_balanced(command: &str) -> bool {

@@ -22,7 +22,10 @@ impl Plugin {
                 None => return (files, problems),
                 Some(Ok(entry)) => entry,
                 Some(Err(error)) => {
-                    let (path, reason) = (error.path().unwrap_or(&self.root), error.io_error().map_or("it is a loop of links".to_owned(), ToString::to_string));
+                    let (path, reason) = (
+                        error.path().unwrap_or(&self.root),
+                        error.io_error().map_or("it is a loop of links".to_owned(), ToString::to_string),
+                    );
                     problems.push((relative(path), unreadable(reason).at_most(Severity::Warning)));
                     continue;
                 }
@@ -33,14 +36,19 @@ impl Plugin {
                 if entry.file_type().is_dir() {
                     entries.skip_current_dir();
                 }
-                problems.extend(leaves.then(|| (path, Diagnostic::new(Code::OutsidePlugin, "the link leads out of the plugin"))));
+                problems.extend(
+                    leaves.then(|| (path, Diagnostic::new(Code::OutsidePlugin, "the link leads out of the plugin"))),
+                );
             } else if entry.file_type().is_file() {
                 files.push(path);
             } else if !entry.file_type().is_dir() {
                 problems.push((path, unreadable("it is not a regular file").at_most(Severity::Warning)));
             }
         }
-        problems.push((start.to_owned(), Diagnostic::new(Code::BrokenPlugin, format!("the plugin has more than {MAX_ENTRIES} files"))));
+        problems.push((
+            start.to_owned(),
+            Diagnostic::new(Code::BrokenPlugin, format!("the plugin has more than {MAX_ENTRIES} files")),
+        ));
         (files, problems)
     }
 
@@ -48,8 +56,14 @@ impl Plugin {
     pub(super) fn pages(&self, places: &[PathBuf]) -> indexmap::IndexMap<PathBuf, PathBuf> {
         let mut pages = indexmap::IndexMap::new();
         for place in places {
-            for file in self.files_below(place).0.into_iter().filter(|file| file.extension().is_some_and(|extension| extension == "md")) {
-                let below = if file == *place { file.file_name().map(Path::new) } else { file.strip_prefix(place).ok() };
+            for file in self
+                .files_below(place)
+                .0
+                .into_iter()
+                .filter(|file| file.extension().is_some_and(|extension| extension == "md"))
+            {
+                let below =
+                    if file == *place { file.file_name().map(Path::new) } else { file.strip_prefix(place).ok() };
                 pages.entry(file.clone()).or_insert_with(|| below.unwrap_or(&file).to_owned());
             }
         }

@@ -20,16 +20,29 @@ pub(crate) fn plugins(host: Host, environment: &Environment) -> Vec<Plugin> {
     let mut plugins: Vec<_> = environment.plugin_folders.iter().filter_map(|folder| open(folder)).collect();
     let Some(root) = environment.user_root(host) else { return plugins };
     let here = &environment.directory;
-    let repository = environment.projects().last().filter(|folder| folder.join(".git").exists()).unwrap_or(here);
+    let repository = environment.projects().take(environment.depth()).last().unwrap_or(here);
     let folder = &host.table.files.folder;
-    let files = [root.join("settings.json"), here.join(folder).join("settings.json"), repository.join(folder).join("settings.local.json")];
-    let switches: Map<_, _> = files.iter().filter_map(|file| settings(file)["enabledPlugins"].as_object().cloned()).flatten().collect();
-    let (installed, markets) = (settings(&root.join("plugins/installed_plugins.json")), settings(&root.join("plugins/known_marketplaces.json")));
+    let files = [
+        root.join("settings.json"),
+        here.join(folder).join("settings.json"),
+        repository.join(folder).join("settings.local.json"),
+    ];
+    let switches: Map<_, _> =
+        files.iter().filter_map(|file| settings(file)["enabledPlugins"].as_object().cloned()).flatten().collect();
+    let (installed, markets) = (
+        settings(&root.join("plugins/installed_plugins.json")),
+        settings(&root.join("plugins/known_marketplaces.json")),
+    );
     for (id, _) in switches.iter().filter(|(_, is_on)| **is_on == true) {
         let Some((name, market)) = id.rsplit_once('@') else { continue };
         let location = Path::new(markets[market]["installLocation"].as_str().unwrap_or_default());
         let listing = settings(&location.join(MARKETPLACE));
-        let entry = listing["plugins"].as_array().into_iter().flatten().filter_map(Value::as_object).find(|entry| entry.get("name").is_some_and(|own| own == name));
+        let entry = listing["plugins"]
+            .as_array()
+            .into_iter()
+            .flatten()
+            .filter_map(Value::as_object)
+            .find(|entry| entry.get("name").is_some_and(|own| own == name));
         // A marketplace in a local folder is read where it lies, and any other from its copy.
         plugins.extend(if markets[market]["source"]["source"] == "directory" {
             entry.and_then(|entry| listed_plugin(location, location, &listing, entry).ok())

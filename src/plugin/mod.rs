@@ -19,7 +19,7 @@ use std::path::{Component, Path, PathBuf};
 
 use serde_json::{Map, Value};
 
-pub(crate) use self::extension::{Extension, Importer};
+pub(crate) use self::extension::Importer;
 use crate::diagnostic::{Code, Diagnostic, ticked};
 use crate::files::{self, Problem, real_path};
 
@@ -46,7 +46,11 @@ impl Plugin {
         }
         let mut plugin = Self { root, shown, name: String::new(), manifest: Map::new(), entry, problems: Vec::new() };
         plugin.manifest = plugin.read_object(Path::new(MANIFEST))?.unwrap_or_default();
-        let folder_name = if plugin.shown.extension().is_some_and(|extension| extension == "git") { plugin.shown.file_stem() } else { plugin.shown.file_name() };
+        let folder_name = if plugin.shown.extension().is_some_and(|extension| extension == "git") {
+            plugin.shown.file_stem()
+        } else {
+            plugin.shown.file_name()
+        };
         let unnamed = folder_name.or(plugin.root.file_name()).unwrap_or_default().to_string_lossy();
         plugin.name = plugin.get("name").and_then(Value::as_str).map_or_else(|| unnamed.into_owned(), str::to_owned);
         Ok(plugin)
@@ -58,7 +62,10 @@ impl Plugin {
 
     /// What the manifest and the entry state for `key`, lists taken apart.
     fn stated(&self, key: &str) -> Vec<Value> {
-        let values = [&self.manifest, &self.entry].into_iter().filter_map(|object| object.get(key)).filter(|value| !value.is_null());
+        let values = [&self.manifest, &self.entry]
+            .into_iter()
+            .filter_map(|object| object.get(key))
+            .filter(|value| !value.is_null());
         values.flat_map(|value| value.as_array().map_or(std::slice::from_ref(value), Vec::as_slice)).cloned().collect()
     }
 
@@ -69,7 +76,9 @@ impl Plugin {
     /// Whether the path exists and stays in the plugin once its links are followed.
     fn holds(&self, relative: &Path) -> bool {
         let real = dunce::canonicalize(self.root.join(relative));
-        real.is_ok_and(|real| real.strip_prefix(&self.root).is_ok_and(|inside| inside.iter().all(|part| part != ".git")))
+        real.is_ok_and(|real| {
+            real.strip_prefix(&self.root).is_ok_and(|inside| inside.iter().all(|part| part != ".git"))
+        })
     }
 
     /// A path that the manifest states under `key`, if the plugin holds it.
@@ -82,7 +91,10 @@ impl Plugin {
             (true, false) if !self.root.join(&relative).exists() => (Code::MissingPart, "is not in the plugin"),
             _ => (Code::OutsidePlugin, "leads out of the plugin"),
         };
-        self.report(Path::new(MANIFEST), Diagnostic::new(code, format!("{} in `{key}` {fault}", ticked(stated))).in_field(key).about(stated));
+        self.report(
+            Path::new(MANIFEST),
+            Diagnostic::new(code, format!("{} in `{key}` {fault}", ticked(stated))).in_field(key).about(stated),
+        );
         None
     }
 
@@ -103,17 +115,31 @@ impl Plugin {
         let broken = |diagnostic| (self.shown.join(relative), diagnostic);
         if !self.holds(relative) {
             let is_link = self.root.join(relative).exists();
-            return if is_link { Err(broken(Diagnostic::new(Code::BrokenPlugin, "the link leads out of the plugin"))) } else { Ok(None) };
+            return if is_link {
+                Err(broken(Diagnostic::new(Code::BrokenPlugin, "the link leads out of the plugin")))
+            } else {
+                Ok(None)
+            };
         }
         let text = self.read(relative).map_err(broken)?;
         serde_json::from_str(text.trim_start_matches('\u{feff}')).map(Some).map_err(|error| {
             let (line, column) = (error.line().max(1), error.column().max(1));
-            broken(Diagnostic { line, column, ..Diagnostic::new(Code::BrokenPlugin, format!("this is not a JSON object: {error}")) })
+            broken(Diagnostic {
+                line,
+                column,
+                ..Diagnostic::new(Code::BrokenPlugin, format!("this is not a JSON object: {error}"))
+            })
         })
     }
 }
 
 /// `name` with only ASCII letters, digits and `punctuation`, and a `filler` for each other character.
 fn restricted(name: &str, punctuation: &str, filler: char) -> String {
-    name.chars().map(|character| if character.is_ascii_alphanumeric() || punctuation.contains(character) { character } else { filler }).collect()
+    name.chars()
+        .map(
+            |character| {
+                if character.is_ascii_alphanumeric() || punctuation.contains(character) { character } else { filler }
+            },
+        )
+        .collect()
 }

@@ -34,9 +34,15 @@ impl Spelling {
     pub fn tools(&self, text: &str) -> String {
         let rename = |(start, _): (usize, &str)| {
             let rest = &text[start + self.prefix.len()..];
-            let name = rest.split(|character: char| !character.is_ascii_alphanumeric() && !"_-".contains(character)).next()?;
-            self.servers.iter().find(|server| name.strip_prefix(server.as_str()).is_some_and(|tool| tool.is_empty() || tool.starts_with("__")))?;
-            Some(Splice { range: start..start + self.prefix.len() + name.len(), text: self.shortened(format!("{}{name}", mcp::PREFIX)) })
+            let name =
+                rest.split(|character: char| !character.is_ascii_alphanumeric() && !"_-".contains(character)).next()?;
+            self.servers.iter().find(|server| {
+                name.strip_prefix(server.as_str()).is_some_and(|tool| tool.is_empty() || tool.starts_with("__"))
+            })?;
+            Some(Splice {
+                range: start..start + self.prefix.len() + name.len(),
+                text: self.shortened(format!("{}{name}", mcp::PREFIX)),
+            })
         };
         apply(text, 0..text.len(), text.match_indices(&self.prefix).filter_map(rename).collect())
     }
@@ -49,7 +55,11 @@ impl Spelling {
         }
         let hash = name.bytes().fold(0x811c_9dc5_u32, |hash, byte| (hash ^ u32::from(byte)).wrapping_mul(0x0100_0193));
         let digits = (0..DIGITS).rev().filter_map(|place| char::from_digit(hash / 36_u32.pow(place) % 36, 36));
-        name.chars().take(self.longest_tool_name.saturating_sub(DIGITS as usize + 1)).chain(['_']).chain(digits).collect()
+        name.chars()
+            .take(self.longest_tool_name.saturating_sub(DIGITS as usize + 1))
+            .chain(['_'])
+            .chain(digits)
+            .collect()
     }
 
     /// A prompt, in which no variable works.
@@ -59,7 +69,10 @@ impl Spelling {
 
     /// A shell command in a prompt. A tilde would not be expanded between quotes.
     pub fn shell(&self, text: &str) -> String {
-        text.replace(ROOT, &self.root.strip_prefix('~').map_or_else(|| self.root.clone(), |rest| format!("$HOME{rest}")))
+        text.replace(
+            ROOT,
+            &self.root.strip_prefix('~').map_or_else(|| self.root.clone(), |rest| format!("$HOME{rest}")),
+        )
     }
 
     /// A text of the manifest, where the host has variables of its own.
@@ -71,11 +84,17 @@ impl Spelling {
     pub fn warnings(&self, text: &str, is_prompt: bool) -> Vec<Diagnostic> {
         let find = |variable: &str| -> Option<Range<usize>> { text.find(variable).map(|at| at..at + variable.len()) };
         let root = find(ROOT).filter(|_| is_prompt && self.root.starts_with('~')).map(|span| {
-            let message = format!("{} became {}, but the file tools want an absolute path; pass it with --root", ticked(ROOT), ticked(&self.root));
+            let message = format!(
+                "{} became {}, but the file tools want an absolute path; pass it with --root",
+                ticked(ROOT),
+                ticked(&self.root)
+            );
             Diagnostic::new(Code::PluginRoot, message).at(span)
         });
         let unfilled = [DATA, "${user_config."].into_iter().filter_map(|variable| {
-            let warning = Diagnostic::new(Code::PartChanged, format!("an extension has no value for {}", ticked(variable))).about(variable);
+            let warning =
+                Diagnostic::new(Code::PartChanged, format!("an extension has no value for {}", ticked(variable)))
+                    .about(variable);
             find(variable).map(|span| if is_prompt { warning.at(span) } else { warning })
         });
         root.into_iter().chain(unfilled).collect()

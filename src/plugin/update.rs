@@ -29,8 +29,12 @@ struct Checksums {
 
 impl Checksums {
     fn read(path: &Path) -> Result<Self, Diagnostic> {
-        let ignored = |reason| Diagnostic::new(Code::RecordIgnored, format!("the file {reason}, so every difference counts as an edit"));
-        let Some(text) = files::read_if_present(path).map_err(|_| ignored("cannot be read"))? else { return Ok(Self::default()) };
+        let ignored = |reason| {
+            Diagnostic::new(Code::RecordIgnored, format!("the file {reason}, so every difference counts as an edit"))
+        };
+        let Some(text) = files::read_if_present(path).map_err(|_| ignored("cannot be read"))? else {
+            return Ok(Self::default());
+        };
         match serde_json::from_str::<Self>(&text) {
             Ok(checksums) if checksums.version == VERSION => Ok(checksums),
             Ok(_) => Err(ignored("is from a newer release of agentconv")),
@@ -61,7 +65,8 @@ impl Extension {
         let is_whole = self.is_whole(policy.strict);
         let Self { files, left_out: mut outcomes, .. } = self;
         if !is_whole {
-            let noteworthy = files.into_values().map(|file| file.outcome).filter(|outcome| !outcome.diagnostics.is_empty());
+            let noteworthy =
+                files.into_values().map(|file| file.outcome).filter(|outcome| !outcome.diagnostics.is_empty());
             return noteworthy.chain(outcomes).collect();
         }
         match update(files, folder, policy) {
@@ -74,11 +79,24 @@ impl Extension {
 
 fn update(files: BTreeMap<PathBuf, File>, folder: &Path, policy: &Policy) -> io::Result<Vec<Outcome>> {
     let is_new = policy.write && fs::symlink_metadata(folder).is_err();
-    let building = is_new.then(|| fs::create_dir_all(write::parent(folder)).and_then(|()| write::builder(true).tempdir_in(write::parent(folder)))).transpose()?;
+    let building = is_new
+        .then(|| {
+            fs::create_dir_all(write::parent(folder))
+                .and_then(|()| write::builder(true).tempdir_in(write::parent(folder)))
+        })
+        .transpose()?;
     let (mut outcomes, list) = (Vec::new(), folder.join(CHECKSUMS));
-    let old = Checksums::read(&list).map_err(|warning| outcomes.push((list.clone(), warning).into())).unwrap_or_default();
+    let old =
+        Checksums::read(&list).map_err(|warning| outcomes.push((list.clone(), warning).into())).unwrap_or_default();
     let site = building.as_ref().map_or(folder, |building| building.path());
-    let mut update = Update { policy, folder, site, old, new: Checksums { version: VERSION, files: BTreeMap::new() }, staged: Vec::new() };
+    let mut update = Update {
+        policy,
+        folder,
+        site,
+        old,
+        new: Checksums { version: VERSION, files: BTreeMap::new() },
+        staged: Vec::new(),
+    };
     // Without its manifest, a folder that a killed run leaves behind is no extension.
     let (last, first): (Vec<_>, Vec<_>) = files.into_iter().partition(|(path, _)| path == Path::new(manifest::FILE));
     for (path, file) in first.into_iter().chain(last) {
@@ -94,7 +112,11 @@ fn update(files: BTreeMap<PathBuf, File>, folder: &Path, policy: &Policy) -> io:
     }
     if policy.write && new != old {
         let (path, text) = (site.join(CHECKSUMS), serde_json::to_string_pretty(&new)? + "\n");
-        staged.push(if path.exists() { Staged::over(&path, text.as_bytes(), false) } else { Staged::new(&path, text.as_bytes(), false) }?);
+        staged.push(if path.exists() {
+            Staged::over(&path, text.as_bytes(), false)
+        } else {
+            Staged::new(&path, text.as_bytes(), false)
+        }?);
     }
     staged.into_iter().try_for_each(Staged::commit)?;
     if let Some(mut building) = building {
@@ -112,7 +134,9 @@ impl Update<'_> {
         let is_executable = text.is_none() && is_executable(&source);
         let content = match text.map_or_else(|| fs::read(&source), |text| Ok(text.into_bytes())) {
             Ok(content) => content,
-            Err(error) => return Err(io::Error::other(format!("{} {}", outcome.source.display(), unreadable(error).message))),
+            Err(error) => {
+                return Err(io::Error::other(format!("{} {}", outcome.source.display(), unreadable(error).message)));
+            }
         };
         let existing = match fs::metadata(&path) {
             Ok(metadata) if metadata.is_file() => Some(fs::read(&path)?),
@@ -131,16 +155,31 @@ impl Update<'_> {
             _ => Status::Updated,
         };
         match outcome.status {
-            Status::Skipped => outcome.diagnostics.push(Diagnostic::new(Code::DestinationEdited, format!("kept {}, which was edited; the plugin has nothing new for it", path.display()))),
-            Status::Conflict => outcome.fail(Diagnostic::new(Code::Conflict, format!("{} was edited, and the plugin has another version; --force would replace the edit", path.display()))),
+            Status::Skipped => outcome.diagnostics.push(Diagnostic::new(
+                Code::DestinationEdited,
+                format!("kept {}, which was edited; the plugin has nothing new for it", path.display()),
+            )),
+            Status::Conflict => outcome.fail(Diagnostic::new(
+                Code::Conflict,
+                format!(
+                    "{} was edited, and the plugin has another version; --force would replace the edit",
+                    path.display()
+                ),
+            )),
             _ => {}
         }
-        self.new.files.extend(if outcome.status == Status::Conflict { imported } else { Some(sum) }.map(|sum| (name, sum.to_string())));
+        self.new.files.extend(
+            if outcome.status == Status::Conflict { imported } else { Some(sum) }.map(|sum| (name, sum.to_string())),
+        );
         if matches!(outcome.status, Status::Unchanged | Status::Skipped) {
             return Ok(outcome);
         }
-        let old = existing.as_deref().map_or((outcome.source.as_path(), outcome.text.as_deref()), |existing| (&path, str::from_utf8(existing).ok()));
-        outcome.diff = str::from_utf8(&content).ok().and_then(|new| self.policy.diff((old.0, old.1.unwrap_or_default()), (&path, new)));
+        let old = existing.as_deref().map_or((outcome.source.as_path(), outcome.text.as_deref()), |existing| {
+            (&path, str::from_utf8(existing).ok())
+        });
+        outcome.diff = str::from_utf8(&content)
+            .ok()
+            .and_then(|new| self.policy.diff((old.0, old.1.unwrap_or_default()), (&path, new)));
         if self.policy.write && outcome.status != Status::Conflict {
             outcome.diagnostics.extend(is_edited.then(|| write::back_up(&path)).transpose()?);
             let staged = Staged::new(&target, &content, is_executable)?;

@@ -30,7 +30,10 @@ impl Record {
         comparison.prompt();
 
         let mut notes = comparison.notes;
-        let is_mixed = notes.iter_mut().filter_map(Note::text_mut).any(|text| with_line_ends(text, new.line_end()) != **text || text.contains("\r\r"));
+        let is_mixed = notes
+            .iter_mut()
+            .filter_map(Note::text_mut)
+            .any(|text| with_line_ends(text, new.line_end()) != **text || text.contains("\r\r"));
         for text in notes.iter_mut().filter_map(Note::text_mut).filter(|text| !is_mixed && text.contains('\r')) {
             *text = with_line_ends(text, "\n").into_owned();
         }
@@ -59,7 +62,12 @@ fn identity<'a>(reading: &'a Reading, chunk: &Chunk) -> Option<Identity<'a>> {
 fn pairs(original: &Reading, result: &Reading) -> Vec<(usize, usize)> {
     let identities = |reading| {
         let reading: &Reading = reading;
-        reading.document.chunks.iter().enumerate().filter_map(move |(index, chunk)| Some((identity(reading, chunk)?, index)))
+        reading
+            .document
+            .chunks
+            .iter()
+            .enumerate()
+            .filter_map(move |(index, chunk)| Some((identity(reading, chunk)?, index)))
     };
     let old: HashMap<_, _> = identities(original).collect();
     let mut next = 0;
@@ -126,7 +134,11 @@ impl Comparison<'_> {
     }
 
     fn drop_all(&mut self, chunks: &[Chunk]) {
-        self.notes.extend(chunks.iter().map(|chunk| Note::Dropped { anchor: self.anchor.clone(), text: self.old.source(chunk).to_owned() }));
+        self.notes.extend(
+            chunks
+                .iter()
+                .map(|chunk| Note::Dropped { anchor: self.anchor.clone(), text: self.old.source(chunk).to_owned() }),
+        );
     }
 
     /// A name depends on the other files, and a model on the user's flags, so both are written down.

@@ -11,7 +11,9 @@ use crate::host::Host;
 
 /// The line that keeps the field at `path`.
 pub(crate) fn line(host: Host, path: &str, value: &Value) -> String {
-    let escape = |character: char| if needs_escape(character) { format!("\\u{:04x}", u32::from(character)) } else { character.to_string() };
+    let escape = |character: char| {
+        if needs_escape(character) { format!("\\u{:04x}", u32::from(character)) } else { character.to_string() }
+    };
     let json = value.to_string().chars().map(escape).collect::<String>().replace("--", "-\\u002d");
     format!("{HEADER}{VERSION} keeps for {}: {}: {json}\n", host.id(), words::spell(path))
 }

@@ -13,8 +13,8 @@ use std::fmt;
 use std::ops::Range;
 use std::path::{Component, Path};
 
-use self::note::Note;
 pub(crate) use self::note::Flag;
+use self::note::Note;
 pub(crate) use self::restore::Overrides;
 use crate::diagnostic::{Code, Diagnostic};
 use crate::document::{Document, Fences, lines, with_line_ends};
@@ -121,9 +121,13 @@ impl Recorded {
     pub fn find(text: &str) -> Result<Option<Self>, Diagnostic> {
         let Ok(fences) = Fences::find(text) else { return Ok(None) };
         let frontmatter = lines(text, fences.frontmatter.clone());
-        let Some((start, header)) = frontmatter.filter(|(_, line)| version(line).is_some()).last() else { return Ok(None) };
+        let Some((start, header)) = frontmatter.filter(|(_, line)| version(line).is_some()).last() else {
+            return Ok(None);
+        };
         let span = start..start + header.trim_end().len();
-        let ignored = |reason| Diagnostic::new(Code::RecordIgnored, format!("the record {reason}, so it is ignored")).at(span.clone());
+        let ignored = |reason| {
+            Diagnostic::new(Code::RecordIgnored, format!("the record {reason}, so it is ignored")).at(span.clone())
+        };
         if version(header) != Some(VERSION) {
             return Err(ignored("is from a newer release of agentconv"));
         }
@@ -143,7 +147,11 @@ impl Recorded {
 impl Record {
     fn parse(header: &str, lines: &[&str]) -> Option<Self> {
         let (words, None) = words::parse(header.trim_end().split_once(": ")?.1)? else { return None };
-        let [origin, place, source, "->", host, result, check] = words.iter().map(String::as_str).collect::<Vec<_>>()[..] else { return None };
+        let [origin, place, source, "->", host, result, check] =
+            words.iter().map(String::as_str).collect::<Vec<_>>()[..]
+        else {
+            return None;
+        };
         let record = Self {
             origin: Origin { host: origin.to_owned(), place: Place::parse(place), sum: Sum::parse(source)? },
             host: host.to_owned(),
@@ -200,7 +208,9 @@ fn version(line: &str) -> Option<u32> {
 
 /// Where the first record starts. It may be one that cannot be used.
 pub(crate) fn start(document: &Document) -> Option<usize> {
-    lines(document.text, document.fences.frontmatter.clone()).find(|(_, line)| version(line).is_some()).map(|(at, _)| at)
+    lines(document.text, document.fences.frontmatter.clone())
+        .find(|(_, line)| version(line).is_some())
+        .map(|(at, _)| at)
 }
 
 /// Whether a line at or below [`start`] belongs to a record.

@@ -10,15 +10,34 @@ use crate::document::{emit, key_of};
 #[derive(Clone, Debug, PartialEq)]
 pub(super) enum Note {
     /// The entry `key` stands where the text `was` stood.
-    Changed { key: String, written: Option<String>, was: String },
+    Changed {
+        key: String,
+        written: Option<String>,
+        was: String,
+    },
     /// The entry has the value that it had, in other quotes.
-    Requoted { key: String, quoting: Quoting },
+    Requoted {
+        key: String,
+        quoting: Quoting,
+    },
     /// Nothing stood for the entry.
-    New { key: String, written: Option<String> },
-    Dropped { anchor: Anchor, text: String },
+    New {
+        key: String,
+        written: Option<String>,
+    },
+    Dropped {
+        anchor: Anchor,
+        text: String,
+    },
     /// A comment or blank line that the origin did not have there.
-    Added { anchor: Anchor, text: String },
-    Part { part: Part, text: String },
+    Added {
+        anchor: Anchor,
+        text: String,
+    },
+    Part {
+        part: Part,
+        text: String,
+    },
     Flag(Flag),
 }
 
@@ -92,7 +111,9 @@ impl Note {
         let own = |word: &&str| (*word).to_owned();
         let Some(text) = text else {
             return match &words[..] {
-                [key, written @ .., "is", "new"] => Some(Self::New { key: own(key), written: written.first().map(own) }),
+                [key, written @ .., "is", "new"] => {
+                    Some(Self::New { key: own(key), written: written.first().map(own) })
+                }
                 [key, "was", how @ ..] => Some(Self::Requoted { key: own(key), quoting: how.join(" ").parse().ok()? }),
                 _ => line.parse().ok().map(Self::Flag),
             };
@@ -101,10 +122,14 @@ impl Note {
             return Some(Self::Part { part, text });
         }
         match &words[..] {
-            ["dropped", anchor @ ..] if anchor != ["was"] => Some(Self::Dropped { anchor: Anchor::parse(anchor)?, text }),
+            ["dropped", anchor @ ..] if anchor != ["was"] => {
+                Some(Self::Dropped { anchor: Anchor::parse(anchor)?, text })
+            }
             ["added", anchor @ ..] if anchor != ["was"] => Some(Self::Added { anchor: Anchor::parse(anchor)?, text }),
             ["was"] => Some(Self::Changed { key: key_of(&text)?.to_owned(), written: None, was: text }),
-            [key, written @ .., "was"] => Some(Self::Changed { key: own(key), written: written.first().map(own), was: text }),
+            [key, written @ .., "was"] => {
+                Some(Self::Changed { key: own(key), written: written.first().map(own), was: text })
+            }
             _ => None,
         }
     }
@@ -113,7 +138,10 @@ impl Note {
     pub fn text_mut(&mut self) -> Option<&mut String> {
         match self {
             Self::Part { part: Part::Placeholders, .. } => None,
-            Self::Changed { was: text, .. } | Self::Dropped { text, .. } | Self::Added { text, .. } | Self::Part { text, .. } => Some(text),
+            Self::Changed { was: text, .. }
+            | Self::Dropped { text, .. }
+            | Self::Added { text, .. }
+            | Self::Part { text, .. } => Some(text),
             _ => None,
         }
     }
@@ -121,10 +149,16 @@ impl Note {
 
 impl fmt::Display for Note {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let subject = |key: &str, written: &Option<String>| spell(key) + &written.as_ref().map_or(String::new(), |value| format!(" {}", spell(value)));
+        let subject = |key: &str, written: &Option<String>| {
+            spell(key) + &written.as_ref().map_or(String::new(), |value| format!(" {}", spell(value)))
+        };
         match self {
-            Self::Changed { key, written: None, was } if key_of(was) == Some(key) => write!(formatter, "was: {}", spell_text(was)),
-            Self::Changed { key, written, was } => write!(formatter, "{} was: {}", subject(key, written), spell_text(was)),
+            Self::Changed { key, written: None, was } if key_of(was) == Some(key) => {
+                write!(formatter, "was: {}", spell_text(was))
+            }
+            Self::Changed { key, written, was } => {
+                write!(formatter, "{} was: {}", subject(key, written), spell_text(was))
+            }
             Self::Requoted { key, quoting } => write!(formatter, "{} was {quoting}", spell(key)),
             Self::New { key, written } => write!(formatter, "{} is new", subject(key, written)),
             Self::Dropped { anchor, text } => write!(formatter, "dropped {anchor}: {}", spell_text(text)),

@@ -3,8 +3,8 @@
 use std::borrow::Cow;
 use std::collections::{HashMap, HashSet};
 
-use super::note::{Anchor, Flag, Note, Part};
 use super::Record;
+use super::note::{Anchor, Flag, Note, Part};
 use crate::agent::prompt;
 use crate::document::edit::{Splice, apply};
 use crate::document::{Chunk, Document, key_of, with_line_ends};
@@ -24,7 +24,9 @@ impl Record {
         out += &replay.part(Part::Opening).unwrap_or(text[fences.opening.clone()].into());
         replay.frontmatter(&mut out);
         out += &replay.part(Part::Closing).unwrap_or(text[fences.closing.clone()].into());
-        let body = replay.part(Part::Placeholders).map_or(document.body().into(), |spellings| unspell(document.body(), &spellings));
+        let body = replay
+            .part(Part::Placeholders)
+            .map_or(document.body().into(), |spellings| unspell(document.body(), &spellings));
         out + replay.part(Part::Ending).and_then(|ending| body.strip_suffix(&*ending)).unwrap_or(&body)
     }
 }
@@ -54,7 +56,9 @@ impl<'a> Replay<'a> {
                     above = Some(Some(key.as_str())).filter(is_present).unwrap_or(above);
                 }
                 Note::Dropped { anchor, text } if key_of(text).is_none_or(|key| !restated.contains(key)) => {
-                    above = Some(anchor.key.as_deref()).filter(is_present).unwrap_or_else(|| above.or(document.fields.keys().last().map(String::as_str)));
+                    above = Some(anchor.key.as_deref())
+                        .filter(is_present)
+                        .unwrap_or_else(|| above.or(document.fields.keys().last().map(String::as_str)));
                     dropped.entry(above).or_default().push((anchor.lines, text.as_str()));
                 }
                 Note::Added { anchor, text } => drop(added.insert(anchor, text.as_str())),

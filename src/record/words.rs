@@ -3,7 +3,11 @@
 use crate::document::emit::{needs_escape, quoted};
 
 fn is_usual(text: &str) -> bool {
-    !text.is_empty() && text.trim() == text && !text.starts_with('"') && !text.contains("---") && !text.contains(needs_escape)
+    !text.is_empty()
+        && text.trim() == text
+        && !text.starts_with('"')
+        && !text.contains("---")
+        && !text.contains(needs_escape)
 }
 
 pub(super) fn spell(word: &str) -> String {

@@ -53,7 +53,10 @@ impl Definition {
         let (granted, conditional) = grants.tools.iter().partition(|name| grants.is_certain(name));
         let asks = |name: &&str| host.table.tool_lists.confirms && !host.tool(name).is_some_and(|tool| tool.safe);
         let turn_limit = Role::Plain("turn-limit".to_owned());
-        let others = agent.values.iter().filter(|(role, _)| matches!(role, Role::Servers | Role::Hooks | Role::Plain(_)) && **role != turn_limit);
+        let others = agent
+            .values
+            .iter()
+            .filter(|(role, _)| matches!(role, Role::Servers | Role::Hooks | Role::Plain(_)) && **role != turn_limit);
         Some(Self {
             name: agent.name()?.to_owned(),
             description: agent.text(&Role::Description)?.to_owned(),

@@ -34,6 +34,21 @@ impl Environment {
         Self { directory, home, variables: HashMap::new(), agents: None, plugin_folders: Vec::new() }
     }
 
+    /// The same place, for a host that is given `--agents` and `--plugin-dir`.
+    pub(crate) fn with_flags(&self, agents: Option<String>, plugin_folders: Vec<PathBuf>) -> Self {
+        Self { agents, plugin_folders, ..self.clone() }
+    }
+
+    /// How many of [`Self::projects`] belong to the repository. Outside one, only the working directory does.
+    pub(crate) fn depth(&self) -> usize {
+        self.projects().position(|folder| folder.join(".git").exists()).map_or(1, |index| index + 1)
+    }
+
+    /// The host's folder of agents in a project.
+    pub(crate) fn agents_in(host: Host, project: &Path) -> PathBuf {
+        project.join(&host.table.files.folder).join(AGENTS)
+    }
+
     pub(crate) fn variable(&self, name: &str) -> Option<PathBuf> {
         self.variables.get(&OsString::from(name)).filter(|value| !value.is_empty()).map(PathBuf::from)
     }
@@ -49,7 +64,9 @@ impl Environment {
     pub(crate) fn projects(&self) -> impl Iterator<Item = &Path> {
         let home = self.home.as_deref().map(real_path);
         let below_home = self.directory.ancestors().take_while(move |folder| Some(real_path(folder)) != home);
-        below_home.scan(false, |is_past_root, folder| (!std::mem::replace(is_past_root, folder.join(".git").exists())).then_some(folder))
+        below_home.scan(false, |is_past_root, folder| {
+            (!std::mem::replace(is_past_root, folder.join(".git").exists())).then_some(folder)
+        })
     }
 
     /// The host's agent folders at one level, the one that wins first. They need not exist.
@@ -57,7 +74,11 @@ impl Environment {
         let files = &host.table.files;
         let roots: Vec<PathBuf> = match level {
             Level::Managed => files.managed.get(env::consts::OS).map(PathBuf::from).into_iter().collect(),
-            Level::Project => self.projects().take(if files.parent_projects { usize::MAX } else { 1 }).map(|project| project.join(&files.folder)).collect(),
+            Level::Project => self
+                .projects()
+                .take(if files.parent_projects { usize::MAX } else { 1 })
+                .map(|project| project.join(&files.folder))
+                .collect(),
             Level::User => self.user_root(host).into_iter().collect(),
             _ => Vec::new(),
         };

@@ -90,18 +90,37 @@ pub enum LookupError {
     },
 }
 
+/// Prompts are most of the bytes, and a list has no use for them.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Detail {
+    Whole,
+    WithoutPrompts,
+}
+
 impl Registry {
     /// Reads the host's folders. What cannot be read becomes an entry that is skipped.
     pub fn load(host: Host, environment: &Environment) -> Self {
-        let mut entries: Vec<_> = host.table.files.levels.iter().flat_map(|&level| entries_at(host, environment, level)).collect();
+        Self::load_levels(host, environment, &host.table.files.levels, Detail::Whole)
+    }
+
+    pub(crate) fn load_levels(host: Host, environment: &Environment, levels: &[Level], detail: Detail) -> Self {
+        let mut entries: Vec<_> =
+            levels.iter().flat_map(|&level| entries_at(host, environment, level, detail)).collect();
         let mut seen = HashSet::new();
-        entries.retain(|entry| entry.level == Level::Plugin || entry.path.as_deref().is_none_or(|path| seen.insert(real_path(path))));
+        entries.retain(|entry| {
+            entry.level == Level::Plugin || entry.path.as_deref().is_none_or(|path| seen.insert(real_path(path)))
+        });
         let mut winners: HashMap<String, String> = HashMap::new();
         for entry in entries.iter_mut().filter(|entry| entry.state == State::Loaded) {
             match winners.get(&name::identity(host, &entry.name)) {
-                Some(winner) => (entry.state, entry.reason) = (State::Shadowed, Some(format!("{winner} has the same name"))),
+                Some(winner) => {
+                    (entry.state, entry.reason) = (State::Shadowed, Some(format!("{winner} has the same name")))
+                }
                 None => {
-                    let title = entry.path.as_ref().map_or_else(|| format!("the {} agent", entry.level), |path| path.display().to_string());
+                    let title = entry
+                        .path
+                        .as_ref()
+                        .map_or_else(|| format!("the {} agent", entry.level), |path| path.display().to_string());
                     winners.insert(name::identity(host, &entry.name), title);
                 }
             }
@@ -120,16 +139,23 @@ impl Registry {
         let loaded = || self.entries.iter().filter(|entry| entry.state == State::Loaded);
         let loose = name::loosely(name);
         let exact = loaded().find(|entry| entry.name == name);
-        let matches: Vec<_> = exact.map_or_else(|| loaded().filter(|entry| name::loosely(&entry.name) == loose).collect(), |entry| vec![entry]);
+        let matches: Vec<_> = exact.map_or_else(
+            || loaded().filter(|entry| name::loosely(&entry.name) == loose).collect(),
+            |entry| vec![entry],
+        );
         match matches[..] {
             [entry] => Ok(entry),
             [] => {
                 let slip = likely(name, loaded().map(|entry| entry.name.as_str()));
                 let mut candidates: Vec<_> = loaded().map(|entry| entry.name.clone()).collect();
-                candidates.sort_by_cached_key(|other| (Some(other.as_str()) != slip, !name::loosely(other).contains(&loose)));
+                candidates
+                    .sort_by_cached_key(|other| (Some(other.as_str()) != slip, !name::loosely(other).contains(&loose)));
                 Err(LookupError::Unknown { name: name.to_owned(), candidates })
             }
-            _ => Err(LookupError::Ambiguous { name: name.to_owned(), candidates: matches.iter().map(|entry| entry.name.clone()).collect() }),
+            _ => Err(LookupError::Ambiguous {
+                name: name.to_owned(),
+                candidates: matches.iter().map(|entry| entry.name.clone()).collect(),
+            }),
         }
     }
 }
@@ -139,12 +165,19 @@ impl Entry {
         let reading = text.as_ref().map_err(Clone::clone).and_then(|text| Reading::new(host, text));
         let definition = reading.as_ref().ok().and_then(Definition::of);
         let fault = match &reading {
-            Ok(reading) => reading.why_skipped().or_else(|| reading.findings.iter().find(|finding| finding.code == Code::DispatchFails)),
+            Ok(reading) => reading
+                .why_skipped()
+                .or_else(|| reading.findings.iter().find(|finding| finding.code == Code::DispatchFails)),
             Err(error) => Some(error),
         };
-        let stem = || path.as_ref().and_then(|path| path.file_stem()).unwrap_or_default().to_string_lossy().into_owned();
+        let stem =
+            || path.as_ref().and_then(|path| path.file_stem()).unwrap_or_default().to_string_lossy().into_owned();
         Self {
-            name: reading.as_ref().ok().and_then(|reading| reading.actual().unwrap_or(&reading.agent).name()).map_or_else(stem, str::to_owned),
+            name: reading
+                .as_ref()
+                .ok()
+                .and_then(|reading| reading.actual().unwrap_or(&reading.agent).name())
+                .map_or_else(stem, str::to_owned),
             level,
             state: if definition.is_some() { State::Loaded } else { State::Skipped },
             reason: fault.map(|fault| fault.message.clone()),
@@ -154,23 +187,44 @@ impl Entry {
     }
 
     fn named(self, name: String) -> Self {
-        Self { definition: self.definition.map(|definition| Definition { name: name.clone(), ..definition }), name, ..self }
+        Self {
+            definition: self.definition.map(|definition| Definition { name: name.clone(), ..definition }),
+            name,
+            ..self
+        }
     }
 }
 
-fn entries_at(host: Host, environment: &Environment, level: Level) -> Vec<Entry> {
+fn entries_at(host: Host, environment: &Environment, level: Level, detail: Detail) -> Vec<Entry> {
     let in_folder = |folder: PathBuf| {
         let Walk { files, problems, .. } = Walk::of(&folder, host.table.files.subfolders);
-        let entries = plan::map(files, |found| Entry::read(host, level, Some(found.path.clone()), files::read(&found.path)));
-        entries.into_iter().chain(problems.into_iter().map(move |(path, problem)| Entry::read(host, level, Some(path), Err(problem))))
+        let entries = plan::map(files, |found| {
+            let mut entry = Entry::read(host, level, Some(found.path.clone()), files::read(&found.path));
+            if let Some(definition) = entry.definition.as_mut().filter(|_| detail == Detail::WithoutPrompts) {
+                definition.prompt = String::new();
+            }
+            entry
+        });
+        entries
+            .into_iter()
+            .chain(problems.into_iter().map(move |(path, problem)| Entry::read(host, level, Some(path), Err(problem))))
     };
     match level {
         Level::BuiltIn => {
-            let entry = |name: &String| Entry { name: name.clone(), level, path: None, state: State::Loaded, reason: None, definition: None };
+            let entry = |name: &String| Entry {
+                name: name.clone(),
+                level,
+                path: None,
+                state: State::Loaded,
+                reason: None,
+                definition: None,
+            };
             host.table.files.built_in.iter().map(entry).collect()
         }
         Level::Flag => {
-            let agents = environment.agents.iter().flat_map(|object| json::files(host, object).unwrap_or_else(|error| vec![("--agents".to_owned(), Err(error))]));
+            let agents = environment.agents.iter().flat_map(|object| {
+                json::files(host, object).unwrap_or_else(|error| vec![("--agents".to_owned(), Err(error))])
+            });
             agents.map(|(name, text)| Entry::read(host, level, None, text).named(name)).collect()
         }
         Level::Plugin => {
@@ -180,13 +234,19 @@ fn entries_at(host: Host, environment: &Environment, level: Level) -> Vec<Entry>
             let agents = plugins.into_iter().flat_map(|plugin| plugin::agents::as_loaded(loader, plugin));
             agents.map(|(name, path, text)| Entry::read(loader, level, Some(path), text).named(name)).collect()
         }
-        Level::Extension => plugin::installed::extensions(host, environment).into_iter().flat_map(|root| in_folder(root.join(AGENTS))).collect(),
+        Level::Extension => plugin::installed::extensions(host, environment)
+            .into_iter()
+            .flat_map(|root| in_folder(root.join(AGENTS)))
+            .collect(),
         _ => environment.folders(host, level).into_iter().flat_map(in_folder).collect(),
     }
 }
 
 /// A warning for each of the `agents` of one folder that shares its name, with its index.
-pub(crate) fn duplicates<'a>(host: Host, agents: impl Iterator<Item = Option<(&'a str, &'a Path)>>) -> Vec<(usize, Diagnostic)> {
+pub(crate) fn duplicates<'a>(
+    host: Host,
+    agents: impl Iterator<Item = Option<(&'a str, &'a Path)>>,
+) -> Vec<(usize, Diagnostic)> {
     let mut groups: HashMap<String, Vec<(&Path, usize, &str)>> = HashMap::new();
     for (index, (name, path)) in agents.enumerate().filter_map(|(index, agent)| Some((index, agent?))) {
         groups.entry(name::identity(host, name)).or_default().push((path, index, name));
@@ -194,10 +254,21 @@ pub(crate) fn duplicates<'a>(host: Host, agents: impl Iterator<Item = Option<(&'
     let mut warnings = Vec::new();
     for mut group in groups.into_values().filter(|group| group.len() > 1) {
         group.sort_by_key(|(path, ..)| path.as_os_str());
-        let choice = if host.table.files.first_wins { format!("only {}", group[0].0.display()) } else { "only one of them, by no dependable order".to_owned() };
+        let choice = if host.table.files.first_wins {
+            format!("only {}", group[0].0.display())
+        } else {
+            "only one of them, by no dependable order".to_owned()
+        };
         for (position, &(_, index, name)) in group.iter().enumerate() {
             let other = group[usize::from(position == 0)].0.display();
-            warnings.push((index, Diagnostic::new(Code::DuplicateName, format!("{other} also has the name {}; {host} loads {choice}", ticked(name))).about(name)));
+            warnings.push((
+                index,
+                Diagnostic::new(
+                    Code::DuplicateName,
+                    format!("{other} also has the name {}; {host} loads {choice}", ticked(name)),
+                )
+                .about(name),
+            ));
         }
     }
     warnings

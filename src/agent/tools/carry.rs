@@ -11,7 +11,11 @@ use crate::host::{Host, Role};
 /// The target's tools that stand for `name` in an allow list.
 pub(crate) fn counterparts<'a>(from: Host<'a>, to: Host<'a>, name: &'a str) -> Vec<&'a str> {
     let Some(tool) = from.tool(name) else {
-        return McpName::parse(name).filter(|mcp| mcp.is_understood(&to.table.tool_lists.allow_patterns)).map(|mcp| mcp.name).into_iter().collect();
+        return McpName::parse(name)
+            .filter(|mcp| mcp.is_understood(&to.table.tool_lists.allow_patterns))
+            .map(|mcp| mcp.name)
+            .into_iter()
+            .collect();
     };
     let mut chosen: Vec<&ToolRow> = Vec::new();
     for ability in tool.abilities() {
@@ -26,7 +30,12 @@ pub(crate) fn counterparts<'a>(from: Host<'a>, to: Host<'a>, name: &'a str) -> V
 pub(crate) fn denials<'a>(from: Host<'a>, to: Host<'a>, name: &'a str) -> Vec<&'a str> {
     if let Some(mcp) = McpName::parse(name).filter(|_| from.tool(name).is_none()) {
         let wider = [name, mcp.server(), ALL_SERVERS].into_iter().filter_map(McpName::parse);
-        return wider.into_iter().find(|mcp| mcp.is_understood(&to.table.tool_lists.deny_patterns)).map(|mcp| mcp.name).into_iter().collect();
+        return wider
+            .into_iter()
+            .find(|mcp| mcp.is_understood(&to.table.tool_lists.deny_patterns))
+            .map(|mcp| mcp.name)
+            .into_iter()
+            .collect();
     }
     let Some(ability) = from.tool(name).and_then(|tool| tool.ability.as_deref()) else { return Vec::new() };
     let gives = |tool: &&ToolRow| tool.abilities().chain(tool.part_of.as_deref()).any(|given| given == ability);
@@ -42,21 +51,35 @@ pub(in crate::agent) fn carry(carrier: &mut Carrier, agent: &Agent) -> Agent {
     for &name in &denied {
         let entries = denials(from, to, name);
         // Where the source leaves a second way to the same ability open, closing it is a loss.
-        let spared = denials(from, from, name).into_iter().find(|other| grants.has(other) && from.tool(other).is_some_and(|tool| tool.ability.is_some()));
+        let spared = denials(from, from, name)
+            .into_iter()
+            .find(|other| grants.has(other) && from.tool(other).is_some_and(|tool| tool.ability.is_some()));
         if let Some(spared) = spared.filter(|_| can_deny) {
             let message = format!("denying {} also takes {} away in {to}", ticked(name), ticked(spared));
             carrier.report(Code::ToolDropped, &Role::DeniedTools, name, message);
         }
-        if let Some(wider) = entries.first().filter(|&&entry| can_deny && entry != name && McpName::parse(entry).is_some()) {
-            carrier.report(Code::ToolDropped, &Role::DeniedTools, name, format!("{to} cannot deny {}, so it denies all of {}", ticked(name), ticked(wider)));
+        if let Some(wider) =
+            entries.first().filter(|&&entry| can_deny && entry != name && McpName::parse(entry).is_some())
+        {
+            carrier.report(
+                Code::ToolDropped,
+                &Role::DeniedTools,
+                name,
+                format!("{to} cannot deny {}, so it denies all of {}", ticked(name), ticked(wider)),
+            );
         }
         deny.extend(entries);
     }
-    let unheld: Vec<_> = denied.iter().filter(|name| McpName::parse(name).is_some() && (!can_deny || denials(from, to, name).is_empty())).collect();
+    let unheld: Vec<_> = denied
+        .iter()
+        .filter(|name| McpName::parse(name).is_some() && (!can_deny || denials(from, to, name).is_empty()))
+        .collect();
     let mut allow = match agent.allowed() {
         Some(allowed) => Some(carry_allowed(carrier, &allowed, &grants)),
         None if (!can_deny && !denied.is_empty()) || !unheld.is_empty() => {
-            let message = format!("{to} cannot deny these tools, so the agent gets a fixed list of the others, without MCP tools");
+            let message = format!(
+                "{to} cannot deny these tools, so the agent gets a fixed list of the others, without MCP tools"
+            );
             carrier.report(Code::ToolListFixed, &Role::DeniedTools, "deny list", message);
             Some(grants.tools.iter().flat_map(|name| counterparts(from, to, name)).collect())
         }
@@ -65,11 +88,23 @@ pub(in crate::agent) fn carry(carrier: &mut Carrier, agent: &Agent) -> Agent {
     if let Some(allow) = &mut allow {
         allow.retain(|name| can_deny || !deny.contains(name));
         if to.field(&Role::Tools).is_none() {
-            carrier.report(Code::Widened, &Role::Tools, "tools", format!("{to} has no tool list, so the agent would have all tools"));
+            carrier.report(
+                Code::Widened,
+                &Role::Tools,
+                "tools",
+                format!("{to} has no tool list, so the agent would have all tools"),
+            );
             return Agent::default();
         }
-        if let Some(denied) = unheld.iter().filter_map(|name| McpName::parse(name)).find(|mcp| allow.contains(mcp.server())) {
-            carrier.report(Code::Widened, &Role::DeniedTools, denied.name, format!("{to} cannot hold back {}", ticked(denied.name)));
+        if let Some(denied) =
+            unheld.iter().filter_map(|name| McpName::parse(name)).find(|mcp| allow.contains(mcp.server()))
+        {
+            carrier.report(
+                Code::Widened,
+                &Role::DeniedTools,
+                denied.name,
+                format!("{to} cannot hold back {}", ticked(denied.name)),
+            );
         }
     }
     let mut carried = Agent::default();
@@ -84,12 +119,22 @@ fn carry_allowed<'a, 'h: 'a>(carrier: &mut Carrier<'h>, allowed: &[&'a str], gra
     let allowed = allowed.iter().filter(|name| !grants.denies(name));
     let carried: IndexSet<&str> = allowed.clone().flat_map(|name| counterparts(from, to, name)).collect();
     for &name in allowed.filter(|name| counterparts(from, to, name).is_empty()) {
-        let is_covered = |ability| carried.iter().filter_map(|name| to.tool(name)).any(|tool| tool.abilities().any(|given| given == ability));
+        let is_covered = |ability| {
+            carried.iter().filter_map(|name| to.tool(name)).any(|tool| tool.abilities().any(|given| given == ability))
+        };
         match from.tool(name) {
             Some(tool) if tool.ability.as_deref().is_some_and(is_covered) => {}
-            Some(_) => carrier.report(Code::ToolDropped, &Role::Tools, name, format!("{to} gives its agents no tool like {}", ticked(name))),
+            Some(_) => carrier.report(
+                Code::ToolDropped,
+                &Role::Tools,
+                name,
+                format!("{to} gives its agents no tool like {}", ticked(name)),
+            ),
             None => {
-                let message = format!("{to} grants nothing for a whole server; list each tool as {}", ticked(format!("{name}__TOOL")));
+                let message = format!(
+                    "{to} grants nothing for a whole server; list each tool as {}",
+                    ticked(format!("{name}__TOOL"))
+                );
                 carrier.report(Code::ServerToolsUnlisted, &Role::Tools, name, message);
             }
         }
@@ -102,7 +147,10 @@ fn warn_of_setup(carrier: &mut Carrier, carried: &Agent) {
     if to.table.tool_lists.needs_one_tool && carried.allowed().is_some() {
         let grants = Grants::of(to, carried);
         if !grants.tools.is_empty() && !grants.tools.iter().any(|name| grants.is_certain(name)) {
-            let message = format!("{to} starts this agent only where {} is set up", listed(grants.tools.iter().map(ticked), "or"));
+            let message = format!(
+                "{to} starts this agent only where {} is set up",
+                listed(grants.tools.iter().map(ticked), "or")
+            );
             carrier.report(Code::NeedsSetup, &Role::Tools, "tools", message);
         }
     }

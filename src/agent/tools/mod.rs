@@ -41,7 +41,9 @@ pub(crate) fn resolve<'a>(host: Host<'a>, role: &Role, entry: &'a str) -> Option
     let patterns = if *role == Role::Tools { &rules.allow_patterns } else { &rules.deny_patterns };
     match host.tool(name) {
         Some(tool) => tool.is_usable().then_some(&tool.name),
-        None => McpName::parse(name).filter(|mcp| mcp.is_understood(patterns) && !name.contains(['(', ',', ' '])).map(|mcp| mcp.name),
+        None => McpName::parse(name)
+            .filter(|mcp| mcp.is_understood(patterns) && !name.contains(['(', ',', ' ']))
+            .map(|mcp| mcp.name),
     }
 }
 
@@ -49,13 +51,21 @@ pub(super) fn read(site: &mut Site, field: &Field) -> Option<Value> {
     let (host, node, role) = (site.host, &field.node, site.row.role.as_ref()?);
     let (rules, key) = (&host.table.tool_lists, ticked(&site.row.key));
     let items = items(host, node);
-    if rules.blank_entry_skips && node.items().is_some_and(|items| items.iter().any(|item| item.as_str().is_some_and(|name| name.trim().is_empty()))) {
-        site.report(Diagnostic::new(Code::HostSkips, format!("{host} skips this file, because {key} holds an empty name")).at(whole(field)));
+    if rules.blank_entry_skips
+        && node
+            .items()
+            .is_some_and(|items| items.iter().any(|item| item.as_str().is_some_and(|name| name.trim().is_empty())))
+    {
+        site.report(
+            Diagnostic::new(Code::HostSkips, format!("{host} skips this file, because {key} holds an empty name"))
+                .at(whole(field)),
+        );
     }
     let is_list = node.is_null() || node.as_str().is_some() || node.items().is_some();
     let mut report = |code, effect: &str, fix: Option<Value>| {
         let what = if is_list { "is empty" } else { "is not a list of names" };
-        let finding = Diagnostic::new(code, format!("{key} {what}, so {host} {effect}")).at(whole(field)).about(&site.row.key);
+        let finding =
+            Diagnostic::new(code, format!("{key} {what}, so {host} {effect}")).at(whole(field)).about(&site.row.key);
         let fix = fix.map(|value| site.set(value));
         site.report(finding.with_fix(Safety::Unsafe, fix));
     };
@@ -88,7 +98,12 @@ pub(crate) fn is_placeholder(entry: &str) -> bool {
 
 /// Where each name of a list stands.
 pub(super) fn spans<'a>(host: Host<'a>, node: &'a Node) -> HashMap<&'a str, Range<usize>> {
-    let place = |item: &Item<'a>| Some((resolve(host, &Role::DeniedTools, item.name).or_else(|| resolve(host, &Role::Tools, item.name))?, item.span()));
+    let place = |item: &Item<'a>| {
+        Some((
+            resolve(host, &Role::DeniedTools, item.name).or_else(|| resolve(host, &Role::Tools, item.name))?,
+            item.span(),
+        ))
+    };
     items(host, node).iter().rev().filter_map(place).collect()
 }
 

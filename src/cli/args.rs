@@ -1,0 +1,286 @@
+//! The command line. The comments here are the text of `--help`.
+
+use std::path::PathBuf;
+
+use clap::{Args, ColorChoice, Parser, Subcommand, ValueEnum};
+
+use crate::agent::likely;
+use crate::diagnostic::Code;
+
+const EXAMPLES: &str = "\
+Examples:
+  agentconv migrate --to qwen --diff     Preview the move of your Claude Code agents
+  agentconv migrate --to qwen            Do it; `--to claude` carries edits back
+  agentconv check                        See what the hosts really do with this project's agents
+  agentconv import ./plugin -o ./ext     Turn a Claude Code plugin into a Qwen Code extension
+
+HOST is claude, qwen or elftia. The exit code is 0 when done, 1 when a file failed or a check found
+something, and 2 when the call was wrong.";
+
+/// Move AI agent definitions between Claude Code, Qwen Code and Elftia, and back, without loss
+#[derive(Parser)]
+#[command(name = "agentconv", version, after_help = EXAMPLES)]
+pub(super) struct Cli {
+    #[command(subcommand)]
+    pub command: Command,
+    #[command(flatten)]
+    pub global: Global,
+}
+
+#[derive(Subcommand)]
+pub(super) enum Command {
+    /// Convert agent files that you name
+    Convert(Convert),
+    /// Convert the agents in a host's own folders
+    Migrate(Migrate),
+    /// Say what the host will really do with each file
+    Check(Check),
+    /// Rewrite deprecated forms in place
+    Upgrade(Upgrade),
+    /// Turn a Claude Code plugin into a Qwen Code extension
+    Import(Import),
+    /// List the agents that a host would load here
+    List(List),
+    /// Show what one agent really gets
+    Show(Show),
+    /// Print what becomes of each field, tool, mode and model
+    Mappings(Mappings),
+    /// Explain a diagnostic code, or all of them
+    Explain {
+        #[arg(value_parser = code)]
+        code: Option<Code>,
+    },
+    /// Print a script that completes this command in a shell
+    Completions { shell: clap_complete::Shell },
+}
+
+#[derive(Args)]
+#[command(next_help_heading = "General")]
+pub(super) struct Global {
+    /// The form of the report
+    #[arg(long, global = true, value_name = "FORMAT", default_value = "text")]
+    pub output_format: Format,
+    /// When to use colour
+    #[arg(long, global = true, value_name = "WHEN", default_value = "auto")]
+    pub color: ColorChoice,
+    /// Report only errors
+    #[arg(short, long, global = true, conflicts_with = "verbose")]
+    pub quiet: bool,
+    /// List every file and diagnostic of a batch
+    #[arg(short, long, global = true)]
+    pub verbose: bool,
+    /// Switch diagnostics off by their codes
+    #[arg(long, global = true, value_name = "CODE", value_delimiter = ',', value_parser = code)]
+    pub ignore: Vec<Code>,
+    /// Read this file instead of the project's and the user's agentconv.toml
+    #[arg(long, global = true, value_name = "FILE")]
+    pub config: Option<PathBuf>,
+    /// Add host tables, or change the built-in ones
+    #[arg(long, global = true, value_name = "DIR")]
+    pub mappings: Option<PathBuf>,
+}
+
+#[derive(Clone, Copy, PartialEq, ValueEnum)]
+pub(super) enum Format {
+    Text,
+    Json,
+    Github,
+    Sarif,
+}
+
+#[derive(Args)]
+#[command(next_help_heading = "Preview")]
+pub(super) struct Preview {
+    /// Report as usual, but write nothing
+    #[arg(long)]
+    pub dry_run: bool,
+    /// Also print a unified diff, and write nothing
+    #[arg(long)]
+    pub diff: bool,
+    /// Write nothing, and exit with 1 if anything is out of date
+    #[arg(long)]
+    pub check: bool,
+}
+
+impl Preview {
+    pub fn writes(&self) -> bool {
+        !(self.dry_run || self.diff || self.check)
+    }
+}
+
+#[derive(Args)]
+#[command(next_help_heading = "Conversion")]
+pub(super) struct Options {
+    /// Give agents on one model or family another, as in sonnet=qwen3-coder-plus
+    #[arg(long = "model", value_name = "FROM=TO", value_parser = model)]
+    pub models: Vec<(String, String)>,
+    /// Write no file that has a loss, and fail on warnings
+    #[arg(long)]
+    pub strict: bool,
+    /// Overwrite a conflict, keeping the old file as a backup
+    #[arg(long)]
+    pub force: bool,
+    /// Accept a result that can do something that its source could not
+    #[arg(long)]
+    pub allow_widening: bool,
+    /// Leave out the comments that make the way back lossless
+    #[arg(long)]
+    pub no_record: bool,
+    /// First change what the source's host ignores to what was probably meant
+    #[arg(long)]
+    pub unsafe_fixes: bool,
+    #[command(flatten)]
+    pub preview: Preview,
+}
+
+#[derive(Args)]
+pub(super) struct Convert {
+    /// Files, folders, globs, or - for standard input
+    #[arg(value_name = "PATH")]
+    pub paths: Vec<PathBuf>,
+    /// The target: claude, qwen, elftia, or claude-json for the object of `claude --agents`
+    #[arg(long, value_name = "HOST")]
+    pub to: String,
+    /// The source, if neither its record nor its folder tells
+    #[arg(long, value_name = "HOST")]
+    pub from: Option<String>,
+    /// The folder for the results; without it, one file goes to standard output
+    #[arg(short, long, value_name = "DIR")]
+    pub output: Option<PathBuf>,
+    /// Replace each file by its result
+    #[arg(long, conflicts_with = "output")]
+    pub in_place: bool,
+    #[command(flatten)]
+    pub options: Options,
+}
+
+#[derive(Args)]
+pub(super) struct Migrate {
+    /// The target: claude, qwen or elftia
+    #[arg(long, value_name = "HOST")]
+    pub to: String,
+    /// The source [default: claude, or qwen when the target is claude]
+    #[arg(long, value_name = "HOST")]
+    pub from: Option<String>,
+    /// Whose agents to take
+    #[arg(long, default_value = "all")]
+    pub scope: Scope,
+    /// Gather the results in this folder, instead of keeping each at its level
+    #[arg(short, long, value_name = "DIR")]
+    pub output: Option<PathBuf>,
+    /// Replace each file by its result, for hosts that share their folders
+    #[arg(long, conflicts_with = "output")]
+    pub in_place: bool,
+    #[command(flatten)]
+    pub options: Options,
+}
+
+#[derive(Clone, Copy, PartialEq, ValueEnum)]
+pub(super) enum Scope {
+    User,
+    Project,
+    All,
+}
+
+#[derive(Args)]
+pub(super) struct Files {
+    /// Files, folders or globs [default: the project's agent folders]
+    #[arg(value_name = "PATH")]
+    pub paths: Vec<PathBuf>,
+    /// The files' host, if neither their records nor their folders tell
+    #[arg(long)]
+    pub host: Option<String>,
+}
+
+#[derive(Args)]
+pub(super) struct Check {
+    #[command(flatten)]
+    pub files: Files,
+    /// Fail on warnings too
+    #[arg(long)]
+    pub strict: bool,
+}
+
+#[derive(Args)]
+pub(super) struct Upgrade {
+    #[command(flatten)]
+    pub files: Files,
+    /// Also change what the host ignores or fails on to what was probably meant
+    #[arg(long)]
+    pub unsafe_fixes: bool,
+    #[command(flatten)]
+    pub preview: Preview,
+}
+
+#[derive(Args)]
+pub(super) struct Import {
+    /// A plugin's folder, a marketplace's folder, or a git URL
+    pub source: PathBuf,
+    /// The extension's folder; for a marketplace, it gets a folder for each plugin
+    #[arg(short, long, value_name = "DIR")]
+    pub output: PathBuf,
+    /// Take only this plugin of a marketplace
+    #[arg(long = "plugin", value_name = "NAME")]
+    pub plugins: Vec<String>,
+    /// The absolute path that the installed extension will have; for a marketplace, the folder above
+    #[arg(long, value_name = "PATH")]
+    pub root: Option<String>,
+    #[command(flatten)]
+    pub options: Options,
+}
+
+#[derive(Args)]
+pub(super) struct List {
+    /// One host in detail, instead of all side by side
+    #[arg(long)]
+    pub host: Option<String>,
+    #[command(flatten)]
+    pub session: Session,
+}
+
+#[derive(Args)]
+pub(super) struct Show {
+    /// An agent's name, or its file
+    #[arg(value_name = "NAME|PATH")]
+    pub agent: PathBuf,
+    /// The host to ask [default: the first that has the agent]
+    #[arg(long)]
+    pub host: Option<String>,
+    /// The session's model, against which the agent's own is resolved
+    #[arg(long, value_name = "ID")]
+    pub parent_model: Option<String>,
+    #[command(flatten)]
+    pub session: Session,
+}
+
+#[derive(Args)]
+pub(super) struct Session {
+    /// What `claude --agents` is given: a JSON object, or a file that holds one
+    #[arg(long, value_name = "JSON|FILE")]
+    pub agents: Option<String>,
+    /// What `claude --plugin-dir` is given
+    #[arg(long = "plugin-dir", value_name = "DIR")]
+    pub plugin_folders: Vec<PathBuf>,
+}
+
+#[derive(Args)]
+pub(super) struct Mappings {
+    /// One source [default: all]
+    #[arg(long, value_name = "HOST")]
+    pub from: Option<String>,
+    /// One target [default: all]
+    #[arg(long, value_name = "HOST")]
+    pub to: Option<String>,
+}
+
+fn code(word: &str) -> Result<Code, String> {
+    word.to_lowercase().replace('_', "-").parse().map_err(|_| match likely(word, Code::all().map(Code::name)) {
+        Some(meant) => format!("there is no such code; did you mean {meant}?"),
+        None => "there is no such code; `agentconv explain` lists them".to_owned(),
+    })
+}
+
+fn model(pair: &str) -> Result<(String, String), String> {
+    let names = pair.split_once('=').map(|(from, to)| (from.trim().to_owned(), to.trim().to_owned()));
+    names.filter(|(from, to)| !from.is_empty() && !to.is_empty()).ok_or_else(|| "it takes the form FROM=TO".to_owned())
+}

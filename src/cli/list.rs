@@ -1,0 +1,125 @@
+//! `agentconv list`.
+
+use std::collections::BTreeMap;
+
+use serde_json::{Value, json};
+
+use super::Result;
+use super::args::List;
+use super::context::Context;
+use super::report::print_json;
+use super::terminal::{BOLD, Stream, counted, paint, safe, table};
+use crate::agent::name;
+use crate::host::{Host, Level};
+use crate::registry::{Detail, Entry, Registry, State};
+
+pub(super) fn run(context: &Context, args: &List) -> Result {
+    let (stated, environment) = (context.optional_host(args.host.as_deref())?, context.session(&args.session)?);
+    let hosts = context.hosts.iter().filter(|host| stated.is_none_or(|stated| stated == *host));
+    let registries: Vec<_> = hosts
+        .map(|host| (host, Registry::load_levels(host, &environment, &host.table.files.levels, Detail::WithoutPrompts)))
+        .collect();
+    if context.wants_json()? {
+        let agents = registries
+            .iter()
+            .flat_map(|(host, registry)| registry.entries().iter().map(|entry| as_json(context, *host, entry)));
+        return print_json(Stream::Out, &json!({"version": 1, "agents": agents.collect::<Value>()})).map(|()| true);
+    }
+    let text = match &registries[..] {
+        [(host, registry)] => in_detail(context, *host, registry.entries()),
+        _ => side_by_side(&registries),
+    };
+    Stream::Out.print(&text).map(|()| true)
+}
+
+pub(super) fn file(context: &Context, entry: &Entry) -> Option<String> {
+    entry.path.as_ref().map(|path| context.shown(path).to_string_lossy().into_owned())
+}
+
+pub(super) fn as_json(context: &Context, host: Host, entry: &Entry) -> Value {
+    let definition = entry.definition.as_ref();
+    json!({
+        "host": host.id(),
+        "name": entry.name,
+        "level": entry.level,
+        "path": file(context, entry),
+        "state": entry.state,
+        "reason": entry.reason,
+        "model": definition.map(|definition| &definition.model),
+        "tools": definition.map(|definition| &definition.tools),
+    })
+}
+
+fn brief_tools(entry: &Entry) -> String {
+    const SHOWN: usize = 3;
+    let brief = |names: &[String]| match names.split_at_checked(SHOWN).filter(|(_, rest)| !rest.is_empty()) {
+        Some((first, rest)) => format!("{} +{}", first.join(", "), rest.len()),
+        None => names.join(", "),
+    };
+    let Some(tools) = entry.definition.as_ref().map(|definition| &definition.tools) else { return String::new() };
+    match (&tools.allow, [&tools.granted[..], &tools.conditional].concat()) {
+        (None, _) if tools.deny.is_empty() => "all".to_owned(),
+        (None, _) => format!("all but {}", brief(&tools.deny)),
+        (_, names) if names.is_empty() => "none".to_owned(),
+        (_, names) => brief(&names),
+    }
+}
+
+fn in_detail(context: &Context, host: Host, entries: &[Entry]) -> String {
+    let mut rows = vec![["NAME", "LEVEL", "MODEL", "TOOLS", "FILE"].map(str::to_owned).to_vec()];
+    rows.extend(entries.iter().filter(|entry| entry.state == State::Loaded).map(|entry| {
+        let model = entry
+            .definition
+            .as_ref()
+            .map(|definition| definition.model.clone().unwrap_or_else(|| "inherit".to_owned()));
+        vec![
+            entry.name.clone(),
+            entry.level.to_string(),
+            model.unwrap_or_default(),
+            brief_tools(entry),
+            file(context, entry).unwrap_or_default(),
+        ]
+    }));
+    let mut text = table(&rows);
+    for (state, title) in
+        [(State::Loaded, "Loaded, but cannot start"), (State::Shadowed, "Shadowed"), (State::Skipped, "Skipped")]
+    {
+        let line = |entry: &Entry| {
+            Some(format!(
+                "  {}: {}\n",
+                safe(file(context, entry).as_ref().unwrap_or(&entry.name)),
+                safe(entry.reason.as_ref()?)
+            ))
+        };
+        let lines: String = entries.iter().filter(|entry| entry.state == state).filter_map(line).collect();
+        if !lines.is_empty() {
+            text += &format!("\n{}\n{lines}", paint(BOLD, title));
+        }
+    }
+    text + &format!("\n{host} loads {} here.\n", counted(rows.len() - 1, "agent"))
+}
+
+fn side_by_side(registries: &[(Host, Registry)]) -> String {
+    let mut rows: BTreeMap<String, Vec<String>> = BTreeMap::new();
+    for (column, (_, registry)) in registries.iter().enumerate() {
+        let mut entries: Vec<_> = registry.entries().iter().filter(|entry| entry.level != Level::BuiltIn).collect();
+        // Of several files with one name, the one that counts is written last.
+        entries.sort_by_key(|entry| entry.state == State::Loaded);
+        for entry in entries {
+            let blank = || [vec![entry.name.clone()], vec!["-".to_owned(); registries.len()]].concat();
+            rows.entry(name::loosely(&entry.name)).or_insert_with(blank)[column + 1] =
+                match (entry.state, &entry.reason) {
+                    (State::Loaded, None) => entry.level.to_string(),
+                    (State::Loaded, Some(_)) => format!("{} (cannot start)", entry.level),
+                    (state, _) => format!("{} ({state})", entry.level),
+                };
+        }
+    }
+    let titles =
+        ["NAME".to_owned()].into_iter().chain(registries.iter().map(|(host, _)| host.id().to_uppercase())).collect();
+    let footer = format!(
+        "\n{}, without the built-in ones. --host shows files, models, tools and reasons.\n",
+        counted(rows.len(), "agent")
+    );
+    table(&[titles].into_iter().chain(rows.into_values()).collect::<Vec<_>>()) + &footer
+}

@@ -1,0 +1,140 @@
+//! `agentconv mappings`. Without flags, it prints the page `docs/mappings.md`.
+
+use std::collections::BTreeMap;
+
+use serde_json::{Value, json};
+
+use super::Result;
+use super::args::Mappings;
+use super::context::Context;
+use super::report::print_json;
+use super::terminal::{Stream, safe};
+use crate::agent::{mode, model, tools};
+use crate::diagnostic::listed;
+use crate::host::{Host, Role};
+
+const INTRODUCTION: &str = "\
+# Mappings
+
+This page is the output of `agentconv mappings`, which derives it from the host tables. A dash is a
+reported loss, and a tilde an approximation.
+";
+
+/// What a word of the source becomes in one target.
+#[derive(serde::Serialize)]
+struct Cell {
+    to: Vec<String>,
+    exact: bool,
+}
+
+type Translate = for<'h> fn(Host<'h>, Host<'h>, &'h str) -> Cell;
+
+fn exactly<T: ToString>(names: impl IntoIterator<Item = T>) -> Cell {
+    Cell { to: names.into_iter().map(|name| name.to_string()).collect(), exact: true }
+}
+
+/// Each kind of word: its title, the source's words, and their translation.
+fn kinds(from: Host<'_>) -> [(&'static str, Vec<&str>, Translate); 5] {
+    let table = from.table;
+    let deniable =
+        from.usable_tools().filter(|tool| tool.ability.is_some() && from.field(&Role::DeniedTools).is_some());
+    [
+        (
+            "field",
+            table.fields.iter().filter(|row| row.role.is_some()).map(|row| row.key.as_str()).collect(),
+            |from, to, key| {
+                let role = from.table.fields.iter().find(|row| row.key == key).and_then(|row| row.role.as_ref());
+                let stand_in = to
+                    .field(&Role::Tools)
+                    .filter(|_| role == Some(&Role::DeniedTools))
+                    .map(|row| Cell { to: vec![row.key.clone()], exact: false });
+                role.and_then(|role| to.field(role))
+                    .map(|row| exactly([&row.key]))
+                    .or(stand_in)
+                    .unwrap_or_else(|| exactly([""; 0]))
+            },
+        ),
+        ("allowed tool", from.usable_tools().map(|tool| tool.name.as_str()).collect(), |from, to, name| {
+            exactly(tools::counterparts(from, to, name))
+        }),
+        ("denied tool", deniable.map(|tool| tool.name.as_str()).collect(), |from, to, name| {
+            exactly(tools::denials(from, to, name))
+        }),
+        ("mode", table.modes.iter().map(|row| row.name.as_str()).collect(), |from, to, name| {
+            let nearest = mode::meaning(from, name).and_then(|meaning| mode::counterpart(to, meaning));
+            Cell { exact: nearest.is_none_or(|(_, is_exact)| is_exact), ..exactly(nearest.map(|(name, _)| name)) }
+        }),
+        ("model", table.models.iter().map(|row| row.name.as_str()).collect(), |from, to, name| {
+            exactly(model::translate(from, to, name))
+        }),
+    ]
+}
+
+pub(super) fn run(context: &Context, args: &Mappings) -> Result {
+    let (only_from, only_to) =
+        (context.optional_host(args.from.as_deref())?, context.optional_host(args.to.as_deref())?);
+    let (mut rows, mut page) = (Vec::new(), INTRODUCTION.to_owned());
+    for from in context.hosts.iter().filter(|host| only_from.is_none_or(|only| only == *host)) {
+        let targets: Vec<_> = from.others().filter(|host| only_to.is_none_or(|only| only == *host)).collect();
+        if targets.is_empty() {
+            continue;
+        }
+        page += &format!("\n## From {from}\n\n{}\n", evidence(from));
+        for (kind, words, translate) in kinds(from).into_iter().filter(|(_, words, _)| !words.is_empty()) {
+            let titles: String = targets.iter().map(|to| format!(" {to} |")).collect();
+            page += &format!("\n| {from} {kind} |{titles}\n|{}\n", "---|".repeat(targets.len() + 1));
+            let mut lost = Vec::new();
+            for word in words {
+                let cells: Vec<_> = targets.iter().map(|&to| translate(from, to, word)).collect();
+                rows.extend(targets.iter().zip(&cells).map(|(to, cell)| json!({"from": from.id(), "to": to.id(), "kind": kind, "name": word, "becomes": cell.to, "exact": cell.exact})));
+                if cells.iter().all(|cell| cell.to.is_empty()) {
+                    lost.push(word);
+                } else {
+                    page += &format!(
+                        "| {} |{}\n",
+                        ticked_all(&[word]),
+                        cells.iter().map(|cell| format!(" {} |", spell(cell))).collect::<String>()
+                    );
+                }
+            }
+            if !lost.is_empty() {
+                page += &format!("| {} |{}\n", ticked_all(&lost), " - |".repeat(targets.len()));
+            }
+        }
+    }
+    if context.wants_json()? {
+        print_json(Stream::Out, &json!({"version": 1, "mappings": Value::from(rows)}))
+    } else {
+        Stream::Out.print(&page)
+    }
+    .map(|()| true)
+}
+
+fn ticked_all(names: &[impl AsRef<str>]) -> String {
+    names.iter().map(|name| format!("`{}`", safe(name.as_ref()))).collect::<Vec<_>>().join(", ")
+}
+
+fn spell(cell: &Cell) -> String {
+    if cell.to.is_empty() {
+        "-".to_owned()
+    } else {
+        format!("{}{}", if cell.exact { "" } else { "~ " }, ticked_all(&cell.to))
+    }
+}
+
+fn evidence(host: Host) -> String {
+    let mut counts = BTreeMap::new();
+    host.table.evidence().for_each(|seen| *counts.entry(seen).or_insert(0) += 1);
+    let part = |(seen, count): (&str, usize)| match seen.starts_with(|first: char| first.is_ascii_digit()) {
+        true => format!("{count} observed on {seen}"),
+        false => format!("{count} read in its {seen}"),
+    };
+    format!(
+        "Rows of its table: {}.",
+        if counts.is_empty() {
+            "none says what it rests on".to_owned()
+        } else {
+            safe(listed(counts.into_iter().map(part), "and"))
+        }
+    )
+}

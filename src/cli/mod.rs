@@ -1,0 +1,78 @@
+//! The command. It is public only so that `main` can reach it, and is no part of the library's API.
+
+mod args;
+mod config;
+mod context;
+mod convert;
+mod explain;
+mod import;
+mod inputs;
+mod lint;
+mod list;
+mod mappings;
+mod migrate;
+mod object;
+mod report;
+mod show;
+mod terminal;
+
+use std::process::ExitCode;
+
+use clap::{CommandFactory, Parser};
+
+use self::args::{Cli, Command};
+use self::context::Context;
+use self::terminal::Stream;
+
+/// What stops a command before it has a report.
+#[derive(Debug, thiserror::Error)]
+enum Error {
+    /// The call, the configuration or a table is wrong.
+    #[error("{0}")]
+    Usage(String),
+    #[error("{0}")]
+    Failure(String),
+}
+
+/// Whether all went well.
+type Result<T = bool> = std::result::Result<T, Error>;
+
+fn usage(message: impl ToString) -> Error {
+    Error::Usage(message.to_string())
+}
+
+/// Runs the command with the arguments of this process.
+pub fn main() -> ExitCode {
+    let Cli { command, global } = Cli::parse();
+    terminal::choose_colour(global.color);
+    match Context::new(global).and_then(|context| run(&context, command)) {
+        Ok(true) => ExitCode::SUCCESS,
+        Ok(false) => ExitCode::FAILURE,
+        Err(error) => {
+            let lines: Vec<_> = error.to_string().lines().map(terminal::safe).collect();
+            // With standard error gone too, the exit code is all that is left.
+            let _ =
+                Stream::Err.print(&format!("{}: {}\n", terminal::severity(crate::Severity::Error), lines.join("\n")));
+            ExitCode::from(if matches!(error, Error::Usage(_)) { 2 } else { 1 })
+        }
+    }
+}
+
+fn run(context: &Context, command: Command) -> Result {
+    match command {
+        Command::Convert(args) => convert::run(context, &args),
+        Command::Migrate(args) => migrate::run(context, &args),
+        Command::Check(args) => lint::check(context, &args),
+        Command::Upgrade(args) => lint::upgrade(context, &args),
+        Command::Import(args) => import::run(context, &args),
+        Command::List(args) => list::run(context, &args),
+        Command::Show(args) => show::run(context, &args),
+        Command::Mappings(args) => mappings::run(context, &args),
+        Command::Explain { code } => explain::run(context, code),
+        Command::Completions { shell } => {
+            let mut script = Vec::new();
+            clap_complete::generate(shell, &mut Cli::command(), "agentconv", &mut script);
+            terminal::print_data(&script).map(|()| true)
+        }
+    }
+}

@@ -1,0 +1,5 @@
+//! The `agentconv` command.
+
+fn main() -> std::process::ExitCode {
+    agentconv::cli::main()
+}
