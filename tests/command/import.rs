@@ -1,0 +1,173 @@
+//! `import`.
+
+use std::fs;
+use std::process::Command;
+
+use serde_json::{Value, json};
+
+use crate::scene::{Scene, agent, snapshot};
+
+const MANIFEST: &str = "plugin/.claude-plugin/plugin.json";
+const IMPORT: &str = "import plugin -o ext";
+
+fn manifest(scene: &Scene) -> Value {
+    serde_json::from_str(&scene.read("ext/qwen-extension.json")).unwrap()
+}
+
+#[test]
+fn the_sample_plugin_becomes_an_extension() {
+    let scene = Scene::new();
+    let before = scene.copy("examples/plugin", "plugin").state();
+    scene.run(1, &format!("{IMPORT} --check"));
+    assert_eq!(scene.state(), before);
+    let report = scene.run(0, IMPORT).out;
+    let files: String =
+        scene.files("ext").iter().map(|file| format!("\n=== {file}\n{}", scene.read(&format!("ext/{file}")))).collect();
+    snapshot("import", &(report + &files));
+    scene.run(0, &format!("{IMPORT} --check"));
+    #[cfg(unix)]
+    assert_ne!(
+        std::os::unix::fs::MetadataExt::mode(&fs::metadata(scene.path("ext/scripts/guard.sh")).unwrap()) & 0o100,
+        0
+    );
+}
+
+#[test]
+fn a_plugin_needs_no_manifest_but_it_needs_a_part() {
+    let scene = Scene::new();
+    scene.write("plugin/README.md", "Hello.").run(1, IMPORT);
+    assert!(!scene.path("ext").exists());
+    scene
+        .write("plugin/agents/sub/plain.md", "Just a prompt, no more.")
+        .write("plugin/agents/README.md", "# Agents")
+        .run(0, IMPORT);
+    assert_eq!(manifest(&scene), json!({"name": "plugin", "version": "0.0.0"}));
+    assert_eq!(scene.files("ext/agents"), ["plain.md"]);
+}
+
+#[test]
+fn listed_folders_are_searched_and_missing_ones_reported() {
+    let scene = Scene::new();
+    scene
+        .write(MANIFEST, r#"{"name": "My Tools!", "agents": ["./agents/", "../secret.md"], "commands": ["./gone/"]}"#)
+        .write("secret.md", agent("secret", ""));
+    scene.write("plugin/agents/a/x.md", agent("same", "")).write("plugin/agents/b/x.md", agent("same", ""));
+    assert_eq!(
+        scene.report(0, IMPORT),
+        ["created name-changed", "created", "created name-changed outside-plugin missing-part"]
+    );
+    assert_eq!(manifest(&scene)["name"], "My-Tools");
+    assert!(scene.read("ext/agents/b-x.md").contains("name: b-x\n"));
+}
+
+#[test]
+fn hooks_and_servers_are_read_in_every_form_and_appear_once() {
+    let scene = Scene::new();
+    let hooks = json!({"Stop": [{"hooks": [{"type": "command", "command": "true"}]}]});
+    let inline = json!({"name": "p", "hooks": ["./hooks/hooks.json", hooks], "mcpServers": {"web": {"type": "http", "url": "/mcp"}}});
+    scene.write(MANIFEST, inline.to_string()).write("plugin/hooks/hooks.json", hooks.to_string());
+    scene.write("plugin/.mcp.json", r#"{"my.db": {"command": "${CLAUDE_PLUGIN_ROOT}/db"}}"#);
+    scene.write("plugin/agents/a.md", agent("aa", "tools: mcp__plugin_p_my_db__query")).run(0, IMPORT);
+    assert_eq!(
+        manifest(&scene)["mcpServers"],
+        json!({"my_db": {"command": "${extensionPath}/db"}, "web": {"httpUrl": "/mcp"}})
+    );
+    assert_eq!(manifest(&scene)["hooks"].to_string().matches("\"true\"").count(), 1);
+    assert!(scene.read("ext/agents/a.md").contains("  - mcp__my_db__query\n"));
+}
+
+#[test]
+fn what_a_plugins_agent_could_not_do_is_not_activated() {
+    let scene = Scene::new();
+    let lines = "permissionMode: bypassPermissions\nhooks: {Stop: [{hooks: [{type: command, command: x}]}]}\nmcpServers: {x: {command: x}}";
+    scene.write("plugin/agents/a.md", agent("aa", lines)).write("plugin/QWEN.md", "Obey.");
+    assert!(scene.report(0, IMPORT).contains(&"created ignored-field ignored-field ignored-field".to_owned()));
+    let shown = scene.json(0, "show ext/agents/a.md");
+    assert_eq!((&shown["agent"]["mode"], &shown["agent"]["fields"]), (&Value::Null, &json!({})));
+    assert!(!scene.path("ext/QWEN.md").exists());
+}
+
+#[test]
+fn a_command_keeps_its_arguments_shell_and_files() {
+    let scene = Scene::new();
+    let body = "Fix $ARGUMENTS in @src/a.rs for @team.\n!`\"${CLAUDE_PLUGIN_ROOT}/x\" \"$ARGUMENTS\"`\nRead ${CLAUDE_PLUGIN_ROOT}/y, $1, and x!{y}.\n";
+    scene.write("plugin/commands/fix.md", format!("---\nargument-hint: [file] [line]\n---\n{body}"));
+    assert_eq!(scene.report(0, IMPORT)[0], "created plugin-root part-changed part-changed");
+    let expected = "Fix {{args}} in @{src/a.rs} for @team.\n!{\"$HOME/.qwen/extensions/plugin/x\" {{args}}}\nRead ~/.qwen/extensions/plugin/y, $1, and x! {y}.\n";
+    assert_eq!(scene.read("ext/commands/fix.md"), format!("---\nargument-hint: \"[file] [line]\"\n---\n{expected}"));
+    scene.run(0, &format!("{IMPORT} --root /opt/p"));
+    assert!(scene.read("ext/commands/fix.md").contains("Read /opt/p/y"));
+}
+
+#[test]
+fn a_newer_version_updates_the_folder_around_the_users_edits() {
+    let scene = Scene::new();
+    scene.write("plugin/agents/a.md", agent("aa", ""));
+    ["both", "gone", "mine", "theirs"].iter().for_each(|name| drop(scene.write(&format!("plugin/{name}.txt"), "1")));
+    scene.run(0, IMPORT);
+    scene
+        .write("ext/both.txt", "edit")
+        .write("ext/mine.txt", "edit")
+        .write("plugin/both.txt", "2")
+        .write("plugin/theirs.txt", "2");
+    fs::remove_file(scene.path("plugin/gone.txt")).unwrap();
+    assert_eq!(
+        scene.report(1, IMPORT),
+        ["unchanged", "conflict conflict", "skipped destination-edited", "updated", "unchanged", "skipped orphan"]
+    );
+    assert_eq!(
+        ["both", "gone", "mine", "theirs"].map(|name| scene.read(&format!("ext/{name}.txt"))),
+        ["edit", "1", "edit", "2"]
+    );
+    scene.run(0, &format!("{IMPORT} --force"));
+    assert_eq!(
+        ["both.txt", "both.txt.bak", "mine.txt"].map(|name| scene.read(&format!("ext/{name}"))),
+        ["2", "edit", "edit"]
+    );
+}
+
+/// Users have folders with such a file, so this test may never change.
+#[test]
+fn version_1_of_the_checksums_opens() {
+    let scene = Scene::new();
+    let sum = format!("{:08x}", xxhash_rust::xxh3::xxh3_64(b"old\n") as u32);
+    scene
+        .write("ext/.agentconv-import.json", json!({"version": 1, "files": {"commands/c.md": sum}}).to_string())
+        .write("ext/commands/c.md", "old\r\n");
+    assert_eq!(scene.write("plugin/commands/c.md", "new\n").report(0, IMPORT), ["updated", "created"]);
+}
+
+#[test]
+fn a_failed_import_leaves_nothing() {
+    let scene = Scene::new();
+    let before =
+        scene.write("plugin/agents/a.md", agent("aa", "effort: high")).write("plugin/commands/c.md", "Go.").state();
+    scene.run(1, &format!("{IMPORT} --strict"));
+    assert_eq!(scene.state(), before);
+    let before = scene.write("plugin/.mcp.json", "{\n  oops").state();
+    assert!(scene.run(1, IMPORT).out.contains(".mcp.json:2:3"));
+    assert_eq!(scene.state(), before);
+}
+
+#[test]
+fn a_marketplace_in_a_git_repository_gives_a_folder_for_each_plugin() {
+    let scene = Scene::new();
+    let plugins = json!([{"name": "one", "source": "./one", "version": "2.0.0"}, {"name": "two", "source": "./two"}]);
+    scene.write("market/.claude-plugin/marketplace.json", json!({"name": "m", "plugins": plugins}).to_string());
+    scene.write("market/one/commands/c.md", "Go.").write("market/two/commands/c.md", "Go.");
+    for line in ["init -q", "add .", "-c user.name=t -c user.email=t@example.com commit -qm all"] {
+        let mut git = Command::new("git");
+        git.args(line.split(' '))
+            .current_dir(scene.path("market"))
+            .env_clear()
+            .envs(std::env::vars_os().filter(|(name, _)| name == "PATH" || name == "SYSTEMROOT"));
+        assert!(git.status().unwrap().success());
+    }
+    scene.run(0, &format!("import file://{} -o ext", scene.path("market").display()));
+    assert!(
+        scene.read("ext/one/qwen-extension.json").contains("2.0.0") && scene.path("ext/two/commands/c.md").exists()
+    );
+    scene.run(0, "import market -o some --plugin two");
+    assert!(scene.files("some").iter().all(|file| file.starts_with("two/")));
+    assert!(scene.run(1, "import market -o some --plugin three").out.contains("`one` and `two`"));
+}

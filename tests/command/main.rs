@@ -1,0 +1,12 @@
+//! The command, end to end, in throwaway projects.
+
+mod convert;
+mod docs;
+mod import;
+mod lint;
+mod list;
+mod migrate;
+#[cfg(unix)]
+mod reliability;
+mod scene;
+mod tables;

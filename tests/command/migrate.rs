@@ -1,0 +1,148 @@
+//! `migrate`, and what may be overwritten.
+
+use std::fs;
+
+use crate::scene::{Scene, agent};
+
+const CLAUDE: &str = ".claude/agents/team/a.md";
+const QWEN: &str = ".qwen/agents/a.md";
+const THERE: &str = "migrate --to qwen --ignore tool-dropped,field-dropped,restored,limit-lost,enforced-differently";
+const BACK: &str = "migrate --to claude --ignore tool-dropped,field-dropped,restored,limit-lost,enforced-differently";
+
+fn migrated() -> Scene {
+    let scene = Scene::new();
+    scene.write(CLAUDE, agent("aa", "tools: Read, TodoWrite # few\neffort: high"));
+    assert_eq!(scene.report(0, THERE), ["created"]);
+    scene
+}
+
+#[track_caller]
+fn assert_in_step(scene: &Scene) {
+    let before = scene.state();
+    for line in [THERE, BACK] {
+        assert_eq!(scene.report(0, line), ["unchanged"]);
+        scene.run(0, &format!("{line} --check"));
+    }
+    assert_eq!(scene.state(), before);
+}
+
+#[test]
+fn five_edits_on_alternating_sides_all_arrive() {
+    let scene = migrated();
+    assert_in_step(&scene);
+    for (file, old, new) in [
+        (QWEN, "  - read_file\n", "  - read_file\n  - grep_search\n"),
+        (CLAUDE, "effort: high", "effort: low\npermissionMode: plan"),
+        (QWEN, "approvalMode: plan\n", "approvalMode: default\nrunConfig:\n  max_time_minutes: 5\n"),
+        (CLAUDE, "Read, ", ""),
+        (QWEN, "would.", "would, and fast."),
+    ] {
+        scene.edit(file, old, new);
+        assert_eq!(scene.report(0, if file == QWEN { BACK } else { THERE }), ["updated"], "{new}");
+        assert_in_step(&scene);
+    }
+    let lines = "tools: TodoWrite, Grep # few\neffort: low\npermissionMode: default\n# agentconv 1 keeps for qwen: runConfig.max_time_minutes: 5";
+    assert_eq!(scene.read(CLAUDE), agent("aa", lines).replace("would.", "would, and fast."));
+    assert!(
+        scene
+            .read(QWEN)
+            .contains("tools:\n  - grep_search\napprovalMode: default\nrunConfig:\n  max_time_minutes: 5\n")
+    );
+}
+
+#[test]
+fn an_edited_destination_is_kept_while_the_source_has_nothing_new() {
+    for (file, line) in [(QWEN, THERE), (CLAUDE, BACK)] {
+        let scene = migrated();
+        scene.edit(file, "would.", "might.");
+        assert_eq!(scene.report(0, line), ["skipped destination-edited"]);
+        scene.run(1, &format!("{line} --check"));
+        assert!(scene.read(file).contains("might."));
+    }
+}
+
+#[test]
+fn edits_on_both_sides_conflict_until_one_is_forced() {
+    let scene = migrated();
+    scene.edit(QWEN, "would.", "might.");
+    scene.edit(CLAUDE, "Read", "Grep");
+    let (before, original) = (scene.state(), scene.read(CLAUDE));
+    for line in [THERE, BACK] {
+        assert!(scene.run(1, line).out.contains("--force would replace its `tools` and its prompt"));
+    }
+    assert_eq!(scene.state(), before);
+    assert_eq!(scene.report(0, &format!("{BACK} --force")), ["updated backup-made"]);
+    assert_eq!(scene.read(&format!("{CLAUDE}.bak")), original);
+    assert_in_step(&scene);
+}
+
+#[test]
+fn a_result_that_lost_its_record_is_adopted_and_someones_file_is_not() {
+    let scene = migrated();
+    let plain = agent("aa", "tools: [read_file]");
+    assert_eq!(scene.write(QWEN, &plain).report(0, THERE), ["updated"]);
+    assert!(scene.read(QWEN).starts_with(plain.split("\n---").next().unwrap()));
+    assert_in_step(&scene);
+    assert_eq!(scene.write(QWEN, agent("aa", "tools: [edit]")).report(1, THERE), ["conflict conflict"]);
+}
+
+#[test]
+fn a_new_model_map_updates_the_result() {
+    let scene = Scene::new();
+    scene.write(CLAUDE, agent("aa", "model: sonnet")).run(0, THERE);
+    assert_eq!(scene.report(0, "migrate --to qwen --model sonnet=big-1"), ["updated"]);
+    assert_eq!(scene.report(0, BACK), ["unchanged"]);
+}
+
+#[test]
+fn a_result_whose_source_is_gone_is_reported_and_left() {
+    let scene = migrated();
+    fs::remove_file(scene.path(CLAUDE)).unwrap();
+    assert_eq!(scene.report(0, THERE), ["skipped orphan"]);
+    assert_eq!(scene.files(".qwen/agents"), ["a.md"]);
+}
+
+#[test]
+fn each_agent_keeps_its_level_and_returns_to_it() {
+    let scene = Scene::new();
+    scene
+        .write("~/.claude/agents/mine.md", agent("mine", ""))
+        .write("~/.claude/agents/a.md", agent("aa", ""))
+        .write(CLAUDE, agent("aa", ""));
+    assert_eq!(scene.report(0, "migrate --to qwen"), ["created", "created shadowed", "created"]);
+    assert_eq!(scene.files("~/.qwen/agents"), ["a.md", "mine.md"]);
+    assert_eq!(scene.report(0, "migrate --to qwen -o all"), ["created", "created", "skipped shadowed"]);
+
+    scene.run(0, "migrate --to qwen --scope user -o .qwen/agents");
+    scene.edit(".qwen/agents/mine.md", "would.", "might.");
+    scene.run(0, "migrate --to claude --scope project");
+    assert!(scene.read("~/.claude/agents/mine.md").contains("might."));
+    assert_eq!(scene.files(".claude/agents"), ["team/a.md"]);
+}
+
+#[test]
+fn moved_user_folders_count_and_a_built_in_is_not_replaced_in_silence() {
+    let scene = Scene::new();
+    scene.write("~/one/agents/a.md", agent("review-agent", ""));
+    let output = scene
+        .command("migrate --to qwen")
+        .env("CLAUDE_CONFIG_DIR", scene.path("~/one"))
+        .env("QWEN_HOME", scene.path("~/two"))
+        .output()
+        .unwrap();
+    assert!(String::from_utf8(output.stdout).unwrap().contains("replaces-built-in"));
+    assert_eq!(scene.files("~/two"), ["agents/a.md"]);
+}
+
+#[test]
+fn a_copy_of_a_converted_file_becomes_an_agent_of_its_own() {
+    let scene = migrated();
+    let original = scene.read(CLAUDE);
+    scene.write(".qwen/agents/0.md", scene.read(QWEN).replace("name: aa", "name: copy")).run(0, BACK);
+    assert_eq!(
+        (scene.read(CLAUDE), scene.read(".claude/agents/0.md")),
+        (original.clone(), original.replace("name: aa", "name: copy"))
+    );
+    scene.edit(".claude/agents/0.md", "would.", "might.");
+    assert_eq!(scene.report(0, THERE), ["updated", "unchanged"]);
+}

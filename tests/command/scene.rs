@@ -1,0 +1,139 @@
+//! A project and a home folder of a test's own.
+
+use std::collections::BTreeMap;
+use std::fs;
+use std::io::Write;
+use std::path::{Path, PathBuf};
+use std::process::{Command, Stdio};
+
+use serde_json::Value;
+use tempfile::TempDir;
+use walkdir::WalkDir;
+
+pub struct Scene {
+    root: TempDir,
+}
+
+pub struct Run {
+    pub code: i32,
+    pub out: String,
+    pub err: String,
+}
+
+/// An agent file with these lines below its name and description.
+pub fn agent(name: &str, lines: &str) -> String {
+    let end = if lines.is_empty() { "" } else { "\n" };
+    format!("---\nname: {name}\ndescription: Is {name}.\n{lines}{end}---\nWork as {name} would.\n")
+}
+
+impl Scene {
+    pub fn new() -> Self {
+        let scene = Self { root: tempfile::tempdir().unwrap() };
+        fs::create_dir_all(scene.path(".git")).unwrap();
+        scene
+    }
+
+    /// A path in the project, or with `~/` in the home folder.
+    pub fn path(&self, path: &str) -> PathBuf {
+        path.strip_prefix("~/").map_or_else(
+            || self.root.path().join("project").join(path),
+            |rest| self.root.path().join("home").join(rest),
+        )
+    }
+
+    pub fn write(&self, path: &str, content: impl AsRef<[u8]>) -> &Self {
+        fs::create_dir_all(self.path(path).parent().unwrap()).unwrap();
+        fs::write(self.path(path), content).unwrap();
+        self
+    }
+
+    /// Copies a folder of this repository.
+    pub fn copy(&self, from: &str, to: &str) -> &Self {
+        let from = Path::new(env!("CARGO_MANIFEST_DIR")).join(from);
+        for (relative, content) in contents(&from) {
+            let target = format!("{to}/{relative}");
+            self.write(&target, content);
+            fs::set_permissions(self.path(&target), fs::metadata(from.join(relative)).unwrap().permissions()).unwrap();
+        }
+        self
+    }
+
+    #[track_caller]
+    pub fn read(&self, path: &str) -> String {
+        fs::read_to_string(self.path(path)).unwrap()
+    }
+
+    #[track_caller]
+    pub fn edit(&self, path: &str, old: &str, new: &str) {
+        assert!(self.read(path).contains(old), "{}", self.read(path));
+        self.write(path, self.read(path).replacen(old, new, 1));
+    }
+
+    pub fn files(&self, folder: &str) -> Vec<String> {
+        contents(&self.path(folder)).into_keys().collect()
+    }
+
+    /// Every file of the project and the home folder.
+    pub fn state(&self) -> BTreeMap<String, Vec<u8>> {
+        contents(self.root.path())
+    }
+
+    pub fn command(&self, line: &str) -> Command {
+        let mut command = Command::new(env!("CARGO_BIN_EXE_agentconv"));
+        command
+            .args(line.split(' '))
+            .current_dir(self.path(""))
+            .env_clear()
+            .envs(std::env::vars_os().filter(|(name, _)| name == "PATH" || name == "SYSTEMROOT"));
+        command.env("HOME", self.path("~/")).env("USERPROFILE", self.path("~/"));
+        command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
+        command
+    }
+
+    pub fn pipe(&self, line: &str, input: &str) -> Run {
+        let mut child = self.command(line).spawn().unwrap();
+        child.stdin.take().unwrap().write_all(input.as_bytes()).unwrap();
+        let output = child.wait_with_output().unwrap();
+        Run {
+            code: output.status.code().unwrap(),
+            out: String::from_utf8(output.stdout).unwrap(),
+            err: String::from_utf8(output.stderr).unwrap(),
+        }
+    }
+
+    /// Runs agentconv, which has to exit with `code`.
+    #[track_caller]
+    pub fn run(&self, code: i32, line: &str) -> Run {
+        let run = self.pipe(line, "");
+        assert_eq!(run.code, code, "{line}\n{}{}", run.out, run.err);
+        run
+    }
+
+    #[track_caller]
+    pub fn json(&self, code: i32, line: &str) -> Value {
+        serde_json::from_str(&self.run(code, &format!("{line} --output-format json")).out).unwrap()
+    }
+
+    /// Each file of the report as its status, and then its diagnostics' codes.
+    #[track_caller]
+    pub fn report(&self, code: i32, line: &str) -> Vec<String> {
+        let brief = |file: &Value| {
+            let codes = file["diagnostics"].as_array().unwrap().iter().map(|diagnostic| &diagnostic["code"]);
+            [&file["status"]].into_iter().chain(codes).map(|word| word.as_str().unwrap()).collect::<Vec<_>>().join(" ")
+        };
+        self.json(code, line)["files"].as_array().unwrap().iter().map(brief).collect()
+    }
+}
+
+fn contents(folder: &Path) -> BTreeMap<String, Vec<u8>> {
+    let files = WalkDir::new(folder).into_iter().flatten().filter(|entry| entry.file_type().is_file());
+    let relative = |path: &Path| path.strip_prefix(folder).unwrap().to_string_lossy().replace('\\', "/");
+    files.map(|entry| (relative(entry.path()), fs::read(entry.path()).unwrap())).collect()
+}
+
+#[track_caller]
+pub fn snapshot(name: &str, text: &str) {
+    insta::with_settings!({snapshot_path => "../../snapshots", prepend_module_to_snapshot => false, omit_expression => true}, {
+        insta::assert_snapshot!(name, if cfg!(windows) { text.replace('\\', "/") } else { text.to_owned() });
+    });
+}

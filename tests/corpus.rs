@@ -1,0 +1,84 @@
+//! Round trips over real agent files, below `claude/` and `qwen/` in the folder `AGENTCONV_CORPUS`.
+
+use std::fs;
+use std::path::PathBuf;
+
+use agentconv::{Code, Converter, Hosts};
+use walkdir::WalkDir;
+
+fn corpus(host: &str) -> Vec<(PathBuf, String)> {
+    let root = PathBuf::from(std::env::var_os("AGENTCONV_CORPUS").expect("set AGENTCONV_CORPUS to the corpus folder"));
+    let paths = WalkDir::new(root.join(host)).into_iter().map(|entry| entry.unwrap().into_path());
+    let files: Vec<_> = paths
+        .filter(|path| path.extension().is_some_and(|it| it == "md"))
+        .map(|path| (path.clone(), fs::read_to_string(path).unwrap()))
+        .collect();
+    assert!(!files.is_empty(), "the corpus has no files for {host}");
+    files
+}
+
+#[test]
+#[ignore = "needs the corpus"]
+fn nearly_all_files_convert_and_each_comes_back_over_every_chain() {
+    let hosts = Hosts::built_in().unwrap();
+    for home in ["claude", "qwen"].map(|id| hosts.get(id).unwrap()) {
+        let files = corpus(home.id());
+        for first in hosts.iter().filter(|&host| host != home) {
+            let second = hosts.iter().find(|&host| host != home && host != first).unwrap();
+            let (mut agents, mut converted) = (0, 0);
+            for (path, source) in &files {
+                let plain = Converter::new(first).from(home);
+                let conversion = plain.convert(source);
+                agents +=
+                    usize::from(conversion.diagnostics.iter().all(|diagnostic| diagnostic.code != Code::NotAnAgent));
+                converted += usize::from(conversion.text.is_some());
+                let mapped =
+                    plain.allow_widening(true).model("sonnet", "big-1").model("inherit", "claude-x").convert(source);
+                for there in [conversion.text, mapped.text].into_iter().flatten() {
+                    let onward = Converter::new(second).allow_widening(true).convert(&there).text.unwrap();
+                    for text in [there, onward] {
+                        assert!(
+                            Converter::new(home).convert(&text).text.as_ref() == Some(source),
+                            "{} over {first}",
+                            path.display()
+                        );
+                    }
+                }
+            }
+            println!("{home} to {first}: {converted} of {agents} convert");
+            assert!(converted * 100 >= agents * 98);
+        }
+    }
+}
+
+#[test]
+#[ignore = "needs the corpus"]
+fn an_edit_to_the_prompt_changes_nothing_else() {
+    let hosts = Hosts::built_in().unwrap();
+    for (from, to) in [("claude", "qwen"), ("qwen", "claude"), ("claude", "elftia")] {
+        let (from, to) = (hosts.get(from).unwrap(), hosts.get(to).unwrap());
+        for (path, source) in corpus(from.id()) {
+            let Some(there) = Converter::new(to).from(from).convert(&source).text else { continue };
+            let back = Converter::new(from).convert(&(there + "One more thing.")).text;
+            assert!(back == Some(source + "One more thing."), "{} over {to}", path.display());
+        }
+    }
+}
+
+#[test]
+#[ignore = "needs the corpus"]
+fn the_median_record_is_at_most_five_lines() {
+    let hosts = Hosts::built_in().unwrap();
+    let converter = Converter::new(hosts.get("qwen").unwrap()).from(hosts.get("claude").unwrap());
+    let length = |text: String| {
+        text.lines()
+            .skip_while(|line| !line.starts_with("# agentconv 1:"))
+            .take_while(|line| line.starts_with('#'))
+            .count()
+    };
+    let mut lengths: Vec<_> =
+        corpus("claude").iter().filter_map(|(_, source)| converter.convert(source).text).map(length).collect();
+    lengths.sort_unstable();
+    println!("the median record has {} lines", lengths[lengths.len() / 2]);
+    assert!((1..=5).contains(&lengths[lengths.len() / 2]));
+}

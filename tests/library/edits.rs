@@ -1,0 +1,149 @@
+//! An edit to a converted file is converted on the way back, and all else returns as it was.
+
+use agentconv::{Code, Converter};
+
+use crate::{PROMPT, agent, codes, convert, host, text_of, without_record};
+
+const RICH: &str = "\
+---
+name: Gate Keeper
+description: Guards. Note: gently.
+# Why these tools.
+tools: Read, TodoWrite, Bash(git:*), MultiEdit
+model: sonnet
+effort: high
+permissionMode: dontAsk
+owner: platform
+---
+Check ${TAG} with care.
+";
+
+/// The first `old` in the converted file becomes `new`.
+#[track_caller]
+fn edited(from: &str, to: &str, source: &str, (old, new): (&str, &str)) -> String {
+    let there = text_of(convert(from, to, source));
+    assert!(there.contains(old), "{there}");
+    there.replacen(old, new, 1)
+}
+
+#[track_caller]
+fn back(source: &str, edit: (&str, &str)) -> String {
+    text_of(convert("qwen", "claude", &edited("claude", "qwen", source, edit)))
+}
+
+#[track_caller]
+fn arrives(edit: (&str, &str), (old, new): (&str, &str)) {
+    assert_eq!(back(RICH, edit), RICH.replacen(old, new, 1));
+}
+
+#[test]
+fn a_list_merges_entry_by_entry() {
+    arrives(("  - read_file\n", "  - read_file\n  - grep_search\n"), ("MultiEdit", "MultiEdit, Grep"));
+    arrives(("  - run_shell_command\n", ""), (", Bash(git:*)", ""));
+}
+
+#[test]
+fn a_changed_value_takes_the_place_of_the_old() {
+    arrives(("approvalMode: default", "approvalMode: plan"), ("dontAsk", "plan"));
+    arrives(("gently.", "firmly."), ("gently.", "firmly."));
+    arrives(("name: gate-keeper", "name: warden"), ("Gate Keeper", "warden"));
+    arrives(("model: inherit", "model: fast"), ("sonnet", "haiku"));
+    arrives(("owner: platform", "owner: tools"), ("platform", "tools"));
+    arrives(("# Why these tools.", "# Why not."), ("these tools", "not"));
+}
+
+#[test]
+fn respellings_are_undone_in_an_edited_prompt() {
+    arrives(("with care.", "and then ${TAG-} again."), ("with care.", "and then ${TAG} again."));
+}
+
+#[test]
+fn a_field_can_be_deleted_or_added() {
+    arrives(("model: inherit\n", ""), ("model: sonnet\n", ""));
+    arrives(("owner:", "maxTurns: 3\nowner:"), ("owner:", "maxTurns: 3\nowner:"));
+    arrives(("owner:", "disallowedTools: [web_fetch]\nowner:"), ("owner:", "disallowedTools: WebFetch\nowner:"));
+    arrives(("\n---\n", "\ncolor: red\n---\n"), ("platform\n", "platform\ncolor: red\n"));
+}
+
+#[test]
+fn what_the_origin_cannot_express_waits_there_and_returns() {
+    let there = edited("claude", "qwen", RICH, ("owner:", "runConfig:\n  max_time_minutes: 5\nmemory: user\nowner:"));
+    let home = convert("qwen", "claude", &there.replacen("  - read_file\n", "  - read_file\n  - zoom_image\n", 1));
+    assert!([Code::LimitLost, Code::ToolDropped].iter().all(|code| codes(&home).contains(code)));
+    let home = text_of(home);
+    assert_eq!(
+        home.lines().filter(|line| !line.contains("keeps for qwen")).collect::<Vec<_>>(),
+        RICH.lines().collect::<Vec<_>>()
+    );
+
+    let again = without_record(&text_of(convert("claude", "qwen", &home.replace(" Bash(git:*),", ""))));
+    assert!(again.contains("tools:\n  - read_file\n  - zoom_image\nmodel"), "{again}");
+    assert!(again.contains("runConfig:\n  max_time_minutes: 5\n") && again.contains("memory: user\n"), "{again}");
+}
+
+#[test]
+fn a_removed_ability_does_not_return_by_another_door() {
+    let with_memory = back(&agent("tools: Read, Grep\nmemory: user"), ("  - read_file\n", ""));
+    assert_eq!(with_memory, agent("tools: Grep\nmemory: user\ndisallowedTools: Read"));
+    assert_eq!(back(&agent("tools: Read, PowerShell"), ("  - run_shell_command\n", "")), agent("tools: Read"));
+}
+
+#[test]
+fn an_edit_to_a_fixed_list_goes_into_the_deny_list() {
+    let source = agent("disallowedTools: Write");
+    let back = |edit| text_of(convert("elftia", "claude", &edited("claude", "elftia", &source, edit)));
+    assert_eq!(back(("  - WebFetch\n", "")), agent("disallowedTools: Write, WebFetch"));
+    assert!(!back(("  - Read\n", "  - Read\n  - Write\n")).contains("disallowedTools"));
+}
+
+#[test]
+fn hooks_and_servers_merge_entry_by_entry() {
+    let source = agent("mcpServers:\n  - tracker\n  - clock: {command: tick}");
+    assert_eq!(
+        back(&source, ("command: tick", "command: tock")),
+        agent("mcpServers:\n  - tracker\n  - clock:\n      command: tock")
+    );
+    let source =
+        agent("hooks:\n  PostToolUse:\n    - matcher: Bash\n      hooks: [{type: command, command: one, if: x}]");
+    let result = back(&source, ("command: one", "command: two"));
+    assert!(
+        result.contains("matcher: Bash\n")
+            && result.contains("command: two\n")
+            && result.contains("if: x\n")
+            && !result.contains("one"),
+        "{result}"
+    );
+}
+
+#[test]
+fn an_edit_that_is_too_much_for_the_hosts_repair_makes_the_file_valid() {
+    let result = back(&agent("description: Note: this."), ("\n---\n", "\nnotes: |\n  one\n---\n"));
+    assert_eq!(result, agent("description: \"Note: this.\"\nnotes: |\n  one"));
+}
+
+#[test]
+fn a_description_cannot_add_a_key() {
+    let result =
+        back(&agent("description: One.\n<example>\ntools: Read"), ("<example>\"", "<example>\\nmemory: user\""));
+    assert!(!result.contains("\nmemory"), "{result}");
+}
+
+#[test]
+fn a_placeholder_typed_elsewhere_does_not_break_a_template() {
+    let there = edited("qwen", "claude", &agent(""), (PROMPT, "Look in ${HOME} first.\n"));
+    assert_eq!(text_of(convert("claude", "qwen", &there)), agent("").replace(PROMPT, "Look in ${HOME-} first.\n"));
+}
+
+#[test]
+fn an_edit_survives_a_third_host() {
+    let there = edited("claude", "qwen", RICH, ("  - run_shell_command\n", ""));
+    let onward = text_of(Converter::new(host("elftia")).convert(&there));
+    assert!(onward.contains("model: sonnet\n"), "{onward}");
+    assert_eq!(text_of(Converter::new(host("claude")).convert(&onward)), RICH.replace(", Bash(git:*)", ""));
+}
+
+#[test]
+fn other_line_ends_are_no_edit() {
+    let there = text_of(convert("claude", "qwen", RICH)).replace('\n', "\r\n");
+    assert_eq!(text_of(convert("qwen", "claude", &there)), RICH.replace('\n', "\r\n"));
+}

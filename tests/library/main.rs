@@ -1,0 +1,45 @@
+//! The library, through its public items alone.
+
+mod cases;
+mod edits;
+mod properties;
+mod records;
+mod snapshots;
+mod upgrade;
+
+use std::sync::LazyLock;
+
+use agentconv::{Code, Conversion, Converter, Host, Hosts};
+
+static HOSTS: LazyLock<Hosts> = LazyLock::new(|| Hosts::built_in().unwrap());
+
+const PROMPT: &str = "Do the work with care.\n";
+
+fn host(id: &str) -> Host<'static> {
+    HOSTS.get(id).unwrap()
+}
+
+/// An agent file with these lines below its name and description.
+fn agent(lines: &str) -> String {
+    let description = if lines.contains("description:") { "" } else { "description: Helps.\n" };
+    let name = if lines.starts_with("name:") { "" } else { "name: helper\n" };
+    let end = if lines.is_empty() { "" } else { "\n" };
+    format!("---\n{name}{description}{lines}{end}---\n{PROMPT}")
+}
+
+fn convert(from: &str, to: &str, text: &str) -> Conversion {
+    Converter::new(host(to)).from(host(from)).convert(text)
+}
+
+#[track_caller]
+fn text_of(conversion: Conversion) -> String {
+    conversion.text.unwrap_or_else(|| panic!("no result: {:#?}", conversion.diagnostics))
+}
+
+fn codes(conversion: &Conversion) -> Vec<Code> {
+    conversion.diagnostics.iter().map(|diagnostic| diagnostic.code).collect()
+}
+
+fn without_record(text: &str) -> String {
+    text.split_inclusive('\n').filter(|line| !line.starts_with("# agentconv 1:") && !line.starts_with("# | ")).collect()
+}

@@ -1,0 +1,108 @@
+//! Each fix makes the smallest edit, and settles in one run.
+
+use agentconv::{Code, Severity, check, upgrade, upgrade_with_unsafe_fixes};
+
+use crate::{PROMPT, agent, convert, host, text_of};
+
+#[track_caller]
+fn safe(id: &str, before: &str, after: &str) {
+    for line_end in ["\n", "\r\n"] {
+        let [before, after] = [before, after].map(|lines| agent(lines).replace('\n', line_end));
+        assert_eq!(upgrade(host(id), &before), after);
+        assert_eq!(upgrade(host(id), &after), after);
+    }
+}
+
+#[track_caller]
+fn only_unsafe(id: &str, before: &str, after: &str) {
+    assert_eq!(upgrade(host(id), before), before);
+    assert_eq!(upgrade_with_unsafe_fixes(host(id), before), after);
+    assert_eq!(check(host(id), after).len(), 0, "{:#?}", check(host(id), after));
+}
+
+#[test]
+fn nested_fields_move_up() {
+    safe(
+        "qwen",
+        "runConfig:\n  max_turns: 8 # enough\n  max_time_minutes: 5",
+        "maxTurns: 8 # enough\nrunConfig:\n  max_time_minutes: 5",
+    );
+    safe("qwen", "runConfig: {max_turns: 8}", "maxTurns: 8");
+    safe("qwen", "maxTurns: 3\nrunConfig:\n  max_turns: 8", "maxTurns: 3");
+    safe("qwen", "maxTurns: many\nrunConfig:\n  max_turns: 8", "maxTurns: 8");
+    safe(
+        "qwen",
+        "modelConfig:\n  model: tiny-1\n  temperature: 0.2",
+        "model: tiny-1\nmodelConfig:\n  temperature: 0.2",
+    );
+    assert!(
+        check(host("qwen"), &agent("modelConfig:\n  temperature: 0.2"))[0]
+            .message
+            .contains("temperature` has no effect")
+    );
+}
+
+#[test]
+fn old_spellings_become_current() {
+    safe("qwen", "color: auto", "");
+    safe("qwen", "tools: ['SearchFiles', 'Task', 'agent'] # old", "tools: ['grep_search', 'agent'] # old");
+    safe("claude", "tools: Task, KillShell, Edit, MultiEdit", "tools: Agent, TaskStop, Edit");
+    safe("claude", "effort: med\nmaxTurns: \"5\"\nbackground: 'true'", "effort: medium\nmaxTurns: 5\nbackground: true");
+    let hook =
+        |timeout| format!("hooks:\n  SubagentStop:\n    - hooks: [{{type: command, command: x, timeout: {timeout}}}]");
+    safe("qwen", &hook(5000), &hook(5));
+    safe("qwen", &hook(1_200_000), &hook(1_200_000));
+}
+
+#[test]
+fn repaired_yaml_becomes_valid_with_the_same_meaning() {
+    safe("claude", "description: Note: this\ntools: Task", "description: \"Note: this\"\ntools: Agent");
+    assert_eq!(upgrade(host("claude"), &agent("description: Note: bug #12")), agent("description: \"Note: bug #12\""));
+    safe("qwen", "description: Note: this", "description: \"Note: this\"");
+}
+
+#[test]
+fn what_is_valid_stays() {
+    safe("qwen", "permissionMode: plan", "permissionMode: plan");
+    let elftias = agent("tools:\n  - Read\n  - ListDir\nmodel: background");
+    assert_eq!(upgrade_with_unsafe_fixes(host("claude"), &elftias), elftias);
+}
+
+#[test]
+fn a_change_of_behaviour_needs_asking_for() {
+    only_unsafe("claude", &agent("tools: Read, MultiEdit"), &agent("tools: Read, Edit"));
+    only_unsafe("claude", &agent("allowed-tools: Read"), &agent("tools: Read"));
+    only_unsafe("claude", &format!("\n{}", agent("")), &agent(""));
+    only_unsafe(
+        "qwen",
+        &agent("tools: [search_file_content, replace, task, Read]"),
+        &agent("tools: [grep_search, edit, agent, read_file]"),
+    );
+    only_unsafe("qwen", &agent("model: haiku"), &agent("model: fast"));
+    only_unsafe(
+        "qwen",
+        &agent("").replace(PROMPT, "Look in ${HOME}.\n"),
+        &agent("").replace(PROMPT, "Look in ${HOME-}.\n"),
+    );
+}
+
+#[test]
+fn check_fails_on_what_does_not_work_and_passes_the_users_own_keys() {
+    let first = |id, lines| check(host(id), &agent(lines)).first().map(|finding| (finding.code, finding.severity));
+    assert_eq!(first("qwen", "disallowedTools: Bash"), Some((Code::VoidRestriction, Severity::Error)));
+    assert_eq!(first("qwen", "approvalMode: acceptEdits"), Some((Code::HostSkips, Severity::Error)));
+    assert_eq!(first("claude", "tools: Nope"), Some((Code::DispatchFails, Severity::Error)));
+    assert_eq!(first("claude", "maxturns: 3"), Some((Code::IgnoredField, Severity::Warning)));
+    assert_eq!(first("claude", "owner: platform"), None);
+}
+
+#[test]
+fn upgrading_a_converted_file_keeps_its_way_back() {
+    let source = agent("tools: Read, TodoWrite\neffort: high");
+    let there =
+        text_of(convert("claude", "qwen", &source)).replacen("\n---\n", "\nrunConfig: {max_turns: 4}\n---\n", 1);
+    assert_eq!(
+        text_of(convert("qwen", "claude", &upgrade(host("qwen"), &there))),
+        agent("tools: Read, TodoWrite\neffort: high\nmaxTurns: 4")
+    );
+}
