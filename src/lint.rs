@@ -1,16 +1,19 @@
 //! What `check` reports and `upgrade` mends. The findings come from the reading that `convert` uses.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 
 use crate::agent::{Reading, prompt, tools};
-use crate::diagnostic::{self, Code, Diagnostic, Edit, Safety};
+use crate::diagnostic::{self, Code, Diagnostic, Edit, Safety, Severity};
 use crate::document::edit::Splice;
 use crate::document::list::Revision;
+use crate::document::lookup;
 use crate::host::Host;
 use crate::record::Recorded;
 
 /// A fix can uncover another, as a renamed key does its misspelled tools. None goes this deep.
 const MAX_PASSES: usize = 12;
+/// How many fixes are tried alone, when all together do harm.
+const MAX_SINGLES: usize = 8;
 
 /// What `host` will really do with an agent file.
 ///
@@ -53,6 +56,15 @@ pub(crate) fn fix(host: Host, text: &str, unsafe_fixes: bool, ignored: &[Code]) 
     text
 }
 
+/// Turns each of the `findings` that a fix has removed into a note that opens with `verb`.
+pub(crate) fn mark_fixed(findings: &mut [Diagnostic], left: &[Diagnostic], verb: &str) {
+    let left: HashSet<_> = left.iter().map(|finding| &finding.message).collect();
+    for finding in findings.iter_mut().filter(|finding| finding.fix.is_some() && !left.contains(&finding.message)) {
+        finding.message = format!("{verb}: {}", finding.message);
+        (finding.severity, finding.fix, finding.is_fixed) = (Severity::Note, None, true);
+    }
+}
+
 /// The text after one round of fixes, if any applies.
 fn pass(reading: &Reading, unsafe_fixes: bool, ignored: &[Code]) -> Option<String> {
     let fixes = reading
@@ -64,13 +76,20 @@ fn pass(reading: &Reading, unsafe_fixes: bool, ignored: &[Code]) -> Option<Strin
     let attempt = |edits: &[&Edit]| {
         let text = reading.document.apply(splices(reading, edits));
         let is_sound = text != reading.document.text
-            && Reading::new(reading.host, &text).is_ok_and(|after| unsafe_fixes || is_unchanged(reading, &after));
+            && Reading::new(reading.host, &text)
+                .is_ok_and(|after| is_harmless(reading, &after) && (unsafe_fixes || is_unchanged(reading, &after)));
         is_sound.then_some(text)
     };
     // Spans are exact only in valid YAML, so that comes first.
     let (tidy, others): (Vec<_>, Vec<_>) = edits.into_iter().partition(|edit| matches!(edit, Edit::Tidy));
-    let one_by_one = || others.iter().take(MAX_PASSES).find_map(|edit| attempt(&[edit]));
+    let one_by_one = || others.iter().take(MAX_SINGLES).find_map(|edit| attempt(&[edit]));
     attempt(&tidy[..tidy.len().min(1)]).or_else(|| attempt(&others)).or_else(one_by_one)
+}
+
+/// Whether the file is no more broken than it was. An edit can take away an anchor, or double a key.
+fn is_harmless(before: &Reading, after: &Reading) -> bool {
+    let (old, new) = (&before.document, &after.document);
+    (old.invalid.is_some() || new.invalid.is_none()) && new.repeated_keys.len() <= old.repeated_keys.len()
 }
 
 fn is_unchanged(before: &Reading, after: &Reading) -> bool {
@@ -88,10 +107,7 @@ fn splices(reading: &Reading, edits: &[&Edit]) -> Vec<Splice> {
             Edit::Remove { path } => splices.push(document.remove(path)),
             Edit::Lift { path, key } if document.fields.contains_key(key) => {
                 // The current key is there, but with a value that the host ignores.
-                splices.extend(
-                    crate::document::lookup(&document.fields, path)
-                        .map(|field| document.set(key, &field.node.to_value())),
-                );
+                splices.extend(lookup(&document.fields, path).map(|field| document.set(key, &field.node.to_value())));
             }
             Edit::Lift { path, key } => splices.extend(document.lift(path, key)),
             Edit::Rename { key, new_key } => splices.extend(document.rename(key, new_key)),
@@ -106,7 +122,7 @@ fn splices(reading: &Reading, edits: &[&Edit]) -> Vec<Splice> {
     for (key, changes) in lists {
         let Some(field) = document.fields.get(key) else { continue };
         let items = tools::items(host, &field.node);
-        let mut listed: std::collections::HashSet<String> = items.iter().map(|item| item.name.to_owned()).collect();
+        let mut listed: HashSet<String> = items.iter().map(|item| item.name.to_owned()).collect();
         let revised = items.into_iter().enumerate().map(|(index, item)| {
             let name = changes
                 .get(&index)

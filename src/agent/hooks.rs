@@ -51,7 +51,16 @@ pub(crate) fn read(site: &mut Site, node: &Node, scope: Scope) -> Option<Value> 
             let handlers: Vec<_> =
                 stated.unwrap_or_default().iter().filter_map(|handler| read_handler(site, handler)).collect();
             is_malformed |= stated.is_none_or(|stated| stated.len() > handlers.len());
-            add_group(&mut hooks, fired, group.get("matcher").and_then(Node::as_str), handlers);
+            let matcher = group.get("matcher").and_then(|node| Some((node.as_str()?, &node.span)));
+            match matcher.filter(|(matcher, _)| event.matches_tools && matcher::is_foreign(host, matcher)) {
+                Some((matcher, span)) => {
+                    let code = if event.blocks { Code::VoidRestriction } else { Code::IgnoredValue };
+                    let message =
+                        format!("this hook never fires: {} matches none of {host}'s tool names", ticked(matcher));
+                    site.report(Diagnostic::new(code, message).at(span.clone()).about("hooks"));
+                }
+                None => add_group(&mut hooks, fired, matcher.map(|(matcher, _)| matcher), handlers),
+            }
         }
         if is_malformed {
             let shape = "each entry needs `hooks`, a list of handlers with a valid `type` and a number for `timeout`";

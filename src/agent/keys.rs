@@ -1,18 +1,20 @@
 //! Keys that the host does not obey. One that no host knows is the user's own, and passes in silence.
 
-use super::reading::whole;
-use super::{Agent, likely};
+use std::collections::HashSet;
+
+use super::reading::{self, whole};
+use super::{Agent, Grants, likely, name, tools};
 use crate::diagnostic::{Code, Diagnostic, Edit, Safety, ticked};
 use crate::document::{Document, Field, top_key};
 use crate::host::schema::UnknownKeys;
 use crate::host::{Host, Role};
 
 pub(super) fn check(host: Host, document: &Document, agent: &Agent) -> Vec<Diagnostic> {
-    let mut findings = Vec::new();
+    let (mut findings, mut taken) = (Vec::new(), HashSet::new());
     for (key, field) in &document.fields {
         if host.obeys(key) {
             findings.extend(ignored_children(host, key, field));
-        } else if let Some(finding) = ignored_key(host, key, document, agent) {
+        } else if let Some(finding) = ignored_key(host, (key, field), document, agent, &mut taken) {
             findings.push(finding.at(field.key_span.clone()).in_field(key).about(key));
         }
     }
@@ -35,7 +37,14 @@ fn ignored_children(host: Host, key: &str, field: &Field) -> Vec<Diagnostic> {
     ignored.map(finding).collect()
 }
 
-fn ignored_key(host: Host, key: &str, document: &Document, agent: &Agent) -> Option<Diagnostic> {
+/// `taken` holds the keys that earlier ones are to be renamed to.
+fn ignored_key<'h>(
+    host: Host<'h>,
+    (key, field): (&str, &Field),
+    document: &Document,
+    agent: &Agent,
+    taken: &mut HashSet<&'h str>,
+) -> Option<Diagnostic> {
     let name = ticked(key);
     if host.table.syntax.unknown_keys == UnknownKeys::Skip {
         return Some(Diagnostic::new(
@@ -50,6 +59,10 @@ fn ignored_key(host: Host, key: &str, document: &Document, agent: &Agent) -> Opt
         }
         None => {
             let spelled = likely(key, host.table.fields.iter().map(|row| top_key(&row.key)))?;
+            // `mode: subagent` is no slip for `model`, which its value tells.
+            if name::loosely(key) != name::loosely(spelled) && !reading::takes(host, spelled, field) {
+                return None;
+            }
             let row = host.rows_under(spelled).next()?;
             row.meant.as_ref().map_or(Some(row), |meant| host.rows_under(meant).next())
         }
@@ -61,10 +74,17 @@ fn ignored_key(host: Host, key: &str, document: &Document, agent: &Agent) -> Opt
         return Some(Diagnostic::new(code, format!("{host} ignores {name}, which is a field of {owner}")));
     };
     let new_key = top_key(&meant.key);
-    let is_free = !document.fields.contains_key(new_key);
+    let is_free = !document.fields.contains_key(new_key) && taken.insert(new_key);
+    let names_granted_tool = || {
+        let grants = Grants::of(host, agent);
+        tools::items(host, &field.node)
+            .iter()
+            .filter_map(|item| tools::resolve(host, &Role::DeniedTools, item.name))
+            .any(|name| grants.has(name))
+    };
     let (code, effect) = match meant.role {
         Some(Role::Tools) if agent.allowed().is_none() => (Code::VoidRestriction, ", so the agent has all tools"),
-        Some(Role::DeniedTools) if is_free => (Code::VoidRestriction, ", so it denies nothing"),
+        Some(Role::DeniedTools) if is_free || names_granted_tool() => (Code::VoidRestriction, ", so it denies nothing"),
         _ => (Code::IgnoredField, ""),
     };
     let fix = is_free.then(|| Edit::Rename { key: key.to_owned(), new_key: new_key.to_owned() });

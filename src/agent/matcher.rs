@@ -12,7 +12,7 @@ pub(super) fn carry(from: Host, to: Host, matcher: &str) -> Option<String> {
     if matches!(matcher, "" | "*" | ".*") {
         return Some(matcher.to_owned());
     }
-    if matcher.chars().all(|character| character.is_ascii_alphanumeric() || "_-|, ".contains(character)) {
+    if is_plain(matcher) {
         let names = matcher.split(['|', ',']).map(str::trim).filter(|name| !name.is_empty());
         let renamed: IndexSet<&str> = names.flat_map(|name| rename(from, to, name)).collect();
         return Some(Vec::from_iter(renamed).join("|"));
@@ -27,6 +27,20 @@ pub(super) fn carry(from: Host, to: Host, matcher: &str) -> Option<String> {
     // MCP tools have the same names everywhere, so the old expression goes on matching those.
     let matches_mcp = matcher.contains("mcp") || pattern.is_match("mcp__server__tool");
     Some(if matches_mcp { format!("{names}|{matcher}") } else { names })
+}
+
+fn is_plain(matcher: &str) -> bool {
+    matcher.chars().all(|character| character.is_ascii_alphanumeric() || "_-|, ".contains(character))
+}
+
+/// Whether an expression is in another host's tool names, and so picks out nothing in `host`.
+pub(super) fn is_foreign(host: Host, matcher: &str) -> bool {
+    let Some(pattern) = (!is_plain(matcher) && !matcher.contains("mcp")).then(|| Regex::new(matcher).ok()).flatten()
+    else {
+        return false;
+    };
+    let matches = |host: Host| host.table.tools.iter().any(|tool| pattern.is_match(&tool.name));
+    !matches(host) && host.others().any(matches)
 }
 
 fn usable_names(host: Host<'_>) -> impl Iterator<Item = &str> {

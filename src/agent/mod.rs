@@ -20,7 +20,7 @@ mod reading;
 pub(crate) mod servers;
 pub(crate) mod tools;
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use serde_json::Value;
 
@@ -56,6 +56,16 @@ impl Agent {
 
     pub fn denied(&self) -> Vec<&str> {
         self.get(&Role::DeniedTools).into_iter().flat_map(list::names).collect()
+    }
+
+    /// Whether both are equal but for the order of their tool lists.
+    pub fn behaves_like(&self, other: &Self) -> bool {
+        let names = |value| list::names(value).collect::<BTreeSet<_>>();
+        let is_same = |(role, value): (&Role, _)| match role {
+            Role::Tools | Role::DeniedTools => other.get(role).map(names) == Some(names(value)),
+            _ => other.get(role) == Some(value),
+        };
+        self.values.len() == other.values.len() && self.values.iter().all(is_same)
     }
 
     pub fn set(&mut self, role: Role, value: Option<Value>) {

@@ -139,6 +139,7 @@ fn without_provider<'n>(host: Host, name: &'n str) -> &'n str {
 fn serves(host: Host, id: &str) -> bool {
     let (rules, lower) = (&host.table.model_ids, id.to_lowercase());
     !id.contains(char::is_whitespace)
+        && !without_provider(host, id).is_empty()
         && (rules.prefixes.is_empty() || rules.prefixes.iter().any(|prefix| id.starts_with(prefix)))
         && !rules.foreign.iter().any(|word| lower.contains(word))
 }

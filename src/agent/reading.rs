@@ -208,6 +208,17 @@ fn settle(host: Host, role: &Role, said: &Agent, actual: &Agent, is_guessed: boo
     .cloned()
 }
 
+/// Whether the host would accept the value of `field` under `key`.
+pub(super) fn takes(host: Host, key: &str, field: &Field) -> bool {
+    let fields = Fields::from_iter([(key.to_owned(), field.clone())]);
+    let mut reader = Reader::new(host, &fields);
+    reader.read_all();
+    let objects = |finding: &Diagnostic| {
+        matches!(finding.code, Code::HostSkips | Code::IgnoredValue | Code::UnservedModel | Code::DispatchFails)
+    };
+    !reader.findings.iter().any(|finding| objects(finding) && finding.field.as_deref() == Some(key))
+}
+
 /// The span to point at for a field: its key, and its value if that is a scalar.
 pub(super) fn whole(field: &Field) -> Range<usize> {
     let end = if field.node.span.is_empty() { 0 } else { field.node.span.end };

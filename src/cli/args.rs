@@ -80,6 +80,17 @@ pub(super) struct Global {
     pub mappings: Option<PathBuf>,
 }
 
+impl Global {
+    /// For a command that has only text and JSON.
+    pub fn wants_json(&self) -> super::Result {
+        match self.output_format {
+            Format::Text => Ok(false),
+            Format::Json => Ok(true),
+            Format::Github | Format::Sarif => Err(super::usage("this command prints only text and json")),
+        }
+    }
+}
+
 #[derive(Clone, Copy, PartialEq, ValueEnum)]
 pub(super) enum Format {
     Text,

@@ -87,7 +87,7 @@ impl Config {
     pub fn folders(&self, environment: &Environment) -> impl Iterator<Item = (PathBuf, &str)> {
         let below_home = |folder: &Path| Some(environment.home.as_ref()?.join(folder.strip_prefix("~").ok()?));
         self.hosts.iter().map(move |(folder, id)| {
-            (below_home(folder).unwrap_or_else(|| self.base.join(folder)).components().collect(), id.as_str())
+            (real_path(&below_home(folder).unwrap_or_else(|| self.base.join(folder))), id.as_str())
         })
     }
 }

@@ -2,7 +2,7 @@
 
 use std::path::{Component, Path, PathBuf};
 
-use super::args::{Format, Global, Options, Session};
+use super::args::{Global, Options, Session};
 use super::config::{Config, Models};
 use super::{Result, usage};
 use crate::convert::Converter;
@@ -65,7 +65,7 @@ impl Context {
     }
 
     /// `path` from the root, by its text alone.
-    fn absolute(&self, path: &Path) -> PathBuf {
+    pub fn absolute(&self, path: &Path) -> PathBuf {
         let mut absolute = self.environment.directory.clone();
         for part in path.components() {
             match part {
@@ -161,14 +161,5 @@ impl Context {
         Ok(self
             .environment
             .with_flags(session.agents.as_ref().map(object).transpose()?, session.plugin_folders.clone()))
-    }
-
-    /// For a command that has only text and JSON.
-    pub fn wants_json(&self) -> Result<bool> {
-        match self.global.output_format {
-            Format::Text => Ok(false),
-            Format::Json => Ok(true),
-            Format::Github | Format::Sarif => Err(usage("this command prints only text and json")),
-        }
     }
 }

@@ -38,8 +38,9 @@ pub(super) fn run(context: &Context, args: &Convert) -> Result {
         _ if args.in_place => replace(context, &converter, &policy, inputs, &args.options),
         Some(output) => {
             inputs.leave_out(output, &paths);
-            let complete_for =
-                from.or_else(|| inputs.files.first()?.host).filter(|_| paths.iter().all(|path| path.is_dir()));
+            let complete_for = from
+                .or_else(|| inputs.files.first()?.host)
+                .filter(|_| paths.iter().all(|path| path.is_dir() && context.hosts.agents_folder_of(path).is_none()));
             let outcomes = run_batch(
                 context,
                 &converter,

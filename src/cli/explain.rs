@@ -3,7 +3,7 @@
 use serde_json::{Value, json};
 
 use super::Result;
-use super::context::Context;
+use super::args::Global;
 use super::report::print_json;
 use super::terminal::Stream;
 use crate::diagnostic::Code;
@@ -15,9 +15,9 @@ This page is the output of `agentconv explain`. `--ignore CODE` switches a code 
 stops a conversion stays. A conversion reports the source's own errors as warnings.
 ";
 
-pub(super) fn run(context: &Context, code: Option<Code>) -> Result {
+pub(super) fn run(global: &Global, code: Option<Code>) -> Result {
     let codes = || Code::all().filter(|other| code.is_none_or(|code| code == *other));
-    if context.wants_json()? {
+    if global.wants_json()? {
         let entry = |code: Code| json!({"code": code, "severity": code.severity(), "loss": code.loss(), "explanation": code.explanation()});
         return print_json(Stream::Out, &json!({"version": 1, "codes": codes().map(entry).collect::<Value>()}))
             .map(|()| true);

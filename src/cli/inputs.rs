@@ -6,9 +6,9 @@ use std::path::{Path, PathBuf};
 use super::context::Context;
 use super::{Result, usage};
 use crate::files::{self, Found, Walk, real_path, unreadable};
-use crate::host::Host;
+use crate::host::{AGENTS, Host};
 use crate::plan::{Input, Outcome};
-use crate::registry::{AGENTS, Environment};
+use crate::registry::Environment;
 
 pub(super) const STANDARD_INPUT: &str = "-";
 
@@ -36,6 +36,14 @@ impl<'c> Inputs<'c> {
             }
         }
         inputs.add_walk(context, walk.without_repeats(), |path| Input::new(path, context.host_at(path)));
+        for input in &mut inputs.files {
+            // The way back leads to the subfolder that the file lay in, however it was named here.
+            if let Some(below) =
+                context.hosts.agents_folder_of(&input.path).and_then(|folder| input.path.strip_prefix(folder).ok())
+            {
+                input.relative = below.to_owned();
+            }
+        }
         Ok(inputs)
     }
 

@@ -1,6 +1,6 @@
 //! `agentconv check` and `agentconv upgrade`.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::HashMap;
 use std::path::Path;
 
 use super::args::{Check, Files, Upgrade};
@@ -14,7 +14,7 @@ use crate::host::{Host, Hosts};
 use crate::lint;
 use crate::plan::{self, Input, Outcome, Policy, Status, in_place};
 use crate::record::Recorded;
-use crate::registry::duplicates;
+use crate::registry::{duplicates, unsearched};
 
 /// The host of a file that is not being converted, and a note if that is a guess.
 pub(super) fn host_of<'h>(
@@ -52,6 +52,9 @@ fn examine<'c>(
     {
         return Err(Box::new(Outcome::without_result(&input.path, outcome.diagnostics)));
     }
+    if context.hosts.agents_folder_of(&input.path).is_some() && input.host == Some(host) {
+        outcome.diagnostics.extend(unsearched(host, &input.relative));
+    }
     outcome.diagnostics.retain(|finding| !context.ignored.contains(&finding.code));
     Ok((host, text, outcome))
 }
@@ -81,7 +84,11 @@ pub(super) fn check(context: &Context, args: &Check) -> Result {
         .enumerate()
         .filter_map(|(index, (host, input))| Some((index, (host?, input))))
     {
-        neighbours.entry((host.id(), agents_folder(host, input))).or_insert((host, Vec::new())).1.push(index);
+        neighbours
+            .entry((host.id(), agents_folder(host, input).map(|folder| context.absolute(folder))))
+            .or_insert((host, Vec::new()))
+            .1
+            .push(index);
     }
     for (host, indexes) in neighbours.into_values() {
         let agents =
@@ -96,12 +103,8 @@ pub(super) fn check(context: &Context, args: &Check) -> Result {
 
 /// The folder within which names must differ.
 fn agents_folder<'i>(host: Host, input: &'i Input) -> Option<&'i Path> {
-    let own = input
-        .path
-        .ancestors()
-        .find(|folder| folder.parent().is_some_and(|parent| parent.ends_with(&host.table.files.folder)));
     if host.table.files.subfolders {
-        own.or_else(|| input.path.ancestors().nth(input.relative.iter().count()))
+        input.path.ancestors().nth(input.relative.iter().count())
     } else {
         input.path.parent()
     }
@@ -121,17 +124,17 @@ pub(super) fn upgrade(context: &Context, args: &Upgrade) -> Result {
         };
         let has_fix = outcome.diagnostics.iter().any(|finding| finding.fix.is_some());
         let fixed = if has_fix { lint::fix(host, &text, args.unsafe_fixes, &context.ignored) } else { text.clone() };
-        let left: Option<HashSet<_>> =
-            (fixed != text).then(|| lint::check(host, &fixed).into_iter().map(|finding| finding.message).collect());
-        for finding in &mut outcome.diagnostics {
-            // What is left is for `check` to fail on.
-            finding.severity = finding.severity.max(Severity::Warning);
-            if finding.fix.is_some() && left.as_ref().is_some_and(|left| !left.contains(&finding.message)) {
-                finding.message.insert_str(0, if policy.write { "fixed: " } else { "would fix: " });
-                (finding.severity, finding.fix) = (Severity::Note, None);
-            }
+        // What is left is for `check` to fail on.
+        outcome.diagnostics.iter_mut().for_each(|finding| finding.severity = finding.severity.max(Severity::Warning));
+        let mut outcome = in_place::rewrite(&policy, (&text, &fixed), false, outcome);
+        if outcome.status == Status::Updated {
+            lint::mark_fixed(
+                &mut outcome.diagnostics,
+                &lint::check(host, &fixed),
+                if policy.write { "fixed" } else { "would fix" },
+            );
         }
-        Outcome { text: is_few.then(|| text.clone()), ..in_place::rewrite(&policy, (&text, &fixed), false, outcome) }
+        Outcome { text: is_few.then_some(text), ..outcome }
     });
     outcomes.extend(inputs.outcomes);
     Report::of_changes("Upgrade".to_owned(), outcomes, &args.preview).of_fixes().print(context)

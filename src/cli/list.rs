@@ -1,6 +1,8 @@
 //! `agentconv list`.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashMap};
+
+use indexmap::IndexSet;
 
 use serde_json::{Value, json};
 
@@ -19,7 +21,7 @@ pub(super) fn run(context: &Context, args: &List) -> Result {
     let registries: Vec<_> = hosts
         .map(|host| (host, Registry::load_levels(host, &environment, &host.table.files.levels, Detail::WithoutPrompts)))
         .collect();
-    if context.wants_json()? {
+    if context.global.wants_json()? {
         let agents = registries
             .iter()
             .flat_map(|(host, registry)| registry.entries().iter().map(|entry| as_json(context, *host, entry)));
@@ -100,19 +102,22 @@ fn in_detail(context: &Context, host: Host, entries: &[Entry]) -> String {
 }
 
 fn side_by_side(registries: &[(Host, Registry)]) -> String {
-    let mut rows: BTreeMap<String, Vec<String>> = BTreeMap::new();
+    // A name that a conversion respelled shares its row. Two of one host that look alike do not.
+    let mut rows: BTreeMap<(String, usize), Vec<String>> = BTreeMap::new();
     for (column, (_, registry)) in registries.iter().enumerate() {
         let mut entries: Vec<_> = registry.entries().iter().filter(|entry| entry.level != Level::BuiltIn).collect();
         // Of several files with one name, the one that counts is written last.
         entries.sort_by_key(|entry| entry.state == State::Loaded);
+        let mut alike: HashMap<String, IndexSet<&str>> = HashMap::new();
         for entry in entries {
+            let loose = name::loosely(&entry.name);
+            let (number, _) = alike.entry(loose.clone()).or_default().insert_full(&entry.name);
             let blank = || [vec![entry.name.clone()], vec!["-".to_owned(); registries.len()]].concat();
-            rows.entry(name::loosely(&entry.name)).or_insert_with(blank)[column + 1] =
-                match (entry.state, &entry.reason) {
-                    (State::Loaded, None) => entry.level.to_string(),
-                    (State::Loaded, Some(_)) => format!("{} (cannot start)", entry.level),
-                    (state, _) => format!("{} ({state})", entry.level),
-                };
+            rows.entry((loose, number)).or_insert_with(blank)[column + 1] = match (entry.state, &entry.reason) {
+                (State::Loaded, None) => entry.level.to_string(),
+                (State::Loaded, Some(_)) => format!("{} (cannot start)", entry.level),
+                (state, _) => format!("{} ({state})", entry.level),
+            };
         }
     }
     let titles =

@@ -4,11 +4,11 @@ use std::collections::BTreeMap;
 
 use serde_json::{Value, json};
 
-use super::Result;
 use super::args::Mappings;
 use super::context::Context;
 use super::report::print_json;
 use super::terminal::{Stream, safe};
+use super::{Result, usage};
 use crate::agent::{mode, model, tools};
 use crate::diagnostic::listed;
 use crate::host::{Host, Role};
@@ -73,6 +73,9 @@ fn kinds(from: Host<'_>) -> [(&'static str, Vec<&str>, Translate); 5] {
 pub(super) fn run(context: &Context, args: &Mappings) -> Result {
     let (only_from, only_to) =
         (context.optional_host(args.from.as_deref())?, context.optional_host(args.to.as_deref())?);
+    if only_from.is_some() && only_from == only_to {
+        return Err(usage("--from and --to name the same host"));
+    }
     let (mut rows, mut page) = (Vec::new(), INTRODUCTION.to_owned());
     for from in context.hosts.iter().filter(|host| only_from.is_none_or(|only| only == *host)) {
         let targets: Vec<_> = from.others().filter(|host| only_to.is_none_or(|only| only == *host)).collect();
@@ -102,7 +105,7 @@ pub(super) fn run(context: &Context, args: &Mappings) -> Result {
             }
         }
     }
-    if context.wants_json()? {
+    if context.global.wants_json()? {
         print_json(Stream::Out, &json!({"version": 1, "mappings": Value::from(rows)}))
     } else {
         Stream::Out.print(&page)

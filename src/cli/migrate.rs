@@ -9,11 +9,11 @@ use super::inputs::Inputs;
 use super::{Result, convert, usage};
 use crate::agent::name;
 use crate::convert::Converter;
-use crate::diagnostic::{Code, Diagnostic, listed, ticked};
+use crate::diagnostic::{Code, Diagnostic, listed};
 use crate::files::{Walk, real_path};
 use crate::host::{Host, Level};
 use crate::plan::{Folder, Input, Outcome, Status};
-use crate::registry::{Detail, Environment, Registry, State};
+use crate::registry::{Detail, Environment, Registry, State, replaced_built_in};
 
 pub(super) fn run(context: &Context, args: &Migrate) -> Result {
     let (to, stated) = (context.host(&args.to)?, context.optional_host(args.from.as_deref())?);
@@ -36,7 +36,9 @@ pub(super) fn run(context: &Context, args: &Migrate) -> Result {
     let levels: Vec<_> = from.table.files.levels.iter().copied().filter(is_wanted).collect();
     let sources: Vec<_> = levels
         .iter()
-        .flat_map(|&level| context.environment.folders(from, level).into_iter().map(move |folder| (level, folder)))
+        .flat_map(|&level| {
+            source_folders(&context.environment, from, level).into_iter().map(move |folder| (level, folder))
+        })
         .collect();
 
     let mut folders = Vec::from_iter(args.output.iter().map(|output| Folder::new(to, output.clone(), None)));
@@ -109,6 +111,17 @@ pub(super) fn run(context: &Context, args: &Migrate) -> Result {
     report.print(context)
 }
 
+/// A host that reads only the working directory still has results in the folders above, from an earlier run.
+fn source_folders(environment: &Environment, from: Host, level: Level) -> Vec<PathBuf> {
+    let above =
+        environment.projects().take(environment.depth()).skip(1).map(|project| Environment::agents_in(from, project));
+    environment
+        .folders(from, level)
+        .into_iter()
+        .chain(above.filter(|_| level == Level::Project && !from.table.files.parent_projects))
+        .collect()
+}
+
 /// The target's folder that stands beside one of the source's.
 fn counterpart(environment: &Environment, to: Host, level: Level, source: &Path) -> Option<PathBuf> {
     match level {
@@ -172,13 +185,8 @@ fn warn_of_precedence(context: &Context, to: Host, roots: &[(PathBuf, Option<Lev
                 Code::Shadowed,
                 format!("in this project, {to} prefers {}, which has the same name", winner.display()),
             ));
-        } else if let Some(built_in) =
-            to.table.files.built_in.iter().find(|built_in| name::identity(to, built_in) == name)
-        {
-            outcome.diagnostics.push(
-                Diagnostic::new(Code::ReplacesBuiltIn, format!("takes the place of {to}'s own {}", ticked(built_in)))
-                    .about(built_in),
-            );
+        } else {
+            outcome.diagnostics.extend(replaced_built_in(to, &name));
         }
     }
 }

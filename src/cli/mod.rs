@@ -20,7 +20,7 @@ use std::process::ExitCode;
 
 use clap::{CommandFactory, Parser};
 
-use self::args::{Cli, Command};
+use self::args::{Cli, Command, Global};
 use self::context::Context;
 use self::terminal::Stream;
 
@@ -45,11 +45,15 @@ fn usage(message: impl ToString) -> Error {
 pub fn main() -> ExitCode {
     let Cli { command, global } = Cli::parse();
     terminal::choose_colour(global.color);
-    match Context::new(global).and_then(|context| run(&context, command)) {
+    match run(global, command) {
         Ok(true) => ExitCode::SUCCESS,
         Ok(false) => ExitCode::FAILURE,
         Err(error) => {
-            let lines: Vec<_> = error.to_string().lines().map(terminal::safe).collect();
+            // Only an error in a configuration has lines of its own.
+            let lines: Vec<_> = match &error {
+                Error::Usage(message) => message.lines().map(terminal::safe).collect(),
+                Error::Failure(message) => vec![terminal::safe(message)],
+            };
             // With standard error gone too, the exit code is all that is left.
             let _ =
                 Stream::Err.print(&format!("{}: {}\n", terminal::severity(crate::Severity::Error), lines.join("\n")));
@@ -58,17 +62,17 @@ pub fn main() -> ExitCode {
     }
 }
 
-fn run(context: &Context, command: Command) -> Result {
+fn run(global: Global, command: Command) -> Result {
     match command {
-        Command::Convert(args) => convert::run(context, &args),
-        Command::Migrate(args) => migrate::run(context, &args),
-        Command::Check(args) => lint::check(context, &args),
-        Command::Upgrade(args) => lint::upgrade(context, &args),
-        Command::Import(args) => import::run(context, &args),
-        Command::List(args) => list::run(context, &args),
-        Command::Show(args) => show::run(context, &args),
-        Command::Mappings(args) => mappings::run(context, &args),
-        Command::Explain { code } => explain::run(context, code),
+        Command::Convert(args) => convert::run(&Context::new(global)?, &args),
+        Command::Migrate(args) => migrate::run(&Context::new(global)?, &args),
+        Command::Check(args) => lint::check(&Context::new(global)?, &args),
+        Command::Upgrade(args) => lint::upgrade(&Context::new(global)?, &args),
+        Command::Import(args) => import::run(&Context::new(global)?, &args),
+        Command::List(args) => list::run(&Context::new(global)?, &args),
+        Command::Show(args) => show::run(&Context::new(global)?, &args),
+        Command::Mappings(args) => mappings::run(&Context::new(global)?, &args),
+        Command::Explain { code } => explain::run(&global, code),
         Command::Completions { shell } => {
             let mut script = Vec::new();
             clap_complete::generate(shell, &mut Cli::command(), "agentconv", &mut script);

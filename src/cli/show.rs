@@ -13,8 +13,8 @@ use crate::host::{Host, Level};
 use crate::registry::{Definition, Entry, LookupError, Registry, State};
 
 pub(super) fn run(context: &Context, args: &Show) -> Result {
-    let (stated, wants_json) = (context.optional_host(args.host.as_deref())?, context.wants_json()?);
-    let is_file = args.agent.is_file();
+    let (stated, wants_json) = (context.optional_host(args.host.as_deref())?, context.global.wants_json()?);
+    let is_file = args.agent.is_file() || args.agent.extension().is_some_and(|extension| extension == "md");
     let (host, entry) = if is_file { from_file(context, stated, args)? } else { by_name(context, stated, args)? };
     if entry.state == State::Skipped {
         return Err(Error::Failure(format!(
@@ -79,7 +79,9 @@ fn details<'d>(definition: &'d Definition, resolved: Option<&str>) -> Vec<(&'d s
 fn from_file<'c>(context: &'c Context, stated: Option<Host<'c>>, args: &Show) -> Result<(Host<'c>, Entry)> {
     let path = &args.agent;
     let failure = |error: crate::Diagnostic| Error::Failure(format!("{}: {}", path.display(), error.message));
-    let text = files::read(path).map_err(failure)?;
+    let text = files::read_if_present(path)
+        .map_err(failure)?
+        .ok_or_else(|| failure(files::unreadable("there is no such file")))?;
     let (host, _) = lint::host_of(&context.hosts, stated, context.host_at(path), &text).map_err(failure)?;
     Ok((host, Entry::read(host, Level::Project, Some(path.clone()), Ok(text))))
 }
@@ -87,8 +89,10 @@ fn from_file<'c>(context: &'c Context, stated: Option<Host<'c>>, args: &Show) ->
 fn by_name<'c>(context: &'c Context, stated: Option<Host<'c>>, args: &Show) -> Result<(Host<'c>, Entry)> {
     let (environment, wanted) = (context.session(&args.session)?, args.agent.to_string_lossy());
     let (mut skipped, mut known) = (None, indexmap::IndexSet::new());
-    for host in context.hosts.iter().filter(|host| stated.is_none_or(|stated| stated == *host)) {
-        let registry = Registry::load(host, &environment);
+    let hosts = context.hosts.iter().filter(|host| stated.is_none_or(|stated| stated == *host));
+    let mut registries: Vec<_> = hosts.map(|host| (host, Registry::load(host, &environment))).collect();
+    registries.sort_by_cached_key(|(_, registry)| !registry.find(&wanted).is_ok_and(|entry| entry.name == wanted));
+    for (host, registry) in registries {
         match registry.find(&wanted) {
             Ok(entry) => return Ok((host, entry.clone())),
             Err(LookupError::Unknown { candidates, .. }) => known.extend(candidates),

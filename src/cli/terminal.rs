@@ -6,6 +6,7 @@ use std::io::{self, Write};
 use anstyle::{AnsiColor, Style};
 use clap::ColorChoice;
 use indicatif::{ProgressBar, ProgressStyle};
+use unicode_width::UnicodeWidthStr;
 
 use super::{Error, Result};
 use crate::diagnostic::Severity;
@@ -101,11 +102,15 @@ pub(super) fn table(rows: &[Vec<String>]) -> String {
     const WIDEST: usize = 40;
     let rows: Vec<Vec<_>> = rows.iter().map(|row| row.iter().map(safe).collect()).collect();
     let width = |column: usize| {
-        rows.iter().filter_map(|row| row.get(column)).map(|cell| cell.chars().count().min(WIDEST)).max().unwrap_or(0)
+        rows.iter().filter_map(|row| row.get(column)).map(|cell| cell.width().min(WIDEST)).max().unwrap_or(0)
     };
     let widths: Vec<_> = (0..rows.first().map_or(0, Vec::len)).map(width).collect();
     let line = |(index, row): (usize, &Vec<String>)| {
-        let line: String = row.iter().zip(&widths).map(|(cell, width)| format!("{cell:width$}  ")).collect();
+        let line: String = row
+            .iter()
+            .zip(&widths)
+            .map(|(cell, width)| format!("{cell}{}  ", " ".repeat(width.saturating_sub(cell.width()))))
+            .collect();
         paint(if index == 0 { BOLD } else { Style::new() }, line.trim_end()) + "\n"
     };
     rows.iter().enumerate().map(line).collect()

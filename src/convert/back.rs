@@ -6,18 +6,18 @@
 
 use std::collections::{HashMap, HashSet};
 
-use serde_json::Map;
+use indexmap::IndexSet;
 
 use super::merge::merge;
-use super::revise::revise;
-use super::writer::Frontmatter;
-use super::{residue, unverified};
+use super::revise::restate;
+use super::typed::overrides;
+use super::{named, residue};
 use crate::agent::{Agent, Carrier, Grants, ModelMap, Reading, mode, prompt};
 use crate::diagnostic::{Code, Diagnostic, listed, ticked};
-use crate::document::Field;
+use crate::document::top_key;
 use crate::host::schema::Weight;
 use crate::host::{Host, Role};
-use crate::record::{Flag, Overrides, Record, Recorded};
+use crate::record::{Flag, Overrides, Recorded};
 
 pub(super) struct Returned {
     pub text: String,
@@ -45,18 +45,26 @@ pub(super) fn way_back(
 ) -> Result<Returned, Diagnostic> {
     let (record, is_edited) = (&recorded.record, recorded.is_edited());
     let file = Reading::new(current, &recorded.bare)?;
-    let (edited, mut losses) = carried(current, origin, &file.agent, models);
+    let (edited, losses) = carried(current, origin, &named(&file.agent, &record.origin), models);
+    let written: HashMap<_, _> = record.written().collect();
+    let as_written =
+        |role: &Role| written.get(file.sources.get(role)?.key.as_str()).map(|value| *value == file.agent.text(role));
+    // A model that only the file's host serves is no reason to give up the origin's.
+    let keeps_model = as_written(&Role::Model).is_some() && losses.iter().any(|loss| loss.code == Code::ModelReplaced);
+
     let mut text = record.restore(&file.document, &Overrides::new());
+    let mut typed = Overrides::new();
     if is_edited {
-        text = record.restore(&file.document, &overrides(record, &file, &text, origin, &edited));
+        typed = overrides(record, &file, &text, origin, &edited);
+        typed.retain(|key, _| !(keeps_model && current.roles_of(key).any(|role| *role == Role::Model)));
+        text = record.restore(&file.document, &typed);
     }
     let original = Reading::new(origin, &text)?;
     let (mut base, expected) = round_trip(origin, current, &original.agent);
 
-    let written: HashMap<_, _> = record.written().collect();
-    let is_untouched = |role: &Role| match file.sources.get(role).and_then(|row| written.get(row.key.as_str())) {
-        Some(value) => *value == file.agent.text(role),
-        None => original.agent.get(role).is_some() && original.agent.get(role) == file.agent.get(role),
+    let is_untouched = |role: &Role| {
+        as_written(role)
+            .unwrap_or_else(|| original.agent.get(role).is_some() && original.agent.get(role) == file.agent.get(role))
     };
     let mut settled: Vec<Role> = [Role::Name, Role::Model].into_iter().filter(is_untouched).collect();
     if !is_edited {
@@ -64,18 +72,23 @@ pub(super) fn way_back(
         let roles = base.values.keys().chain(edited.values.keys());
         settled.extend(roles.filter(|role| !grants_more(origin, role, &base, &edited)).cloned());
     }
-    for role in &settled {
+    for role in settled.iter().chain(keeps_model.then_some(&Role::Model)) {
         base.set(role.clone(), edited.get(role).cloned());
     }
-    let expected: HashSet<_> = expected.iter().map(|loss| &loss.message).collect();
-    let is_edit = |role: &Role| is_edited && !settled.contains(role);
-    losses.retain(|loss| loss.role.as_ref().is_some_and(is_edit) && !expected.contains(&loss.message));
+    let typed_roles: HashSet<_> = typed.keys().flat_map(|key| current.roles_of(key)).collect();
+    let mut losses = of_edits(losses, &expected, &typed_roles, &|role| is_edited && !settled.contains(role));
+    for loss in losses.iter_mut().filter(|loss| keeps_model && loss.code == Code::ModelReplaced) {
+        loss.message = format!(
+            "{origin} cannot serve {}, so the original keeps its model",
+            ticked(file.agent.text(&Role::Model).unwrap_or_default())
+        );
+    }
 
     let merged = merge(origin, &original.agent, &base, &edited);
+    losses.extend(lost_to_slips(&file, &original.agent, &merged));
     if !is_edited && merged != original.agent {
-        let rows = origin.table.fields.iter().filter(|row| {
-            !row.deprecated && row.role.as_ref().is_some_and(|role| merged.get(role) != original.agent.get(role))
-        });
+        let differs = |role: &Role| merged.get(role) != original.agent.get(role);
+        let rows = origin.table.fields.iter().filter(|row| !row.deprecated && row.role.as_ref().is_some_and(differs));
         let message = format!(
             "the record's {} would allow more than the file shows",
             listed(rows.map(|row| ticked(&row.key)), "and")
@@ -90,6 +103,55 @@ pub(super) fn way_back(
     Ok(Returned { text, losses })
 }
 
+/// The `losses` of the way back that the origin does not make good, as it does the `expected` ones.
+fn of_edits(
+    losses: Vec<Diagnostic>,
+    expected: &[Diagnostic],
+    typed: &HashSet<&Role>,
+    is_edit: &dyn Fn(&Role) -> bool,
+) -> Vec<Diagnostic> {
+    let expected: HashSet<_> = expected.iter().map(|loss| &loss.message).collect();
+    let judge = |loss: Diagnostic| {
+        let role = loss.role.as_ref()?;
+        // Whether a server's tools are held back depends on the tool list too.
+        let is_typed = typed.contains(role)
+            || (*role == Role::Servers && loss.code == Code::Widened && typed.contains(&Role::Tools));
+        match (is_typed || !expected.contains(&loss.message), loss.code) {
+            (true, _) => is_edit(role).then_some(loss),
+            (false, Code::Widened) => Some(Diagnostic {
+                role: loss.role,
+                ..Diagnostic::new(Code::Restored, format!("as in the original, {}", loss.message))
+            }),
+            (false, _) => None,
+        }
+    };
+    losses.into_iter().filter_map(judge).collect()
+}
+
+/// A mistyped value looks like a deleted one, and must not cost the origin a restriction.
+fn lost_to_slips(file: &Reading, original: &Agent, merged: &Agent) -> Vec<Diagnostic> {
+    let host = file.host;
+    let restricts = |role: &&Role| {
+        matches!(role, Role::Mode | Role::Hooks)
+            || matches!(host.hosts.weight(role), Some(Weight::Limit | Weight::Barrier))
+    };
+    let slips = file.findings.iter().filter(|finding| matches!(finding.code, Code::HostSkips | Code::IgnoredValue));
+    let keys: IndexSet<_> = slips.filter_map(|finding| finding.field.as_deref()).collect();
+    let is_lost = |key: &&str| {
+        host.roles_of(top_key(key))
+            .filter(restricts)
+            .any(|role| original.get(role).is_some() && original.get(role) != merged.get(role))
+    };
+    let error = |key: &str| {
+        Diagnostic::new(
+            Code::Widened,
+            format!("the original would lose its restriction to a mistake in {}; mend that first", ticked(key)),
+        )
+        .in_field(key)
+    };
+    keys.into_iter().filter(is_lost).map(error).collect()
+}
+
 /// Whether the record's value for `role` allows something that the file's does not.
 fn grants_more(host: Host, role: &Role, record: &Agent, file: &Agent) -> bool {
     match role {
@@ -102,7 +164,11 @@ fn grants_more(host: Host, role: &Role, record: &Agent, file: &Agent) -> bool {
 /// The tools and fields by which `result` grants or runs more than `plain`, which had no record.
 pub(super) fn surplus(host: Host, result: &Agent, plain: &Agent) -> Vec<String> {
     let (granted, shown) = (Grants::of(host, result), Grants::of(host, plain));
-    let mut surplus: Vec<_> = granted.tools.iter().filter(|name| !shown.has(name)).map(ticked).collect();
+    // Denying an ability reaches further than denying a tool, to some that the host seldom has.
+    let is_beside_the_point =
+        |name: &str| plain.allowed().is_none() && host.tool(name).is_some() && !granted.is_certain(name);
+    let mut surplus: Vec<_> =
+        granted.tools.iter().filter(|name| !shown.has(name) && !is_beside_the_point(name)).map(ticked).collect();
     for (role, value) in &result.values {
         let is_more = match role {
             Role::Mode => mode::stricter(host, Some(value), plain.get(role)) != Some(value),
@@ -111,82 +177,6 @@ pub(super) fn surplus(host: Host, result: &Agent, plain: &Agent) -> Vec<String> 
         surplus.extend(host.field(role).filter(|_| is_more).map(|row| ticked(&row.key)));
     }
     surplus
-}
-
-/// The entries that replaying the record gets wrong, in the origin's words: those that were typed
-/// since and mean something else there, and those whose notes no longer hold.
-fn overrides<'a>(
-    record: &Record,
-    file: &'a Reading<'a>,
-    replayed: &str,
-    origin: Host<'a>,
-    edited: &Agent,
-) -> Overrides<'a> {
-    let (current, document) = (file.host, &file.document);
-    let replayed = Reading::new(origin, replayed).ok();
-    let (fields, agent) = replayed.map(|reading| (reading.document.fields, reading.agent)).unwrap_or_default();
-    let (forward, _) = carried(origin, current, &agent, &ModelMap::new());
-    let written: HashMap<_, _> = record.written().collect();
-    let is_right = |key: &str, field: &Field| {
-        let restored = fields.get(key).map(|restored| restored.node.to_value());
-        let comes_back = |role| {
-            forward.get(role) == file.agent.get(role) && agent.get(role).is_some() == file.agent.get(role).is_some()
-        };
-        match written.get(key) {
-            Some(Some(value)) => current.roles_of(key).any(|role| file.agent.text(role) == Some(value)),
-            // A text that loses its quotes must not turn into further keys.
-            Some(None) if current.roles_of(key).any(|role| *role == Role::Description) => {
-                comes_back(&Role::Description)
-            }
-            Some(None) => {
-                current.obeys(key)
-                    || origin.obeys(key)
-                    || restored.is_none_or(|restored| restored == field.node.to_value())
-            }
-            None => {
-                current.obeys(key) == origin.obeys(key)
-                    && current.roles_of(key).all(comes_back)
-                    && document.is_portable(key)
-            }
-        }
-    };
-    let pieces = Frontmatter::new(file, origin, edited, Map::new()).pieces;
-    let entries =
-        document.chunks.iter().zip(pieces).filter_map(|(chunk, piece)| Some((document.field_of(chunk)?, piece)));
-    entries.filter(|((key, field), _)| !is_right(key, field)).map(|((key, _), piece)| (key, piece)).collect()
-}
-
-/// The restored text, changed to state `merged`.
-fn restate(original: &Reading, merged: &Agent, was_faulty: bool) -> Result<String, Diagnostic> {
-    let host = original.host;
-    let holds = |text: &String| {
-        Reading::new(host, text).is_ok_and(|reading| {
-            reading.actual() == Some(merged)
-                || (was_faulty && reading.agent == *merged && is_no_wider(&reading, original, merged))
-        })
-    };
-    let text = revise(host, original.document.text, merged)?;
-    if holds(&text) {
-        return Ok(text);
-    }
-    // An edit can be too much for the repair that the origin relied on.
-    let tidy = original.document.apply(original.tidy());
-    Some(revise(host, &tidy, merged)?)
-        .filter(holds)
-        .ok_or_else(|| unverified(host, "the edits do not fit into the original"))
-}
-
-/// Whether a file that its host misreads at least does not undo an edit to the tools.
-fn is_no_wider(reading: &Reading, original: &Reading, merged: &Agent) -> bool {
-    let host = reading.host;
-    let is_same = [Role::Tools, Role::DeniedTools, Role::Mode, Role::Hooks]
-        .iter()
-        .all(|role| original.agent.get(role) == merged.get(role));
-    is_same
-        || reading.actual().is_none_or(|actual| {
-            Grants::of(host, actual).is_within(&Grants::of(host, merged))
-                && actual.get(&Role::Mode) == merged.get(&Role::Mode)
-        })
 }
 
 /// `text` with a prompt that its host can start, since an edit may have brought a `${word}`.

@@ -3,11 +3,12 @@
 //! All three agents are in one host's words. `original` is the richer one, `base` is what a trip
 //! to the other host and back leaves of it, and `edited` is what came back from there in fact.
 
-use std::collections::{BTreeSet, HashSet};
+use std::collections::{BTreeSet, HashMap, HashSet};
 
 use indexmap::IndexSet;
 use serde_json::{Map, Value};
 
+use crate::agent::mcp::{self, McpName};
 use crate::agent::{Agent, Grants, servers};
 use crate::host::{Host, Role};
 
@@ -59,27 +60,42 @@ fn merge_values(original: Option<&Value>, base: Option<&Value>, edited: Option<&
             });
             Some(merged.collect::<Map<_, _>>().into())
         }
-        // Items that the trip changed can be told only by their places.
         (Some(Value::Array(original)), Some(Value::Array(base)), Some(Value::Array(edited)))
             if original.len() == base.len() =>
         {
-            let pairs = original.iter().zip(base);
-            if edited.len() == base.len() {
-                return Some(
-                    pairs
-                        .zip(edited)
-                        .filter_map(|((original, base), edited)| merge_values(Some(original), Some(base), Some(edited)))
-                        .collect(),
-                );
-            }
-            let originals: std::collections::HashMap<_, _> = pairs.map(|(original, base)| (base, original)).collect();
-            Some(edited.iter().map(|item| originals.get(item).copied().unwrap_or(item).clone()).collect())
+            Some(merge_items(original, base, edited).into())
         }
         (Some(original @ Value::Array(_)), None | Some(Value::Array(_)), Some(edited @ Value::Array(_))) => {
             Some(merge_sets(original, base.unwrap_or_default(), edited).into())
         }
         _ => edited.cloned(),
     }
+}
+
+/// Merges a list whose items the trip changed, such as hooks. Each of `base` stands for the original at its place.
+fn merge_items(original: &[Value], base: &[Value], edited: &[Value]) -> Vec<Value> {
+    /// Past so many changed items, looking for each one's earlier form would take too long.
+    const MOST_COMPARED: usize = 100;
+    let originals: HashMap<_, _> = base.iter().zip(original).collect();
+    let present: HashSet<_> = edited.iter().collect();
+    let mut changed: Vec<_> =
+        base.iter().zip(original).filter(|(item, _)| !present.contains(item)).take(MOST_COMPARED).collect();
+    let mut new: Vec<_> = edited.iter().filter(|item| !originals.contains_key(item)).take(MOST_COMPARED).collect();
+    let is_plain_swap = changed.len() == 1 && new.len() == 1;
+    let mut merged = HashMap::new();
+    while let Some((old, item)) = changed.pop() {
+        let shared = |candidate: &Value| {
+            old.as_object().into_iter().flatten().filter(|(key, value)| candidate.get(key) == Some(value)).count()
+        };
+        let nearest = (0..new.len())
+            .rev()
+            .max_by_key(|&index| shared(new[index]))
+            .filter(|&index| is_plain_swap || shared(new[index]) > 0);
+        if let Some(edit) = nearest.map(|index| new.remove(index)) {
+            merged.extend(merge_values(Some(item), Some(old), Some(edit)).map(|value| (edit, value)));
+        }
+    }
+    edited.iter().map(|item| originals.get(item).copied().or(merged.get(item)).unwrap_or(item).clone()).collect()
 }
 
 fn merge_servers(host: Host, values: [Option<&Value>; 3]) -> Option<Value> {
@@ -122,5 +138,14 @@ fn follow_grants(host: Host, merged: &mut Agent, before: &Grants, after: &Grants
     merged.set(Role::Tools, allowed);
     merged.set(Role::DeniedTools, Some(denied.clone().into()));
     denied.extend(Grants::of(host, merged).tools.into_iter().filter(|name| is_revoked(name)).map(Value::from));
+    if host.table.servers.bypass_allow_list {
+        let own = merged.get(&Role::Servers).map(servers::by_name).unwrap_or_default();
+        let is_own = |mcp: McpName| own.contains_key(&mcp.server()[mcp::PREFIX.len()..]);
+        let unlisted = before
+            .tools
+            .iter()
+            .filter(|name| is_revoked(name) && !after.denies(name) && McpName::parse(name).is_some_and(is_own));
+        denied.extend(unlisted.map(|&name| Value::from(name)));
+    }
     merged.set(Role::DeniedTools, (!denied.is_empty()).then(|| denied.into()));
 }

@@ -7,19 +7,23 @@
 mod back;
 pub(crate) mod json;
 mod merge;
+mod relocate;
 mod residue;
-pub(crate) mod revise;
+mod revise;
+mod route;
+mod typed;
 mod writer;
 
 use std::borrow::Cow;
 
-use self::back::{carried, surplus, way_back};
-use self::writer::Frontmatter;
-use crate::agent::{Agent, ModelMap, Reading, dialect, prompt};
-use crate::diagnostic::{self, Code, Diagnostic, Severity, listed};
+use self::relocate::relocate;
+pub(crate) use self::relocate::relocate_between;
+pub(crate) use self::route::{original_of, with_record};
+use crate::agent::{Agent, ModelMap, Reading, dialect};
+use crate::diagnostic::{self, Code, Diagnostic, Severity};
 use crate::host::{Host, Role};
 use crate::lint;
-use crate::record::{Flag, Origin, Overrides, Place, Record, Recorded, Sum, kept};
+use crate::record::{Origin, Place, Recorded};
 
 /// Converts agent files for one host.
 ///
@@ -137,7 +141,7 @@ impl<'h> Converter<'h> {
         for diagnostic in &mut diagnostics {
             // The source's faults in its own host are no faults of the result.
             let is_sources = matches!(diagnostic.code, Code::HostSkips | Code::DispatchFails | Code::VoidRestriction);
-            if is_sources || (diagnostic.code == Code::Widened && self.allow_widening) {
+            if (is_sources && !diagnostic.is_fixed) || (diagnostic.code == Code::Widened && self.allow_widening) {
                 diagnostic.severity = Severity::Warning;
             }
             diagnostic.fix = None;
@@ -166,6 +170,13 @@ impl<'h> Converter<'h> {
         let draft = self.route(source, file, recorded, &mut losses);
         if fixed.is_some() {
             relocate(&mut losses, file, &raw);
+            let mut mended = raw.findings.clone();
+            lint::mark_fixed(&mut mended, &file.findings, "fixed");
+            losses.extend(
+                mended.into_iter().filter(|finding| {
+                    finding.is_fixed && !matches!(finding.code, Code::Deprecated | Code::InvalidYaml)
+                }),
+            );
         }
         raw.locate(&mut losses);
         diagnostics.append(&mut losses);
@@ -205,181 +216,18 @@ impl<'h> Converter<'h> {
         diagnostics.extend(note);
         Ok((host, None))
     }
-
-    fn route(
-        &self,
-        source: &Source,
-        file: &Reading,
-        recorded: Option<Recorded>,
-        losses: &mut Vec<Diagnostic>,
-    ) -> Result<Draft, Diagnostic> {
-        let (from, to) = (file.host, self.to);
-        let own = || Origin { host: from.id().to_owned(), place: source.place.clone(), sum: Sum::of(source.text) };
-        let origin = recorded.as_ref().map_or_else(own, |recorded| recorded.record.origin.clone());
-        let is_ahead =
-            recorded.as_ref().is_some_and(|recorded| recorded.is_edited() || recorded.record.has(Flag::Ahead));
-        let draft = |text, agent: &Agent, old: &Agent, route, original| {
-            let name = agent.name().unwrap_or_default().to_owned();
-            Draft {
-                text,
-                old_name: old.name().filter(|&old| old != name).map(str::to_owned),
-                name,
-                origin: origin.clone(),
-                route,
-                original,
-                is_ahead,
-            }
-        };
-        if from == to {
-            return Ok(draft(file.document.text.to_owned(), &file.agent, &file.agent, Route::Copy, None));
-        }
-        if file.agent.get(&Role::Description).is_none() {
-            losses.retain(|finding| {
-                finding.code != Code::HostSkips
-                    || finding.field.as_ref() != from.field(&Role::Description).map(|row| &row.key)
-            });
-            return Err(Diagnostic::new(
-                Code::MissingDescription,
-                format!("the agent has no description, so neither {from} nor {to} loads it"),
-            ));
-        }
-        let Some((recorded, home)) = recorded.zip(to.hosts.get(&origin.host)) else {
-            let (text, agent) = self.forward(file, source, &origin, false, losses)?;
-            losses.extend(prompt::mentions(from, to, &file.document));
-            if kept::all(to, &file.document).next().is_some() {
-                losses.extend(self.restored(file, &agent));
-            }
-            let original = (file.document.text != source.text).then(|| file.document.text.to_owned());
-            return Ok(draft(text, &agent, &file.agent, Route::Forward, original));
-        };
-
-        let no_models = ModelMap::new();
-        let mut returned = way_back(&recorded, from, home, if home == to { &self.models } else { &no_models })?;
-        losses.append(&mut returned.losses);
-        let original = Reading::new(home, &returned.text)?;
-        if home == to {
-            losses.extend(
-                self.restored(file, original.actual().unwrap_or(&original.agent))
-                    .map(|warning| warning.at(recorded.span)),
-            );
-            losses.extend(
-                original
-                    .why_skipped()
-                    .map(|skip| Diagnostic::new(skip.code, format!("the original is back, and {}", skip.message))),
-            );
-            return Ok(draft(returned.text.clone(), &original.agent, &original.agent, Route::Back, None));
-        }
-        let mut onward = Vec::new();
-        let result = self.forward(&original, source, &origin, is_ahead, &mut onward);
-        relocate(&mut onward, &original, file);
-        // These speak of lines, which have to be the lines of the user's file.
-        onward.retain(|loss| !matches!(loss.code, Code::PromptChanged | Code::PlaceholderLiteral));
-        prompt::carry(from, to, &file.document, &mut onward);
-        losses.append(&mut onward);
-        let (text, agent) = result?;
-        losses.extend(self.restored(file, &agent).map(|warning| warning.at(recorded.span)));
-        Ok(draft(text, &agent, &original.agent, Route::Forward, Some(returned.text.clone())))
-    }
-
-    fn forward(
-        &self,
-        original: &Reading,
-        source: &Source,
-        origin: &Origin,
-        is_ahead: bool,
-        losses: &mut Vec<Diagnostic>,
-    ) -> Result<(String, Agent), Diagnostic> {
-        let (from, to) = (original.host, self.to);
-        let mut stated = Cow::Borrowed(&original.agent);
-        if stated.name().is_none() {
-            let stem = origin.place.path().and_then(|path| path.file_stem()?.to_str());
-            stated.to_mut().set(Role::Name, Some(stem.unwrap_or("agent").into()));
-        }
-        let (mut agent, mut lost) = carried(from, to, &stated, &self.models);
-        let own_fields = residue::revive(original, to, &mut agent);
-        if let Some(name) = source.name {
-            let message = format!(
-                "the agent is `{name}` in {to}, where another agent has the name `{}`",
-                agent.name().unwrap_or_default()
-            );
-            lost.retain(|loss| loss.code != Code::NameChanged);
-            lost.push(Diagnostic { role: Some(Role::Name), ..Diagnostic::new(Code::NameChanged, message).about(name) });
-            agent.set(Role::Name, Some(name.into()));
-        }
-        let mut frontmatter = Frontmatter::new(original, to, &agent, own_fields);
-        losses.append(&mut lost);
-        losses.append(&mut frontmatter.losses);
-        let bare = frontmatter.with_prompt(&prompt::carry(from, to, &original.document, losses));
-
-        let result = Reading::new(to, &bare).map_err(|error| unverified(to, &error.message))?;
-        let fault = result.findings.iter().find(|finding| {
-            matches!(finding.code, Code::HostSkips | Code::DispatchFails | Code::InvalidYaml | Code::Misread)
-        });
-        if fault.is_some() || result.actual() != Some(&agent) {
-            return Err(unverified(to, fault.map_or("its fields have other values", |fault| &fault.message)));
-        }
-        let text = if self.record { with_record(origin, original, &result, is_ahead)? } else { bare.clone() };
-        match to.table.files.max_bytes.into_iter().chain([crate::document::MAX_BYTES]).find(|&limit| text.len() > limit)
-        {
-            Some(limit) => Err(Diagnostic::new(
-                Code::TooLarge,
-                format!("the result would be larger than {limit} bytes, which is the limit for {to}"),
-            )),
-            None => Ok((text, agent)),
-        }
-    }
-
-    /// Reports what `result` grants or runs only thanks to a record.
-    fn restored(&self, file: &Reading, result: &Agent) -> Option<Diagnostic> {
-        let surplus = surplus(self.to, result, &carried(file.host, self.to, &file.agent, &self.models).0);
-        let message = format!("the record brought back {}, which the file did not show", listed(&surplus, "and"));
-        surplus.first().map(|first| Diagnostic::new(Code::Restored, message).about(first.trim_matches('`')))
-    }
 }
 
-/// `result` with the record that leads back to `original`, which is tried out first.
-pub(crate) fn with_record(
-    origin: &Origin,
-    original: &Reading,
-    result: &Reading,
-    is_ahead: bool,
-) -> Result<String, Diagnostic> {
-    let mut record = Record::between(origin.clone(), original, result);
-    record.set(Flag::Ahead, is_ahead);
-    if record.restore(&result.document, &Overrides::new()) != original.document.text {
-        return Err(unverified(result.host, "its record does not lead back to the source"));
+/// The agent, named after its file if it has no name.
+fn named<'a>(agent: &'a Agent, origin: &Origin) -> Cow<'a, Agent> {
+    let mut agent = Cow::Borrowed(agent);
+    if agent.name().is_none() {
+        let stem = origin.place.path().and_then(|path| path.file_stem()?.to_str());
+        agent.to_mut().set(Role::Name, Some(stem.unwrap_or("agent").into()));
     }
-    Ok(record.added_to(&result.document))
-}
-
-/// The origin of a converted file, with the edits made since.
-pub(crate) fn original_of(recorded: &Recorded, current: Host) -> Option<String> {
-    let home = current.hosts.get(&recorded.record.origin.host)?;
-    Some(way_back(recorded, current, home, &ModelMap::new()).ok()?.text)
+    agent
 }
 
 fn unverified(host: Host, reason: &str) -> Diagnostic {
     Diagnostic::new(Code::Unverified, format!("the result for {host} did not read back as intended: {reason}"))
-}
-
-/// Like [`relocate`], for two texts of one host. Without a frontmatter in both, positions are given up.
-pub(crate) fn relocate_between(host: Host, diagnostics: &mut [Diagnostic], from: &str, to: &str) {
-    match (Reading::new(host, from), Reading::new(host, to)) {
-        _ if from == to => {}
-        (Ok(from), Ok(to)) => relocate(diagnostics, &from, &to),
-        _ => diagnostics
-            .iter_mut()
-            .for_each(|diagnostic| (diagnostic.span, diagnostic.line, diagnostic.column) = (None, 1, 1)),
-    }
-}
-
-/// Moves diagnostics from a text that only agentconv sees to the same field or prompt line of the user's.
-fn relocate(diagnostics: &mut [Diagnostic], from: &Reading, to: &Reading) {
-    let (old, new) = (&from.document, &to.document);
-    for diagnostic in diagnostics {
-        let in_prompt = diagnostic.span.take().and_then(|span| span.start.checked_sub(old.fences.body.start));
-        let at = in_prompt.map(|offset| new.text.floor_char_boundary(new.fences.body.start + offset));
-        let field = diagnostic.field.as_ref().and_then(|path| crate::document::lookup(&new.fields, path));
-        diagnostic.span = field.map(|field| field.key_span.clone()).or(at.map(|at| at..at));
-    }
 }

@@ -10,8 +10,8 @@ use super::merge::merge;
 use super::writer::stated;
 use crate::agent::{Agent, ModelMap, Reading};
 use crate::diagnostic::Diagnostic;
-use crate::document::edit::insert_at;
-use crate::document::{emit, top_key};
+use crate::document::edit::{Splice, insert_at};
+use crate::document::{Chunk, emit, top_key};
 use crate::host::schema::UnknownKeys;
 use crate::host::{Host, Role};
 use crate::record::kept;
@@ -39,7 +39,30 @@ pub(super) fn keep(origin: Host, text: &str, file: &Reading, model_is_untouched:
     }
     splices
         .push(document.append(&wanted.iter().map(|(path, value)| kept::line(away, path, value)).collect::<String>()));
+    splices.extend(typed_comments(&home, file));
     Ok(document.apply(splices))
+}
+
+/// The comments that were typed into an entry of `file` whose text the origin does not take.
+fn typed_comments(home: &Reading, file: &Reading) -> Vec<Splice> {
+    let document = &home.document;
+    let tails = document
+        .frontmatter()
+        .lines()
+        .flat_map(|line| line.match_indices('#').take(8).map(|(at, _)| line[at..].trim_end()));
+    let present: HashSet<_> = tails.collect();
+    let comments = |chunk: &Chunk| {
+        let typed: String = file
+            .document
+            .comments_in(chunk)
+            .split_inclusive('\n')
+            .filter(|comment| !present.contains(comment.trim_end()))
+            .collect();
+        let row = file.host.roles_of(chunk.key()?).find_map(|role| home.sources.get(role));
+        let at = row.and_then(|row| document.entry(top_key(&row.key))).map(|entry| entry.span.start);
+        (!typed.is_empty()).then(|| at.map_or_else(|| document.append(&typed), |at| document.splice(at..at, &typed)))
+    };
+    file.document.chunks.iter().filter_map(comments).collect()
 }
 
 /// Whether two values are equal, but for the order of a list.
@@ -76,7 +99,10 @@ pub(super) fn revive(source: &Reading, to: Host, agent: &mut Agent) -> Map<Strin
         .filter(|role| remembered.get(role) == agent.get(role))
         .cloned()
         .collect();
-    for role in roles {
+    // A model chosen for this one agent beats the user's map, which speaks of all.
+    let (plain, _) = carried(source.host, to, &source.agent, &ModelMap::new());
+    let keeps_model = plain.get(&Role::Model).is_none_or(|model| base.get(&Role::Model) == Some(model));
+    for role in roles.into_iter().chain(keeps_model.then_some(Role::Model)) {
         base.set(role.clone(), agent.get(&role).cloned());
     }
     *agent = merge(to, &remembered, &base, agent);

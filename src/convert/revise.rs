@@ -4,16 +4,50 @@ use std::collections::{BTreeSet, HashSet};
 
 use serde_json::Value;
 
+use super::unverified;
 use super::writer::{entry, list_role, stated};
-use crate::agent::{Agent, Reading, tools};
+use crate::agent::{Agent, Grants, Reading, tools};
 use crate::diagnostic::Diagnostic;
 use crate::document::edit::Splice;
 use crate::document::list::{self, Revision};
 use crate::document::lookup;
 use crate::host::{Host, Role};
 
+/// The restored text, changed to state `merged`.
+pub(super) fn restate(original: &Reading, merged: &Agent, was_faulty: bool) -> Result<String, Diagnostic> {
+    let host = original.host;
+    let holds = |text: &String| {
+        Reading::new(host, text).is_ok_and(|reading| {
+            reading.actual().is_some_and(|actual| actual.behaves_like(merged))
+                || (was_faulty && reading.agent.behaves_like(merged) && is_no_wider(&reading, original, merged))
+        })
+    };
+    let text = revise(host, original.document.text, merged)?;
+    if holds(&text) {
+        return Ok(text);
+    }
+    // An edit can be too much for the repair that the origin relied on.
+    let tidy = original.document.apply(original.tidy());
+    Some(revise(host, &tidy, merged)?)
+        .filter(holds)
+        .ok_or_else(|| unverified(host, "the edits do not fit into the original"))
+}
+
+/// Whether a file that its host misreads at least does not undo an edit to the tools.
+fn is_no_wider(reading: &Reading, original: &Reading, merged: &Agent) -> bool {
+    let host = reading.host;
+    let is_same = [Role::Tools, Role::DeniedTools, Role::Mode, Role::Hooks]
+        .iter()
+        .all(|role| original.agent.get(role) == merged.get(role));
+    is_same
+        || reading.actual().is_none_or(|actual| {
+            Grants::of(host, actual).is_within(&Grants::of(host, merged))
+                && actual.get(&Role::Mode) == merged.get(&Role::Mode)
+        })
+}
+
 /// `text` with the smallest edit to each field whose value `wanted` has otherwise.
-pub(crate) fn revise(host: Host, text: &str, wanted: &Agent) -> Result<String, Diagnostic> {
+fn revise(host: Host, text: &str, wanted: &Agent) -> Result<String, Diagnostic> {
     let present = Reading::new(host, text)?.agent;
     let roles: BTreeSet<_> = present
         .values

@@ -239,9 +239,14 @@ pub enum Code {
     /// Check the result if you expected the original.
     RecordOverruled,
 
+    /// The source's record was rewritten, so that the next edit on either side is no conflict.
+    ///
+    /// Nothing. Commit both files together.
+    RecordRenewed,
+
     /// The destination holds work that would be lost.
     ///
-    /// Merge the two by hand, or pass --force, which keeps a backup.
+    /// Make the same edits on both sides, or pass --force on the side that should win; it keeps a backup.
     Conflict,
     /// The destination was edited and the source has nothing new, so it was kept.
     ///
@@ -334,7 +339,7 @@ impl Code {
             | MissingDescription | UnclearTools | Widened | Unverified | StrictLoss | Conflict | Unwritable
             | BrokenPlugin => Severity::Error,
             NotAnAgent | GuessedHost | FieldDisarmed | EnforcedDifferently | PromptMentions | DestinationEdited
-            | BackupMade => Severity::Note,
+            | BackupMade | RecordRenewed => Severity::Note,
             _ => Severity::Warning,
         }
     }

@@ -71,6 +71,8 @@ pub struct Diagnostic {
     pub(crate) subject: Option<String>,
     #[serde(skip)]
     pub(crate) fix: Option<Box<Fix>>,
+    #[serde(skip)]
+    pub(crate) is_fixed: bool,
 }
 
 impl Diagnostic {
@@ -87,6 +89,7 @@ impl Diagnostic {
             role: None,
             subject: None,
             fix: None,
+            is_fixed: false,
         }
     }
 

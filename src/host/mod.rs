@@ -13,6 +13,9 @@ use self::schema::{EventRow, FieldRow, Table, ToolRow, Weight};
 pub use self::tables::{Hosts, TableError};
 use crate::document::{self, Document, top_key};
 
+/// The folder of agents inside a host's own.
+pub(crate) const AGENTS: &str = "agents";
+
 impl Hosts {
     /// The host with this id, such as `claude`, `qwen` or `elftia`.
     pub fn get(&self, id: &str) -> Option<Host<'_>> {
@@ -45,6 +48,17 @@ impl Hosts {
         path.iter()
             .rev()
             .find_map(|part| self.iter().find(|host| !host.table.files.guest && *part == *host.table.files.folder))
+    }
+
+    /// The host's folder of agents that `path` lies below, going by its text.
+    pub(crate) fn agents_folder_of<'p>(&self, path: &'p Path) -> Option<&'p Path> {
+        let is_hosts = |folder: &Path| {
+            self.iter().any(|host| folder.file_name().is_some_and(|name| *name == *host.table.files.folder))
+        };
+        path.ancestors()
+            .skip(1)
+            .take_while(|folder| !folder.ends_with(".."))
+            .find(|folder| folder.ends_with(AGENTS) && folder.parent().is_some_and(is_hosts))
     }
 
     /// What is at stake when a role's field comes or goes.

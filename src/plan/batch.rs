@@ -5,19 +5,22 @@
 //! does not depend on timing.
 
 use std::collections::{HashMap, HashSet};
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use super::change::Change;
 use super::folder::{Folder, flattened};
 use super::{Converted, Input, Outcome, Policy, Status, map};
-use crate::agent::name;
+use crate::agent::{Reading, name};
 use crate::convert::{Converter, Draft, Route};
 use crate::diagnostic::{Code, Diagnostic};
 use crate::files;
 use crate::host::{Host, Level};
+use crate::record::Place;
 use crate::registry::duplicates;
 
 const CHUNK: usize = 256;
+/// The first is for files that keep their names and paths. The last leaves none waiting.
+const ROUNDS: usize = 4;
 
 pub(crate) struct Batch<'a> {
     pub converter: &'a Converter<'a>,
@@ -41,6 +44,30 @@ struct Job<'i> {
 
 type Existing = Result<Option<String>, Diagnostic>;
 
+impl Job<'_> {
+    /// Whether an edited file lies under a name that no conversion of its origin would have.
+    fn may_be_copy(&self) -> bool {
+        let stem = |path: &Path| path.file_stem().unwrap_or_default().to_string_lossy().into_owned();
+        let (draft, own) = (&self.converted.draft, stem(&self.input.relative));
+        let (unnumbered, recorded) =
+            (own.trim_end_matches(|last: char| last.is_ascii_digit()).trim_end_matches('-'), stem(&self.relative));
+        let is_flattened = |name: &str| name == recorded || name == stem(&flattened(&self.relative));
+        draft.route == Route::Back
+            && draft.is_ahead
+            && !own.is_empty()
+            && !is_flattened(&own)
+            && !is_flattened(unnumbered)
+    }
+
+    /// Whether someone made a new agent out of a converted file, whose original must stay.
+    fn is_renamed_copy(&self, host: Host) -> bool {
+        let has_other_name = |text: &String| {
+            Reading::new(host, text).is_ok_and(|there| there.agent.name() != Some(&self.converted.draft.name))
+        };
+        self.may_be_copy() && matches!(&self.existing, Some(Ok(Some(text))) if has_other_name(text))
+    }
+}
+
 impl<'a> Batch<'a> {
     /// `advance` hears of each number of files that are done.
     pub fn run(mut self, inputs: &[Input], advance: &dyn Fn(usize)) -> Vec<Outcome> {
@@ -54,15 +81,14 @@ impl<'a> Batch<'a> {
             file_names.get(&(input.folder, input.relative.file_name().map(|name| name.to_ascii_lowercase()))) > Some(&1)
         };
         let (mut outcomes, mut waiting) = (Vec::with_capacity(inputs.len()), Vec::from_iter(0..inputs.len()));
-        // A file that keeps its name and path has the first right to them. The others wait a round.
-        for is_last_round in [false, true] {
+        for round in 0..ROUNDS {
             for chunk in std::mem::take(&mut waiting).chunks(CHUNK) {
                 let prepared = map(chunk.to_vec(), |index| {
                     self.prepare(index, &inputs[index], is_shared(&inputs[index])).map_err(|outcome| (index, outcome))
                 });
                 let (mut jobs, before) = (Vec::new(), outcomes.len());
                 for job in prepared {
-                    match job.and_then(|job| self.place(job, is_last_round, &mut waiting)) {
+                    match job.and_then(|job| self.place(job, round, &mut waiting)) {
                         Ok(job) => jobs.extend(job),
                         Err((index, outcome)) => outcomes.push((index, None, *outcome)),
                     }
@@ -103,6 +129,10 @@ impl<'a> Batch<'a> {
         }
         let mut job = Job { index, input, converted, folder: home.unwrap_or(input.folder), relative, existing: None };
         job.existing = Some(self.existing(&job));
+        if job.is_renamed_copy(to) {
+            (job.folder, job.relative, job.existing) = (input.folder, own_path(input, &job.converted.draft), None);
+            job.converted.outcome.diagnostics.retain(|diagnostic| diagnostic.code != Code::LevelChanged);
+        }
         Ok(job)
     }
 
@@ -115,20 +145,24 @@ impl<'a> Batch<'a> {
     fn place<'i>(
         &mut self,
         mut job: Job<'i>,
-        is_last_round: bool,
+        round: usize,
         waiting: &mut Vec<usize>,
     ) -> Result<Option<Job<'i>>, (usize, Box<Outcome>)> {
         let (draft, folder) = (&job.converted.draft, &mut self.folders[job.folder]);
-        let may_be_copy =
-            draft.route == Route::Back && draft.is_ahead && job.relative.file_name() != job.input.relative.file_name();
+        let twin = folder.round_of_twin(&job.relative, draft).filter(|_| draft.route == Route::Back);
         let is_done =
             matches!(&job.existing, Some(Ok(Some(text))) if *text == draft.text) && !folder.is_claimed(&job.relative);
-        let must_wait = |folder: &Folder| draft.route == Route::Forward && folder.is_name_taken(draft, &job.relative);
-        if !is_last_round && (may_be_copy || draft.old_name.is_some() || must_wait(folder)) {
+        let is_name_taken =
+            |folder: &Folder| draft.route == Route::Forward && folder.is_name_taken(draft, &job.relative);
+        let is_second = round == 0 && (job.may_be_copy() || draft.old_name.is_some() || is_name_taken(folder));
+        if is_second || (twin == Some(round) && round + 1 < ROUNDS) {
             waiting.push(job.index);
             return Ok(None);
         }
-        if !is_done {
+        if twin.is_some_and(|earlier| earlier < round) {
+            // Two conversions of one original take turns at it, and the second finds what the first left.
+            job.existing = Some(files::read_if_present(&folder.root.join(&job.relative)));
+        } else if !is_done {
             let relative = folder.path_for(draft, &job.relative, &own_path(job.input, draft));
             if relative != job.relative {
                 (job.relative, job.existing) = (relative, None);
@@ -139,13 +173,16 @@ impl<'a> Batch<'a> {
             job.converted =
                 job.input.convert(self.converter, self.policy, Some(&name)).map_err(|outcome| (job.index, outcome))?;
         }
-        folder.claim(&job.relative, &job.converted.draft);
+        folder.claim(&job.relative, &job.converted.draft, round);
         Ok(Some(job))
     }
 
     fn settle(&self, mut job: Job) -> Outcome {
         let existing = job.existing.take().unwrap_or_else(|| self.existing(&job));
-        let (Converted { source, draft, outcome }, folder) = (job.converted, &self.folders[job.folder]);
+        let (Converted { source, mut draft, outcome }, folder) = (job.converted, &self.folders[job.folder]);
+        if draft.route == Route::Back && draft.origin.place.path() != Some(&job.relative) {
+            draft.origin.place = Place::new(folder.level, &job.relative);
+        }
         let path = folder.root.join(job.relative);
         let change = Change {
             converter: self.converter,
@@ -189,8 +226,10 @@ impl<'a> Batch<'a> {
             if let Some(source) =
                 origin.and_then(|origin| origin.place.path()).filter(|source| !sources.contains(source))
             {
-                let orphan =
-                    Diagnostic::new(Code::Orphan, format!("was converted from {}, which is gone", source.display()));
+                let orphan = Diagnostic::new(
+                    Code::Orphan,
+                    format!("was converted from {}, which is no longer among the sources", source.display()),
+                );
                 outcomes.push(Outcome {
                     destination: Some(path.clone()),
                     ..Outcome::new(&path, Status::Skipped, vec![orphan])

@@ -4,7 +4,7 @@ use std::path::Path;
 use std::{fs, io};
 
 use super::verdict::{self, Verdict};
-use super::write::{self, Staged, unwritable};
+use super::write::{self, Mode, Staged, unwritable};
 use super::{Folder, Input, Outcome, Policy, Status};
 use crate::convert::{Converter, Draft, Route};
 use crate::diagnostic::{Code, Diagnostic, Severity};
@@ -53,8 +53,11 @@ impl Change<'_> {
             && draft.is_ahead
             && self.input.text.is_none()
             && reaches_origin();
+        if matches!(verdict, Verdict::Leave | Verdict::Keep) {
+            outcome.diagnostics.retain(|diagnostic| !matches!(diagnostic.code, Code::Restored | Code::LevelChanged));
+        }
         match self.apply(&verdict, existing.as_deref(), &mut outcome) {
-            Ok(()) if renews => outcome.diagnostics.extend(self.renew().err()),
+            Ok(()) if renews => outcome.diagnostics.extend(self.renew()),
             Ok(()) => {}
             Err(error) => outcome.fail(error),
         }
@@ -103,7 +106,7 @@ impl Change<'_> {
             Verdict::Create => {
                 let is_there = || path.is_file() && fs::read(path).is_ok_and(|there| there == content);
                 // Another run may have been quicker.
-                Staged::new(path, content, false)?
+                Staged::new(path, content, Mode::like(&self.input.path))?
                     .commit()
                     .or_else(|error| if is_there() { Ok(()) } else { Err(error) })
             }
@@ -118,11 +121,14 @@ impl Change<'_> {
     }
 
     /// Brings the source's record up to date, now that its edits are in the origin.
-    fn renew(&self) -> Result<(), Diagnostic> {
-        let Some(text) = verdict::renewed(self.converter.to, self.source, self.draft) else { return Ok(()) };
-        let written = Staged::over(&self.input.path, text.as_bytes(), true).and_then(Staged::commit);
-        written.map_err(|error| {
-            unwritable(&self.input.path, format!("{error}, so its record is out of date")).at_most(Severity::Warning)
+    fn renew(&self) -> Option<Diagnostic> {
+        let (path, text) = (&self.input.path, verdict::renewed(self.converter.to, self.source, self.draft)?);
+        Some(match Staged::over(path, text.as_bytes(), true).and_then(Staged::commit) {
+            Ok(()) => Diagnostic::new(
+                Code::RecordRenewed,
+                "its edits are in the original now, so its record was brought up to date",
+            ),
+            Err(error) => unwritable(path, format!("{error}, so its record is out of date")).at_most(Severity::Warning),
         })
     }
 }

@@ -1,6 +1,6 @@
 //! A destination folder, which hands out file names and agent names so that none is used twice.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::HashMap;
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 
@@ -8,7 +8,7 @@ use crate::agent::{Reading, name};
 use crate::convert::{Draft, Route};
 use crate::files::{self, Found, Walk};
 use crate::host::{Host, Level};
-use crate::record::{Origin, Recorded};
+use crate::record::{Origin, Recorded, Sum};
 
 pub(crate) struct Folder<'h> {
     pub root: PathBuf,
@@ -18,13 +18,19 @@ pub(crate) struct Folder<'h> {
     /// Whether there was anything to find here when the run began.
     pub(super) existed: bool,
     /// In lower case, since some file systems ignore case.
-    claimed: HashSet<String>,
+    claimed: HashMap<String, Claim>,
     /// The source's name for each name that is given out, by [`name::identity`].
     names: HashMap<String, String>,
     /// The last number that was added to each path or name, so that many clashes stay cheap.
     numbers: HashMap<String, usize>,
     /// Read only when a result is not found at once.
     residents: Option<Residents>,
+}
+
+struct Claim {
+    name: String,
+    sum: Sum,
+    round: usize,
 }
 
 /// A file that is in the folder already.
@@ -54,7 +60,7 @@ impl<'h> Folder<'h> {
             level,
             host,
             existed,
-            claimed: HashSet::new(),
+            claimed: HashMap::new(),
             names: HashMap::new(),
             numbers: HashMap::new(),
             residents: None,
@@ -62,11 +68,19 @@ impl<'h> Folder<'h> {
     }
 
     pub(super) fn is_claimed(&self, relative: &Path) -> bool {
-        self.claimed.contains(&folded(relative))
+        self.claimed.contains_key(&folded(relative))
     }
 
-    pub(super) fn claim(&mut self, relative: &Path, draft: &Draft) {
-        self.claimed.insert(folded(relative));
+    /// The round in which another conversion of the same original claimed the path, if one did.
+    pub(super) fn round_of_twin(&self, relative: &Path, draft: &Draft) -> Option<usize> {
+        let is_twin = |claim: &&Claim| {
+            claim.name == draft.name && (claim.sum == draft.origin.sum || draft.origin.place.level.is_some())
+        };
+        self.claimed.get(&folded(relative)).filter(is_twin).map(|claim| claim.round)
+    }
+
+    pub(super) fn claim(&mut self, relative: &Path, draft: &Draft, round: usize) {
+        self.claimed.insert(folded(relative), Claim { name: draft.name.clone(), sum: draft.origin.sum, round });
         self.names.entry(name::identity(self.host, &draft.name)).or_insert_with(|| draft.source_name().to_owned());
     }
 
@@ -142,7 +156,7 @@ impl<'h> Folder<'h> {
         loop {
             *number += 1;
             let path = numbered(&base, *number);
-            if !self.claimed.contains(&folded(&path)) && resident(&path).is_none() {
+            if !self.claimed.contains_key(&folded(&path)) && resident(&path).is_none() {
                 return path;
             }
         }

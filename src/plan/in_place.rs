@@ -1,12 +1,10 @@
 //! Rewriting a file where it lies.
 
-use std::collections::BTreeSet;
-
 use super::write::{self, Staged, unwritable};
 use super::{Converted, Input, Outcome, Policy, Status};
 use crate::agent::{Grants, Reading};
 use crate::convert::{Converter, Route};
-use crate::diagnostic::{Code, Diagnostic, listed, ticked};
+use crate::diagnostic::{Code, Diagnostic, Severity, listed, ticked};
 use crate::host::{Host, Role};
 
 pub(crate) fn convert(converter: &Converter, policy: &Policy, input: &Input) -> Outcome {
@@ -18,7 +16,13 @@ pub(crate) fn convert(converter: &Converter, policy: &Policy, input: &Input) -> 
     let reader =
         input.host.or_else(|| to.others().find(|other| other.shares_folder_with(to) && !other.table.files.guest));
     if let Some(reader) = reader.filter(|&reader| reader != to && draft.route == Route::Forward) {
-        outcome.diagnostics.extend(what_it_loses(reader, &source, &draft.text));
+        let changes = what_changes(reader, &source, &draft.text).into_iter();
+        outcome.diagnostics.extend(
+            changes.map(|change| if converter.allow_widening { change.at_most(Severity::Warning) } else { change }),
+        );
+        if !policy.admits(&mut outcome.diagnostics) {
+            return Outcome { status: Status::Failed, ..outcome };
+        }
     }
     let needs_backup = !converter.record && draft.route == Route::Forward;
     rewrite(policy, (&source, &draft.text), needs_backup, outcome)
@@ -40,27 +44,33 @@ pub(crate) fn rewrite(policy: &Policy, (old, new): (&str, &str), needs_backup: b
 }
 
 /// What changes for a host that goes on reading a file that is now another's.
-fn what_it_loses(reader: Host, old: &str, new: &str) -> Option<Diagnostic> {
-    let (old, new) = (Reading::new(reader, old).ok()?, Reading::new(reader, new).ok()?);
-    let before = old.actual()?;
-    let Some(after) = new.actual() else {
-        return Some(Diagnostic::new(
-            Code::SharedFolder,
-            format!("{reader} still reads this folder, and will now skip the file"),
-        ));
-    };
-    let (had, has) = (Grants::of(reader, before), Grants::of(reader, after));
+fn what_changes(reader: Host, old: &str, new: &str) -> Vec<Diagnostic> {
+    let report =
+        |code, effect: String| Diagnostic::new(code, format!("{reader} still reads this folder, and {effect}"));
+    let actual = |text| Reading::new(reader, text).ok()?.actual().cloned();
+    let Some(before) = actual(old) else { return Vec::new() };
+    let Some(after) = actual(new) else { return vec![report(Code::SharedFolder, "will now skip the file".to_owned())] };
+    let (had, has) = (Grants::of(reader, &before), Grants::of(reader, &after));
     let tools = had.tools.iter().filter(|name| !has.has(name) && (had.is_certain(name) || before.allowed().is_some()));
     let roles = before
         .values
         .keys()
         .filter(|role| !matches!(role, Role::Tools | Role::DeniedTools) && before.get(role) != after.get(role));
-    let keys: BTreeSet<_> = roles.filter_map(|role| Some(reader.field(role)?.key.as_str())).collect();
-    let lost: Vec<_> = keys.iter().chain(tools).map(ticked).collect();
-    (!lost.is_empty()).then(|| {
-        Diagnostic::new(
-            Code::SharedFolder,
-            format!("{reader} still reads this folder, and loses {}", listed(&lost, "and")),
-        )
-    })
+    let keys = roles.filter_map(|role| Some(format!("the old {}", ticked(&reader.field(role)?.key))));
+    let lost: Vec<_> = keys.chain(tools.map(ticked)).collect();
+    let abilities = had.abilities();
+    let is_new = |name: &&&str| {
+        !had.has(name)
+            && reader
+                .tool(name)
+                .and_then(|tool| tool.ability.as_deref())
+                .is_none_or(|ability| !abilities.contains(ability))
+    };
+    let gained: Vec<_> = has.tools.iter().filter(is_new).map(ticked).collect();
+    let changes = [(Code::SharedFolder, "loses", lost), (Code::Widened, "would gain", gained)];
+    changes
+        .into_iter()
+        .filter(|(.., names)| !names.is_empty())
+        .map(|(code, verb, names)| report(code, format!("{verb} {}", listed(names, "and"))))
+        .collect()
 }

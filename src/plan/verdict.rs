@@ -7,7 +7,7 @@ use crate::convert::{Converter, Draft, Route, original_of, with_record};
 use crate::diagnostic::{listed, ticked};
 use crate::document::with_line_ends;
 use crate::host::{Host, Role};
-use crate::record::{Flag, Origin, Recorded, Sum};
+use crate::record::{self, Flag, Origin, Record, Recorded, Sum};
 
 pub(super) enum Verdict {
     Create,
@@ -32,9 +32,11 @@ pub(super) fn decide(converter: &Converter, source: &str, draft: &Draft, existin
         both.map_or_else(|| vec!["all of its text".to_owned()], |(ours, theirs)| differences(ours, theirs));
     let conflict = |reason: &str| {
         let lost = if differences.is_empty() { "comments and layout".to_owned() } else { listed(&differences, "and") };
-        Verdict::Conflict(format!("{reason}; --force would replace {lost}"))
+        Verdict::Conflict(format!(
+            "{reason}; compare them with --diff, and merge by hand or let --force replace {lost}"
+        ))
     };
-    let is_kin = both.is_some_and(|(ours, theirs)| are_kin(ours, theirs));
+    let is_kin = both.is_some_and(|(ours, theirs)| are_kin(ours, theirs, draft.origin.place.level.is_some()));
     let original = draft.original.as_deref().unwrap_or(source);
 
     if draft.route == Route::Back {
@@ -51,12 +53,12 @@ pub(super) fn decide(converter: &Converter, source: &str, draft: &Draft, existin
                 if differences.is_empty()
                     && draft.route == Route::Forward
                     && converter.record
-                    && crate::record::start(&theirs.document).is_none() =>
+                    && record::start(&theirs.document).is_none() =>
             {
                 adopt(to, original, draft, theirs).map_or_else(|| conflict("cannot take a record"), Verdict::Adopt)
             }
             Some(_) if differences.is_empty() && !converter.record => Verdict::Leave,
-            _ => conflict("was not written from this file"),
+            _ => conflict("has no record that ties it to this file"),
         };
     };
     let record = &recorded.record;
@@ -95,7 +97,7 @@ pub(super) fn renewed(home: Host, source: &str, draft: &Draft) -> Option<String>
     let current = home.hosts.get(&recorded.record.host)?;
     let (original, file) = (Reading::new(home, &draft.text).ok()?, Reading::new(current, &recorded.bare).ok()?);
     let origin = Origin { sum: Sum::of(&draft.text), ..draft.origin.clone() };
-    let text = crate::record::Record::between(origin, &original, &file).added_to(&file.document);
+    let text = Record::between(origin, &original, &file).added_to(&file.document);
     (original_of(&Recorded::find(&text).ok()??, current)? == draft.text).then_some(text)
 }
 
@@ -103,10 +105,10 @@ fn prompt(reading: &Reading) -> Sum {
     Sum::of(reading.document.body().trim())
 }
 
-/// Whether one file can be an edit of the other.
-fn are_kin(one: &Reading, other: &Reading) -> bool {
-    [Role::Name, Role::Description].iter().any(|role| one.agent.get(role) == other.agent.get(role))
-        || prompt(one) == prompt(other)
+/// Whether one file can be an edit of the other. A path in a host's own folder says more than any other.
+fn are_kin(one: &Reading, other: &Reading, is_in_own_folder: bool) -> bool {
+    let share = |role| one.agent.get(role) == other.agent.get(role);
+    share(&Role::Name) || prompt(one) == prompt(other) || (is_in_own_folder && share(&Role::Description))
 }
 
 /// The parts of `theirs` that are not as in `ours`, formatting aside.

@@ -25,10 +25,10 @@ pub(crate) struct Staged {
 
 impl Staged {
     /// Stages a file that does not exist yet.
-    pub fn new(path: &Path, content: &[u8], is_executable: bool) -> io::Result<Self> {
+    pub fn new(path: &Path, content: &[u8], mode: Mode) -> io::Result<Self> {
         let folder = parent(path);
-        let mut file = temporary_in(folder, is_executable)
-            .or_else(|_| fs::create_dir_all(folder).and_then(|()| temporary_in(folder, is_executable)))?;
+        let mut file = temporary_in(folder, mode)
+            .or_else(|_| fs::create_dir_all(folder).and_then(|()| temporary_in(folder, mode)))?;
         file.as_file_mut().write_all(content)?;
         Ok(Self { temporary: file.into_temp_path(), destination: path.to_owned(), replaces: false })
     }
@@ -42,7 +42,7 @@ impl Staged {
         if permissions.readonly() {
             return Err(io::Error::new(io::ErrorKind::PermissionDenied, "the file is read-only"));
         }
-        let mut file = temporary_in(parent(&destination), false)?;
+        let mut file = temporary_in(parent(&destination), Mode::PRIVATE)?;
         file.as_file().set_permissions(permissions)?;
         file.as_file_mut().write_all(content)?;
         if is_only_copy {
@@ -67,19 +67,40 @@ pub(crate) fn parent(path: &Path) -> &Path {
     path.parent().filter(|parent| !parent.as_os_str().is_empty()).unwrap_or(Path::new("."))
 }
 
-/// A builder of temporary files or folders with the modes that the user's umask leaves.
-pub(crate) fn builder(is_executable: bool) -> Builder<'static, 'static> {
-    let mut builder = Builder::new();
-    builder.prefix(".agentconv-").suffix(".tmp");
-    #[cfg(unix)]
-    builder.permissions(std::os::unix::fs::PermissionsExt::from_mode(if is_executable { 0o777 } else { 0o666 }));
-    #[cfg(not(unix))]
-    let _ = is_executable;
-    builder
+/// The permission bits of a new file, before the user's umask. Only Unix has them.
+#[derive(Clone, Copy)]
+pub(crate) struct Mode(u32);
+
+impl Mode {
+    const PRIVATE: Self = Self(0o600);
+    pub const FILE: Self = Self(0o666);
+    pub const FOLDER: Self = Self(0o777);
+
+    /// As `cp` would have it, since a private file may hold a server's key. Its owner can write it.
+    pub fn like(source: &Path) -> Self {
+        #[cfg(unix)]
+        let bits = fs::metadata(source).map(|metadata| std::os::unix::fs::MetadataExt::mode(&metadata));
+        #[cfg(not(unix))]
+        let bits = fs::metadata(source).map(|_| Self::FILE.0);
+        bits.map_or(Self::FILE, |bits| Self(bits & Self::FOLDER.0 | Self::PRIVATE.0))
+    }
+
+    pub fn is_executable(self) -> bool {
+        self.0 & 0o100 != 0
+    }
+
+    /// A builder of temporary files or folders with this mode.
+    pub fn builder(self) -> Builder<'static, 'static> {
+        let mut builder = Builder::new();
+        builder.prefix(".agentconv-").suffix(".tmp");
+        #[cfg(unix)]
+        builder.permissions(std::os::unix::fs::PermissionsExt::from_mode(self.0));
+        builder
+    }
 }
 
-fn temporary_in(folder: &Path, is_executable: bool) -> io::Result<tempfile::NamedTempFile> {
-    builder(is_executable).tempfile_in(folder)
+fn temporary_in(folder: &Path, mode: Mode) -> io::Result<tempfile::NamedTempFile> {
+    mode.builder().tempfile_in(folder)
 }
 
 /// Copies a file to a name that no host loads, and says so.
@@ -88,7 +109,7 @@ pub(crate) fn back_up(path: &Path) -> io::Result<Diagnostic> {
         |number: u32| path.with_added_extension(if number == 1 { "bak".to_owned() } else { format!("{number}.bak") });
     let backup =
         (1..u32::MAX).map(numbered).find(|backup| fs::symlink_metadata(backup).is_err()).unwrap_or_else(|| numbered(1));
-    let file = temporary_in(parent(path), false)?;
+    let file = temporary_in(parent(path), Mode::PRIVATE)?;
     fs::copy(path, file.path())?;
     file.as_file().sync_data()?;
     file.persist_noclobber(&backup)?;

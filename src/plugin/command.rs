@@ -9,7 +9,8 @@ use crate::diagnostic::{Code, Diagnostic, ticked};
 
 const ARGUMENTS: &str = "{{args}}";
 
-/// Everything that has a meaning in either host. A file reference needs a dot or a slash, or it is a handle.
+/// Everything that has a meaning in either host. A file reference has to look like a path, and not
+/// like a handle or a package.
 static FORMS: LazyLock<Option<Regex>> = LazyLock::new(|| {
     let forms = [
         r"(?s)```!\s*\n(?<block>.*?)\n?```",
@@ -17,8 +18,8 @@ static FORMS: LazyLock<Option<Regex>> = LazyLock::new(|| {
         r"(?<position>\$ARGUMENTS\[\d+\]|\$\d\b)",
         r"(?<argument_file>@\$ARGUMENTS)",
         r"(?<arguments>\$ARGUMENTS)",
-        r"(?<space>^|\s)@(?<file>[\w.~/-]*[./][\w./-]*[\w/])",
-        r"(?<active>!\{|\{\{args\}\})",
+        r"(?<space>^|\s)@(?<file>\.{1,2}/[\w./-]*[\w/]|[\w./-]*\.[A-Za-z]\w*|[\w./-]+/\B)",
+        r"(?<active>!\{|\{\{args\}\}|\B@\{[^{}\s]*[./][^{}\s]*\})",
     ];
     Regex::new(&forms.join("|")).ok()
 });
@@ -27,40 +28,46 @@ static FORMS: LazyLock<Option<Regex>> = LazyLock::new(|| {
 pub(super) fn body(body: &str, offset: usize, spelling: &Spelling, losses: &mut Vec<Diagnostic>) -> String {
     let mut reported = std::collections::HashSet::new();
     let (mut counted, mut in_fence) = (0, false);
-    let translate = |found: &Captures| {
-        let Some(whole) = found.get(0) else { return String::new() };
-        let mut warn = |problem: &'static str| {
-            let warning = Diagnostic::new(Code::PartChanged, format!("{} {problem}", ticked(whole.as_str())));
-            losses.extend(
-                reported
-                    .insert(problem)
-                    .then(|| warning.at(offset + whole.start()..offset + whole.end()).about(whole.as_str())),
-            );
-        };
-        in_fence ^= body[counted..whole.start()].matches("```").count() % 2 == 1;
-        counted = whole.end();
-        let part = |name| found.name(name).map(|part| part.as_str());
-        if let Some(command) = part("block").or(part("shell")) {
-            let command = spelling.shell(command).replace("\"$ARGUMENTS\"", ARGUMENTS).replace("$ARGUMENTS", ARGUMENTS);
-            if is_balanced(&command) {
-                return format!("!{{{command}}}");
+    let translate =
+        |found: &Captures| {
+            let Some(whole) = found.get(0) else { return String::new() };
+            let mut warn = |problem: &'static str| {
+                let warning = Diagnostic::new(Code::PartChanged, format!("{} {problem}", ticked(whole.as_str())));
+                losses.extend(
+                    reported
+                        .insert(whole.as_str().to_owned())
+                        .then(|| warning.at(offset + whole.start()..offset + whole.end()).about(whole.as_str())),
+                );
+            };
+            in_fence ^= body[counted..whole.start()].matches("```").count() % 2 == 1;
+            counted = whole.end();
+            let part = |name| found.name(name).map(|part| part.as_str());
+            if let Some(command) = part("block").or(part("shell")) {
+                if command.split('$').skip(1).any(|rest| {
+                    rest.starts_with(|first: char| first.is_ascii_digit()) || rest.starts_with("ARGUMENTS[")
+                }) {
+                    warn("gets no single argument: an extension's command gets its arguments as one");
+                }
+                let command = shell(command, &spelling.root);
+                if is_balanced(&command) {
+                    return format!("!{{{command}}}");
+                }
+                warn("is not run, because its braces do not pair up");
+            } else if let Some(file) = part("file").filter(|_| !in_fence) {
+                return format!("{}@{{{file}}}", part("space").unwrap_or_default());
+            } else if part("argument_file").is_some() {
+                warn("gives the file's name, and no longer its content");
+                return ARGUMENTS.to_owned();
+            } else if part("arguments").is_some() {
+                return ARGUMENTS.to_owned();
+            } else if part("position").is_some() {
+                warn("stays literal text: an extension's command gets its arguments as one");
+            } else if let Some(active) = part("active") {
+                warn("got a space, because it is plain text in the plugin and would act in the extension");
+                return active.replacen('{', if active == ARGUMENTS { "{ " } else { " {" }, 1);
             }
-            warn("is not run, because its braces do not pair up");
-        } else if let Some(file) = part("file").filter(|_| !in_fence) {
-            return format!("{}@{{{file}}}", part("space").unwrap_or_default());
-        } else if part("argument_file").is_some() {
-            warn("gives the file's name, and no longer its content");
-            return ARGUMENTS.to_owned();
-        } else if part("arguments").is_some() {
-            return ARGUMENTS.to_owned();
-        } else if part("position").is_some() {
-            warn("stays literal text: an extension's command gets its arguments as one");
-        } else if let Some(active) = part("active") {
-            warn("got a space, because it is plain text in the plugin and would act in the extension");
-            return active.replacen('{', if active == ARGUMENTS { "{ " } else { " {" }, 1);
-        }
-        whole.as_str().to_owned()
-    };
+            whole.as_str().to_owned()
+        };
     let translated = FORMS.as_ref().map_or(body.into(), |forms| forms.replace_all(body, translate));
     let referenced = format!("@{ROOT}");
     if let Some(at) = body.find(&referenced) {
@@ -84,6 +91,32 @@ pub(super) fn in_skill(body: &str, offset: usize) -> Option<Diagnostic> {
             .at(offset + found.start()..offset + found.end())
             .about(found.as_str()),
     )
+}
+
+/// A shell command with its arguments and the extension's `root`, each outside any quotes that would spoil it.
+fn shell(command: &str, root: &str) -> String {
+    let (mut out, mut rest, mut quote) = (String::new(), command, None);
+    while let Some(character) = rest.chars().next() {
+        if let Some(after) = rest.strip_prefix("$ARGUMENTS") {
+            // The host quotes them itself.
+            let mark = quote.map(String::from).unwrap_or_default();
+            out += &format!("{mark}{ARGUMENTS}{mark}");
+            rest = after;
+        } else if let Some((after, below_home)) = rest.strip_prefix(ROOT).zip(root.strip_prefix('~')) {
+            out += if quote == Some('\'') { "'\"$HOME\"'" } else { "$HOME" };
+            out += below_home;
+            rest = after;
+        } else {
+            let escaped = rest.chars().nth(1).filter(|_| character == '\\' && quote != Some('\''));
+            if matches!(character, '"' | '\'') && quote.is_none_or(|open| open == character) {
+                quote = quote.is_none().then_some(character);
+            }
+            let (taken, after) = rest.split_at(character.len_utf8() + escaped.map_or(0, char::len_utf8));
+            out += taken;
+            rest = after;
+        }
+    }
+    ["\"\"", "''"].iter().fold(out, |out, empty| out.replace(&format!("{empty}{ARGUMENTS}{empty}"), ARGUMENTS))
 }
 
 fn is_balanced(command: &str) -> bool {

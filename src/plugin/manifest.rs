@@ -31,7 +31,15 @@ pub(super) struct Parts {
 
 impl Parts {
     pub fn of(plugin: &mut Plugin, key: &str, default: &str) -> Result<Self, Problem> {
-        let files = plugin.places(key, default, false);
+        let is_bundle =
+            |file: &PathBuf| file.extension().is_some_and(|extension| extension == "mcpb" || extension == "dxt");
+        let (bundles, files): (Vec<_>, Vec<_>) = plugin.places(key, default, false).into_iter().partition(is_bundle);
+        for bundle in bundles {
+            plugin.report(
+                &bundle,
+                Diagnostic::new(Code::PartDropped, "an extension cannot start a server from a bundle"),
+            );
+        }
         let read: Vec<_> = files.iter().map(|file| plugin.read_object(file)).collect::<Result<_, _>>()?;
         let inline = plugin.stated(key).into_iter().filter_map(|value| value.as_object().cloned());
         let unwrapped =
@@ -128,7 +136,13 @@ pub(super) fn hooks(carrier: &mut Carrier, parts: &Parts) -> Map<String, Value> 
 }
 
 /// The manifest's text, with the plugin's variables as the extension's.
-pub(super) fn text(manifest: Map<String, Value>, spelling: &Spelling, losses: &mut Vec<Diagnostic>) -> String {
+pub(super) fn text(mut manifest: Map<String, Value>, spelling: &Spelling, losses: &mut Vec<Diagnostic>) -> String {
+    let events = manifest.get_mut("hooks").and_then(Value::as_object_mut).into_iter().flat_map(Map::values_mut);
+    for group in events.filter_map(Value::as_array_mut).flatten() {
+        if let Some(Value::String(matcher)) = group.get_mut("matcher") {
+            *matcher = spelling.matcher(matcher);
+        }
+    }
     let text = format!("{:#}\n", Value::from(manifest));
     losses.extend(spelling.warnings(&text, false));
     spelling.manifest(&text)

@@ -42,7 +42,13 @@ impl Plugin {
     fn open(folder: &Path, shown: PathBuf, entry: Map<String, Value>) -> Result<Self, Problem> {
         let root = real_path(folder);
         if !root.is_dir() {
-            return Err((shown, Diagnostic::new(Code::BrokenPlugin, "there is no such folder")));
+            return Err((
+                shown,
+                Diagnostic::new(
+                    Code::BrokenPlugin,
+                    if root.exists() { "this is not a folder" } else { "there is no such folder" },
+                ),
+            ));
         }
         let mut plugin = Self { root, shown, name: String::new(), manifest: Map::new(), entry, problems: Vec::new() };
         plugin.manifest = plugin.read_object(Path::new(MANIFEST))?.unwrap_or_default();

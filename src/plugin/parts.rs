@@ -17,6 +17,7 @@ use crate::files::real_path;
 use crate::host::{Host, Level};
 use crate::plan::{Outcome, Status};
 use crate::record::Place;
+use crate::registry::replaced_built_in;
 
 const SKILL: &str = "SKILL.md";
 
@@ -98,6 +99,7 @@ impl Builder<'_> {
             }
             relocate_between(loader, &mut diagnostics, &text, &original);
             self.explain_ignored(&mut diagnostics);
+            diagnostics.extend(draft.as_ref().and_then(|draft| replaced_built_in(to, &draft.name)));
             diagnostics.extend(self.spelling.warnings(&original, true));
             let stem = unique(
                 &mut files,
@@ -115,12 +117,17 @@ impl Builder<'_> {
         }
     }
 
-    /// The plugin loader's blind spots would otherwise be reported as another host's fields.
+    /// Rewords what would be said of an ordinary file: the plugin loader skips none, and has blind spots.
     fn explain_ignored(&self, diagnostics: &mut Vec<Diagnostic>) {
         let from = self.importer.from;
         let is_blind = |diagnostic: &Diagnostic| {
             diagnostic.field.as_ref().is_some_and(|key| from.table.plugins.ignored_fields.contains(key))
         };
+        for skip in diagnostics.iter_mut().filter(|diagnostic| diagnostic.code == Code::HostSkips) {
+            let reason = skip.message.split_once("skips this file").map_or("", |(_, reason)| reason);
+            (skip.code, skip.message) =
+                (Code::Misread, format!("{from} does not read this frontmatter as written{reason}"));
+        }
         diagnostics.retain(|diagnostic| !(is_blind(diagnostic) && diagnostic.code == Code::FieldDisarmed));
         for diagnostic in diagnostics.iter_mut().filter(|diagnostic| is_blind(diagnostic)) {
             let key = diagnostic.field.as_deref().map(ticked).unwrap_or_default();
@@ -218,10 +225,14 @@ impl Builder<'_> {
         for (path, problem) in problems {
             self.plugin.report(&path, problem);
         }
+        let is_list = |path: &&PathBuf| path.ends_with(update::CHECKSUMS) && path.iter().count() > 1;
+        let earlier_imports: Vec<_> =
+            files.iter().filter(is_list).filter_map(|list| Some(list.parent()?.to_owned())).collect();
         let (output, rules) = (real_path(output), &self.importer.rules);
         let is_own = |path: &Path| {
             path.starts_with(".claude-plugin")
                 || path == Path::new(update::CHECKSUMS)
+                || earlier_imports.iter().any(|folder| path.starts_with(folder))
                 || self.plugin.root.join(path).starts_with(&output)
         };
         for path in files.into_iter().filter(|path| !self.used.contains(path) && !is_own(path)) {

@@ -67,12 +67,9 @@ impl Spelling {
         self.tools(text).replace(ROOT, &self.root).replace(PROJECT, ".")
     }
 
-    /// A shell command in a prompt. A tilde would not be expanded between quotes.
-    pub fn shell(&self, text: &str) -> String {
-        text.replace(
-            ROOT,
-            &self.root.strip_prefix('~').map_or_else(|| self.root.clone(), |rest| format!("$HOME{rest}")),
-        )
+    /// A hook's matcher, which may stand for all of the plugin's servers at once.
+    pub fn matcher(&self, matcher: &str) -> String {
+        self.tools(matcher).replace(&self.prefix, &format!("{}({})", mcp::PREFIX, self.servers.join("|")))
     }
 
     /// A text of the manifest, where the host has variables of its own.
@@ -91,12 +88,20 @@ impl Spelling {
             );
             Diagnostic::new(Code::PluginRoot, message).at(span)
         });
-        let unfilled = [DATA, "${user_config."].into_iter().filter_map(|variable| {
+        let unfilled = [DATA, "${CLAUDE_SESSION_ID}", "${user_config."].into_iter().filter_map(|variable| {
             let warning =
                 Diagnostic::new(Code::PartChanged, format!("an extension has no value for {}", ticked(variable)))
                     .about(variable);
             find(variable).map(|span| if is_prompt { warning.at(span) } else { warning })
         });
-        root.into_iter().chain(unfilled).collect()
+        let any_plugins = format!("{}plugin_", mcp::PREFIX);
+        let unrenamed = self.tools(text).contains(&any_plugins).then(|| {
+            let message = format!(
+                "a name with {} is not one of this plugin's MCP tools, and matches nothing in an extension",
+                ticked(&any_plugins)
+            );
+            Diagnostic::new(Code::PartChanged, message).about(&any_plugins)
+        });
+        root.into_iter().chain(unfilled).chain(unrenamed).collect()
     }
 }

@@ -13,7 +13,7 @@ use super::extension::{Extension, File};
 use super::manifest;
 use crate::diagnostic::{Code, Diagnostic};
 use crate::files::{self, unreadable};
-use crate::plan::write::{self, Staged, unwritable};
+use crate::plan::write::{self, Mode, Staged, unwritable};
 use crate::plan::{Outcome, Policy, Status};
 use crate::record::Sum;
 
@@ -82,7 +82,7 @@ fn update(files: BTreeMap<PathBuf, File>, folder: &Path, policy: &Policy) -> io:
     let building = is_new
         .then(|| {
             fs::create_dir_all(write::parent(folder))
-                .and_then(|()| write::builder(true).tempdir_in(write::parent(folder)))
+                .and_then(|()| Mode::FOLDER.builder().tempdir_in(write::parent(folder)))
         })
         .transpose()?;
     let (mut outcomes, list) = (Vec::new(), folder.join(CHECKSUMS));
@@ -106,7 +106,10 @@ fn update(files: BTreeMap<PathBuf, File>, folder: &Path, policy: &Policy) -> io:
     for (name, sum) in old.files.iter().filter(|(name, _)| !new.files.contains_key(*name)).collect::<Vec<_>>() {
         let path = folder.join(name);
         if Path::new(name).components().all(|part| matches!(part, Component::Normal(_))) && path.exists() {
-            outcomes.push((path, Diagnostic::new(Code::Orphan, "the plugin no longer has this file")).into());
+            outcomes.push(
+                (path, Diagnostic::new(Code::Orphan, "is from an earlier import, and the plugin no longer gives it"))
+                    .into(),
+            );
             new.files.insert(name.clone(), sum.clone());
         }
     }
@@ -115,7 +118,7 @@ fn update(files: BTreeMap<PathBuf, File>, folder: &Path, policy: &Policy) -> io:
         staged.push(if path.exists() {
             Staged::over(&path, text.as_bytes(), false)
         } else {
-            Staged::new(&path, text.as_bytes(), false)
+            Staged::new(&path, text.as_bytes(), Mode::FILE)
         }?);
     }
     staged.into_iter().try_for_each(Staged::commit)?;
@@ -131,7 +134,11 @@ impl Update<'_> {
         let File { source, text, outcome } = file;
         let (path, target) = (self.folder.join(relative), self.site.join(relative));
         let mut outcome = Outcome { destination: Some(path.clone()), ..outcome };
-        let is_executable = text.is_none() && is_executable(&source);
+        // A script's line ends matter, and a converted text's do not.
+        let (mode, sum_of): (_, fn(&[u8]) -> Sum) = match text {
+            None => (Mode::like(&source), Sum::of_bytes),
+            Some(_) => (Mode::FILE, |content| Sum::of(&String::from_utf8_lossy(content))),
+        };
         let content = match text.map_or_else(|| fs::read(&source), |text| Ok(text.into_bytes())) {
             Ok(content) => content,
             Err(error) => {
@@ -144,12 +151,14 @@ impl Update<'_> {
             Err(_) => None,
         };
         let name = relative.iter().map(|part| part.to_string_lossy()).collect::<Vec<_>>().join("/");
-        let (sum, imported) = (Sum::of_bytes(&content), self.old.files.get(&name).and_then(|sum| Sum::parse(sum)));
-        let present = existing.as_deref().map(Sum::of_bytes);
+        let (sum, imported) = (sum_of(&content), self.old.files.get(&name).and_then(|sum| Sum::parse(sum)));
+        let present = existing.as_deref().map(sum_of);
         let is_edited = present.is_some_and(|present| present != sum && Some(present) != imported);
         outcome.status = match present {
             None => Status::Created,
-            Some(present) if present == sum && (!is_executable || self::is_executable(&path)) => Status::Unchanged,
+            Some(present) if present == sum && (!mode.is_executable() || Mode::like(&path).is_executable()) => {
+                Status::Unchanged
+            }
             _ if is_edited && imported == Some(sum) => Status::Skipped,
             _ if is_edited && !self.policy.force => Status::Conflict,
             _ => Status::Updated,
@@ -180,21 +189,14 @@ impl Update<'_> {
         outcome.diff = str::from_utf8(&content)
             .ok()
             .and_then(|new| self.policy.diff((old.0, old.1.unwrap_or_default()), (&path, new)));
+        if write::leaves(self.folder, &path) {
+            return Err(io::Error::other(format!("a link leads {} out of it", path.display())));
+        }
         if self.policy.write && outcome.status != Status::Conflict {
             outcome.diagnostics.extend(is_edited.then(|| write::back_up(&path)).transpose()?);
-            let staged = Staged::new(&target, &content, is_executable)?;
+            let staged = Staged::new(&target, &content, mode)?;
             self.staged.push(if existing.is_some() { staged.replacing() } else { staged });
         }
         Ok(outcome)
     }
-}
-
-#[cfg(unix)]
-fn is_executable(path: &Path) -> bool {
-    fs::metadata(path).is_ok_and(|metadata| std::os::unix::fs::MetadataExt::mode(&metadata) & 0o100 != 0)
-}
-
-#[cfg(not(unix))]
-fn is_executable(_: &Path) -> bool {
-    false
 }

@@ -40,6 +40,7 @@ impl Record {
         let mut record = Self { origin, host: result.host.id().to_owned(), result: Sum::of(new.text), notes };
         let fails = original.findings.iter().any(|finding| finding.code == Code::DispatchFails);
         record.set(Flag::MixedLineEnds, is_mixed);
+        record.set(Flag::RepeatedKeys, !old.repeated_keys.is_empty());
         record.set(Flag::Faulty, fails || original.actual() != Some(&original.agent));
         record
     }

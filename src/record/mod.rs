@@ -30,12 +30,12 @@ pub(crate) struct Sum(u32);
 
 impl Sum {
     pub fn of(text: &str) -> Self {
-        Self(xxhash_rust::xxh3::xxh3_64(with_line_ends(text, "\n").as_bytes()) as u32)
+        Self::of_bytes(with_line_ends(text, "\n").as_bytes())
     }
 
-    /// Like [`Self::of`] for content that is text. Any other is taken byte for byte.
+    /// Of content whose every byte counts.
     pub fn of_bytes(content: &[u8]) -> Self {
-        str::from_utf8(content).map_or_else(|_| Self(xxhash_rust::xxh3::xxh3_64(content) as u32), Self::of)
+        Self(xxhash_rust::xxh3::xxh3_64(content) as u32)
     }
 
     pub fn parse(word: &str) -> Option<Self> {

@@ -99,6 +99,9 @@ pub(crate) enum Flag {
     /// So a fault in the restored file is not one that an edit brought.
     #[strum(serialize = "the original did not run as written")]
     Faulty,
+    /// So a key that is there twice once the record is replayed was not typed since.
+    #[strum(serialize = "the original repeated a key")]
+    RepeatedKeys,
     /// The file came from an edited conversion, and so must not be overwritten from the origin.
     #[strum(serialize = "the original lacks edits that this file has")]
     Ahead,

@@ -3,7 +3,7 @@
 use serde::Serialize;
 use serde_json::{Map, Value};
 
-use crate::agent::{Grants, Reading};
+use crate::agent::{Grants, Reading, mcp, servers};
 use crate::host::Role;
 
 /// An agent as its host runs it. Every value is in its canonical spelling, and has effect.
@@ -50,7 +50,14 @@ impl Definition {
         let (host, agent) = (reading.host, reading.actual()?);
         let own = |names: Vec<&str>| names.into_iter().map(str::to_owned).collect::<Vec<_>>();
         let grants = Grants::of(host, agent);
-        let (granted, conditional) = grants.tools.iter().partition(|name| grants.is_certain(name));
+        let own_servers =
+            agent.get(&Role::Servers).filter(|_| host.table.servers.bypass_allow_list).map(servers::by_name);
+        let own_servers: Vec<_> =
+            own_servers.iter().flatten().map(|(name, _)| format!("{}{name}", mcp::PREFIX)).collect();
+        let unlisted =
+            own_servers.iter().map(String::as_str).filter(|server| !grants.has(server) && !grants.denies(server));
+        let (granted, conditional) =
+            grants.tools.iter().copied().chain(unlisted).partition(|name| grants.is_certain(name));
         let asks = |name: &&str| host.table.tool_lists.confirms && !host.tool(name).is_some_and(|tool| tool.safe);
         let turn_limit = Role::Plain("turn-limit".to_owned());
         let others = agent

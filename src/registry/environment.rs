@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use std::{env, io};
 
 use crate::files::real_path;
-use crate::host::{Host, Level};
+use crate::host::{AGENTS, Host, Level};
 
 /// The place and the settings that a host would be started with.
 #[derive(Clone, Debug)]
@@ -85,6 +85,3 @@ impl Environment {
         roots.into_iter().map(|root| root.join(AGENTS)).collect()
     }
 }
-
-/// The folder of agents inside a host's own.
-pub(crate) const AGENTS: &str = "agents";

@@ -9,13 +9,13 @@ use std::path::{Path, PathBuf};
 use serde::Serialize;
 
 pub use self::definition::{Definition, Tools};
-pub(crate) use self::environment::AGENTS;
+
 pub use self::environment::Environment;
 use crate::agent::{Reading, likely, name};
 use crate::convert::json;
 use crate::diagnostic::{Code, Diagnostic, listed, ticked};
 use crate::files::{self, Walk, real_path};
-use crate::host::{Host, Level};
+use crate::host::{AGENTS, Host, Level};
 use crate::{plan, plugin};
 
 /// The agents that one host finds in one [`Environment`].
@@ -197,9 +197,10 @@ impl Entry {
 
 fn entries_at(host: Host, environment: &Environment, level: Level, detail: Detail) -> Vec<Entry> {
     let in_folder = |folder: PathBuf| {
-        let Walk { files, problems, .. } = Walk::of(&folder, host.table.files.subfolders);
+        let Walk { files, problems, .. } = Walk::of(&folder, !host.table.files.guest);
         let entries = plan::map(files, |found| {
-            let mut entry = Entry::read(host, level, Some(found.path.clone()), files::read(&found.path));
+            let text = unsearched(host, &found.relative).map_or_else(|| files::read(&found.path), Err);
+            let mut entry = Entry::read(host, level, Some(found.path), text);
             if let Some(definition) = entry.definition.as_mut().filter(|_| detail == Detail::WithoutPrompts) {
                 definition.prompt = String::new();
             }
@@ -242,6 +243,28 @@ fn entries_at(host: Host, environment: &Environment, level: Level, detail: Detai
     }
 }
 
+/// The error for a file that lies where `host` does not look, at `relative` below its folder of agents.
+pub(crate) fn unsearched(host: Host, relative: &Path) -> Option<Diagnostic> {
+    let files = &host.table.files;
+    let message = || format!("{host} skips this file, because it does not search subfolders");
+    (!files.subfolders && !files.guest && relative.iter().count() > 1)
+        .then(|| Diagnostic::new(Code::HostSkips, message()))
+}
+
+/// A warning if an agent of this name would run in place of one of the host's own.
+pub(crate) fn replaced_built_in(host: Host, name: &str) -> Option<Diagnostic> {
+    let built_in = host
+        .table
+        .files
+        .built_in
+        .iter()
+        .find(|built_in| name::identity(host, built_in) == name::identity(host, name))?;
+    Some(
+        Diagnostic::new(Code::ReplacesBuiltIn, format!("takes the place of {host}'s own {}", ticked(built_in)))
+            .about(built_in),
+    )
+}
+
 /// A warning for each of the `agents` of one folder that shares its name, with its index.
 pub(crate) fn duplicates<'a>(
     host: Host,
@@ -252,8 +275,12 @@ pub(crate) fn duplicates<'a>(
         groups.entry(name::identity(host, name)).or_default().push((path, index, name));
     }
     let mut warnings = Vec::new();
-    for mut group in groups.into_values().filter(|group| group.len() > 1) {
+    for mut group in groups.into_values() {
         group.sort_by_key(|(path, ..)| path.as_os_str());
+        group.dedup_by_key(|(path, ..)| *path);
+        if group.len() < 2 {
+            continue;
+        }
         let choice = if host.table.files.first_wins {
             format!("only {}", group[0].0.display())
         } else {

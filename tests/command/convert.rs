@@ -144,3 +144,22 @@ fn a_wrong_call_exits_with_2() {
         assert!(scene.run(2, line).err.starts_with("error"), "{line}");
     }
 }
+
+#[test]
+fn in_place_does_not_lift_a_restriction_for_the_other_reader() {
+    let scene = Scene::new();
+    scene.write(".claude/agents/a.md", agent("aa", "disallowedTools: Bash"));
+    assert_eq!(scene.report(1, "migrate --to qwen --in-place"), ["failed widened"]);
+}
+
+#[test]
+fn unsafe_fixes_are_reported() {
+    let scene = Scene::new();
+    scene.write(".claude/agents/a.md", agent("aa", "allowed-tools: Read"));
+    assert!(
+        scene
+            .run(0, "migrate --to qwen --unsafe-fixes --strict")
+            .out
+            .contains("fixed: Claude Code ignores `allowed-tools`")
+    );
+}

@@ -103,7 +103,9 @@ fn a_command_keeps_its_arguments_shell_and_files() {
 fn a_newer_version_updates_the_folder_around_the_users_edits() {
     let scene = Scene::new();
     scene.write("plugin/agents/a.md", agent("aa", ""));
-    ["both", "gone", "mine", "theirs"].iter().for_each(|name| drop(scene.write(&format!("plugin/{name}.txt"), "1")));
+    for name in ["both", "gone", "mine", "theirs"] {
+        scene.write(&format!("plugin/{name}.txt"), "1");
+    }
     scene.run(0, IMPORT);
     scene
         .write("ext/both.txt", "edit")
@@ -170,4 +172,32 @@ fn a_marketplace_in_a_git_repository_gives_a_folder_for_each_plugin() {
     scene.run(0, "import market -o some --plugin two");
     assert!(scene.files("some").iter().all(|file| file.starts_with("two/")));
     assert!(scene.run(1, "import market -o some --plugin three").out.contains("`one` and `two`"));
+}
+
+#[test]
+fn quotes_in_inline_shell_do_not_spoil_what_is_filled_in() {
+    let scene = Scene::new();
+    scene
+        .write(
+            "plugin/commands/c.md",
+            "!`cat '${CLAUDE_PLUGIN_ROOT}/x' \"a $ARGUMENTS b\"` for @types/node, @{key.txt} and HEAD@{1}",
+        )
+        .run(0, IMPORT);
+    let expected =
+        "!{cat ''\"$HOME\"'/.qwen/extensions/plugin/x' \"a \"{{args}}\" b\"} for @types/node, @ {key.txt} and HEAD@{1}";
+    assert_eq!(scene.read("ext/commands/c.md"), expected);
+}
+
+#[test]
+fn a_matcher_for_all_of_a_plugins_tools_goes_on_matching() {
+    let scene = Scene::new();
+    let hooks =
+        json!({"PreToolUse": [{"matcher": "mcp__plugin_p_.*", "hooks": [{"type": "command", "command": "x"}]}]});
+    scene.write(
+        MANIFEST,
+        json!({"name": "p", "hooks": hooks, "mcpServers": {"a": {"command": "a"}, "b": {"command": "b"}}}).to_string(),
+    );
+    scene.write("plugin/agents/a.md", agent("Explore", "disallowedTools: mcp__plugin_other_s__drop"));
+    assert_eq!(scene.report(0, IMPORT)[0], "created replaces-built-in part-changed");
+    assert_eq!(manifest(&scene)["hooks"]["PreToolUse"][0]["matcher"], "mcp__(a|b).*");
 }

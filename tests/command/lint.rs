@@ -93,3 +93,10 @@ fn the_configuration_counts_and_flags_beat_it() {
     assert!(scene.run(0, "convert team/a.md --to qwen --model sonnet=flag-1").out.contains("model: flag-1\n"));
     assert!(scene.write("agentconv.toml", "exclued = []").run(2, "check").err.contains("exclued"));
 }
+
+#[test]
+fn a_file_where_the_host_does_not_look_is_an_error() {
+    let scene = Scene::new();
+    assert_eq!(scene.write(".qwen/agents/sub/a.md", agent("aa", "")).report(1, "check"), ["failed host-skips"]);
+    assert_eq!(scene.json(0, "list --host qwen")["agents"][0]["state"], "skipped");
+}

@@ -6,8 +6,10 @@ use crate::scene::{Scene, agent};
 
 const CLAUDE: &str = ".claude/agents/team/a.md";
 const QWEN: &str = ".qwen/agents/a.md";
-const THERE: &str = "migrate --to qwen --ignore tool-dropped,field-dropped,restored,limit-lost,enforced-differently";
-const BACK: &str = "migrate --to claude --ignore tool-dropped,field-dropped,restored,limit-lost,enforced-differently";
+const THERE: &str =
+    "migrate --to qwen --ignore tool-dropped,field-dropped,restored,limit-lost,enforced-differently,record-renewed";
+const BACK: &str =
+    "migrate --to claude --ignore tool-dropped,field-dropped,restored,limit-lost,enforced-differently,record-renewed";
 
 fn migrated() -> Scene {
     let scene = Scene::new();
@@ -68,7 +70,7 @@ fn edits_on_both_sides_conflict_until_one_is_forced() {
     scene.edit(CLAUDE, "Read", "Grep");
     let (before, original) = (scene.state(), scene.read(CLAUDE));
     for line in [THERE, BACK] {
-        assert!(scene.run(1, line).out.contains("--force would replace its `tools` and its prompt"));
+        assert!(scene.run(1, line).out.contains("--force replace its `tools` and its prompt"));
     }
     assert_eq!(scene.state(), before);
     assert_eq!(scene.report(0, &format!("{BACK} --force")), ["updated backup-made"]);
@@ -145,4 +147,45 @@ fn a_copy_of_a_converted_file_becomes_an_agent_of_its_own() {
     );
     scene.edit(".claude/agents/0.md", "would.", "might.");
     assert_eq!(scene.report(0, THERE), ["updated", "unchanged"]);
+}
+
+#[test]
+fn a_renamed_copy_never_takes_the_originals_place() {
+    let scene = migrated();
+    let original = scene.read(CLAUDE);
+    scene.write(".qwen/agents/b.md", scene.read(QWEN).replace("name: aa", "name: bb"));
+    scene.run(0, "convert --to claude .qwen/agents/b.md -o .claude/agents");
+    assert_eq!((scene.files(".claude/agents").len(), scene.read(CLAUDE)), (2, original));
+}
+
+#[test]
+fn two_conversions_of_one_original_take_turns_at_it() {
+    let scene = Scene::new();
+    scene.write("~/.claude/agents/a.md", agent("aa", "")).run(0, "migrate --to qwen -o .qwen/agents");
+    scene.run(0, THERE);
+    scene.edit("~/.qwen/agents/a.md", "would.", "might.");
+    assert_eq!(scene.report(0, BACK), ["unchanged", "updated"]);
+    scene.edit(QWEN, "would.", "must.");
+    assert_eq!(scene.report(1, BACK), ["conflict level-changed conflict", "unchanged"]);
+    assert_eq!(scene.files("~/.claude/agents"), ["a.md"]);
+}
+
+#[test]
+fn a_file_that_was_named_alone_returns_to_its_subfolder() {
+    let scene = Scene::new();
+    scene.write(CLAUDE, agent("aa", "")).run(0, &format!("convert --to qwen {CLAUDE} -o .qwen/agents"));
+    scene.edit(QWEN, "would.", "might.");
+    assert_eq!(scene.report(0, BACK), ["updated"]);
+}
+
+#[test]
+fn a_model_chosen_for_one_agent_outlasts_the_users_map() {
+    let (scene, there) = (Scene::new(), "migrate --to qwen --model sonnet=big-1");
+    scene.write(CLAUDE, agent("aa", "model: sonnet")).run(0, there);
+    scene.edit(QWEN, "model: big-1", "model: huge-1");
+    scene.run(0, BACK);
+    assert_eq!(scene.read(CLAUDE), agent("aa", "model: sonnet\n# agentconv 1 keeps for qwen: model: \"huge-1\""));
+    scene.edit(CLAUDE, "would.", "might.");
+    scene.run(0, there);
+    assert!(scene.read(QWEN).contains("\nmodel: huge-1\n"));
 }

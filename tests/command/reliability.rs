@@ -81,7 +81,9 @@ fn a_write_that_fails_leaves_the_old_file_and_no_other() {
 #[test]
 fn two_runs_at_once_agree_and_a_closed_pipe_is_no_failure() {
     let scene = Scene::new();
-    (0..200).for_each(|index| drop(scene.write(&format!("in/{index}.md"), agent(&format!("a{index}"), "tools: Read"))));
+    for index in 0..200 {
+        scene.write(&format!("in/{index}.md"), agent(&format!("a{index}"), "tools: Read"));
+    }
     let mut runs = [(); 2].map(|()| scene.command(&format!("{CONVERT} -v")).spawn().unwrap());
     runs.iter_mut().for_each(|run| drop(run.stdout.take()));
     assert_eq!(runs.map(|mut run| run.wait().unwrap().code()), [Some(0); 2]);
@@ -117,4 +119,13 @@ fn a_link_out_of_a_plugin_is_not_followed() {
         ["created", "created", "skipped outside-plugin", "skipped outside-plugin"]
     );
     assert_eq!(scene.files("ext"), [".agentconv-import.json", "commands/c.md", "qwen-extension.json"]);
+}
+
+#[test]
+fn a_private_file_gives_a_private_result() {
+    let scene = Scene::new();
+    fs::set_permissions(scene.write("in/a.md", agent("aa", "")).path("in/a.md"), Permissions::from_mode(0o400))
+        .unwrap();
+    scene.run(0, CONVERT);
+    assert_eq!(fs::metadata(scene.path("out/a.md")).unwrap().permissions().mode() & 0o777, 0o600);
 }

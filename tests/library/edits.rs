@@ -147,3 +147,52 @@ fn other_line_ends_are_no_edit() {
     let there = text_of(convert("claude", "qwen", RICH)).replace('\n', "\r\n");
     assert_eq!(text_of(convert("qwen", "claude", &there)), RICH.replace('\n', "\r\n"));
 }
+
+#[test]
+fn an_edit_cannot_widen_the_original_through_a_server() {
+    let (list, server) = ("tools: Read, mcp__db__drop", "mcpServers:\n  - db: {command: db}");
+    for (source, typed) in [(list, "mcpServers: {db: {command: db}}"), (server, "tools: [read_file]")] {
+        let there = edited("claude", "qwen", &agent(source), ("name:", &format!("{typed}\nname:")));
+        assert!(codes(&convert("qwen", "claude", &there)).contains(&Code::Widened), "{typed}");
+    }
+    let result = back(&agent(&format!("{list}\n{server}")), ("  - mcp__db__drop\n", ""));
+    assert_eq!(result, agent(&format!("tools: Read\n{server}\ndisallowedTools: mcp__db__drop")));
+}
+
+#[test]
+fn a_slip_does_not_cost_the_original_a_restriction() {
+    let there = edited("claude", "qwen", &agent("permissionMode: plan"), ("approvalMode: plan", "approvalMode: Plan"));
+    assert_eq!(convert("qwen", "claude", &there).text, None);
+}
+
+#[test]
+fn a_hook_keeps_its_condition_when_hooks_change_places() {
+    let group = |matcher, more| {
+        format!("    - matcher: {matcher}\n      hooks:\n        - type: command\n          command: x\n{more}")
+    };
+    let hooks = |groups: [String; 2]| agent(format!("hooks:\n  PostToolUse:\n{}", groups.concat()).trim_end());
+    let (bash, write) = (group("Bash", "          if: Bash(ls)\n"), group("Write", ""));
+    let (shell, write_file) = (group("run_shell_command", ""), group("write_file", ""));
+    let result = back(
+        &hooks([bash.clone(), write.clone()]),
+        (&[&*shell, &write_file].concat(), &[&*write_file, &shell].concat()),
+    );
+    assert_eq!(result, hooks([write, bash]));
+}
+
+#[test]
+fn what_is_typed_beside_an_entry_arrives_once() {
+    arrives(("  - read_file\n", "  - read_file # needed\n"), ("tools: Read", "# needed\ntools: Read"));
+    assert_eq!(
+        back(&agent("color: magenta"), ("name:", "color: red\nname:")),
+        agent("").replace("name:", "color: red\nname:")
+    );
+}
+
+#[test]
+fn a_new_name_is_made_one_that_the_origin_runs() {
+    let there = edited("qwen", "claude", &agent(""), ("name: helper", "name: My Helper"));
+    let home = convert("claude", "qwen", &there);
+    assert_eq!(codes(&home), [Code::NameChanged]);
+    assert_eq!(text_of(home), agent("").replace("helper", "my-helper"));
+}

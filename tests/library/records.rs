@@ -33,6 +33,7 @@ fn every_note_of_version_1_opens() {
         "the prompt has gained: More.",
         "the line ends were mixed",
         "the original did not run as written",
+        "the original repeated a key",
         "the original lacks edits that this file has",
     ];
     let lines =

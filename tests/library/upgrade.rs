@@ -106,3 +106,28 @@ fn upgrading_a_converted_file_keeps_its_way_back() {
         agent("tools: Read, TodoWrite\neffort: high\nmaxTurns: 4")
     );
 }
+
+#[test]
+fn no_fix_harms_the_users_own_keys() {
+    for (id, lines) in [
+        ("claude", "mode: subagent\nbooks: [x]"),
+        ("claude", "tools: [Agent(a, b), Read]"),
+        ("qwen", "modelConfig:\n  model: &m tiny\nfallback: *m"),
+    ] {
+        assert_eq!(upgrade_with_unsafe_fixes(host(id), &agent(lines)), agent(lines));
+    }
+    let twice = upgrade_with_unsafe_fixes(host("claude"), &agent("allowed-tools: Read\nallowedTools: Bash"));
+    assert_eq!(twice, agent("tools: Read\nallowedTools: Bash"));
+}
+
+#[test]
+fn a_restriction_with_a_way_around_it_is_found() {
+    let first = |id, lines| check(host(id), &agent(lines)).first().map(|finding| (finding.code, finding.severity));
+    let hook = "hooks: {PreToolUse: [{matcher: ^Bash$, hooks: [{type: command, command: x}]}]}";
+    assert_eq!(first("qwen", hook), Some((Code::VoidRestriction, Severity::Error)));
+    assert_eq!(
+        first("claude", "disallowed-tools: Bash\ndisallowedTools: Write"),
+        Some((Code::VoidRestriction, Severity::Error))
+    );
+    assert_eq!(first("qwen", "disallowedTools: Shell"), Some((Code::VoidRestriction, Severity::Warning)));
+}

@@ -6,7 +6,7 @@ use super::{ALL, NONE, items, resolve, unscoped};
 use crate::agent::mcp::McpName;
 use crate::agent::reading::whole;
 use crate::agent::{Agent, Grants, likely};
-use crate::diagnostic::{Code, Diagnostic, Edit, Safety, ticked};
+use crate::diagnostic::{Code, Diagnostic, Edit, Safety, Severity, ticked};
 use crate::document::list::Item;
 use crate::document::{Fields, lookup};
 use crate::host::schema::Offered;
@@ -27,6 +27,13 @@ pub(in crate::agent) fn check(host: Host, fields: &Fields, agent: &Agent) -> Vec
                 list.check(index, item)
                     .map(|finding| finding.at(item.span()).in_field(&row.key).about(unscoped(item.name))),
             );
+        }
+        if field.node.items().is_some() && items.iter().any(|item| item.name.contains('(') != item.name.contains(')')) {
+            // Mending one half of an entry would leave the other behind.
+            for finding in &mut findings[before..] {
+                finding.fix = None;
+                finding.message += "; between brackets, an entry with a comma needs quotes";
+            }
         }
         if *role == Role::Tools && host.table.tool_lists.needs_one_tool {
             let has_dead_entry = findings[before..].iter().any(|finding| finding.code == Code::IgnoredTool);
@@ -63,10 +70,22 @@ impl<'a> List<'a> {
                 Diagnostic::new(Code::Deprecated, format!("{} is an old name of {}", ticked(name), ticked(canonical)));
             return Some(finding.with_fix(Safety::Safe, edit(Some(item.name.replacen(name, canonical, 1)))));
         }
+        if let Some(other) = self.second_way(canonical) {
+            let message = format!("denying {} leaves {}, which can do the same", ticked(name), ticked(other));
+            return Some(Diagnostic::new(Code::VoidRestriction, message).at_most(Severity::Warning));
+        }
         let verb = if *self.role == Role::Tools { "grants" } else { "denies" };
         let message =
             || format!("{} {verb} the whole tool: no host enforces a scope in an agent's list", ticked(item.name));
         (name != item.name).then(|| Diagnostic::new(Code::IgnoredScope, message()))
+    }
+
+    /// A tool that the agent keeps, and that includes the ability of a denied one.
+    fn second_way(&self, denied: &str) -> Option<&'a str> {
+        let ability = self.host.tool(denied).filter(|_| *self.role == Role::DeniedTools)?.ability.as_ref()?;
+        let mut others =
+            self.host.usable_tools().filter(|tool| tool.includes.contains(ability)).map(|tool| tool.name.as_str());
+        others.find(|name| self.grants().has(name) && self.grants().is_certain(name))
     }
 
     fn check_ignored(&self, item: &Item<'a>, edit: &dyn Fn(Option<String>) -> Edit) -> Option<Diagnostic> {

@@ -41,7 +41,9 @@ pub(super) fn render(report: &Report, global: &Global) -> String {
     // Beside a result on standard output, silence means that all is well.
     if report.stream == Stream::Out || report.outcomes.len() > 1 {
         let is_listed = |outcome: &&Outcome| {
-            report.kind != Kind::Findings && (global.verbose || (is_few && outcome.status != Status::Unchanged))
+            report.kind != Kind::Findings
+                && (outcome.destination.is_some() || outcome.status != Status::Created)
+                && (global.verbose || (is_few && outcome.status != Status::Unchanged))
         };
         let files: String = report.outcomes.iter().filter(is_listed).map(file_line).collect();
         sections.push(files + &summary(report) + &fixable(report, &findings) + &next_steps(report));
@@ -122,7 +124,7 @@ fn by_kind(findings: &[Finding]) -> String {
         } else {
             String::new()
         };
-        let advice = if example.1.message.starts_with("fixed") {
+        let advice = if example.1.is_fixed {
             String::new()
         } else {
             format!("  {}\n", paint(DIM, format!("What to do: {}", code.advice())))
@@ -191,6 +193,9 @@ fn summary(report: &Report) -> String {
         [Severity::Error, Severity::Warning].map(|severity| (report.with_severity(severity), severity.to_string()));
     let problems: Vec<_> =
         severities.iter().filter(|(count, _)| *count > 0).map(|(count, noun)| counted(*count, noun)).collect();
+    if report.kind != Kind::Conversion && report.outcomes.is_empty() {
+        return "Found no agent files. Without paths, only this project's agent folders are searched.\n".to_owned();
+    }
     if report.kind == Kind::Findings {
         let result = if problems.is_empty() { "no problems".to_owned() } else { problems.join(", ") };
         return format!("{}: {result}.\n", paint(BOLD, format!("Checked {}", counted(report.outcomes.len(), "file"))));
