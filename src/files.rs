@@ -1,12 +1,12 @@
 //! Finding and reading agent files. Nothing here blocks on a FIFO or follows a loop of links.
 
-use std::collections::HashSet;
 use std::fs::{self, File};
 use std::io::{self, Read};
 use std::path::{Path, PathBuf};
 
 use walkdir::WalkDir;
 
+use crate::collections::HashSet;
 use crate::diagnostic::{self, Code, Diagnostic};
 use crate::document::{self, MAX_BYTES};
 
@@ -93,7 +93,7 @@ impl Walk {
 
     pub fn without_repeats(mut self) -> Self {
         if self.may_repeat {
-            let mut seen = HashSet::new();
+            let mut seen = HashSet::default();
             self.files.retain(|found| seen.insert(real_path(&found.path)));
         }
         self

@@ -36,6 +36,7 @@
 mod agent;
 #[doc(hidden)]
 pub mod cli;
+mod collections;
 mod convert;
 mod diagnostic;
 mod document;

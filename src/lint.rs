@@ -1,8 +1,7 @@
 //! What `check` reports and `upgrade` mends. The findings come from the reading that `convert` uses.
 
-use std::collections::{HashMap, HashSet};
-
 use crate::agent::{Reading, prompt, tools};
+use crate::collections::{HashMap, HashSet};
 use crate::diagnostic::{self, Code, Diagnostic, Edit, Safety, Severity};
 use crate::document::edit::Splice;
 use crate::document::list::Revision;
@@ -98,7 +97,7 @@ fn is_unchanged(before: &Reading, after: &Reading) -> bool {
 
 fn splices(reading: &Reading, edits: &[&Edit]) -> Vec<Splice> {
     let (host, document) = (reading.host, &reading.document);
-    let mut lists: HashMap<&str, HashMap<usize, &Option<String>>> = HashMap::new();
+    let mut lists: HashMap<&str, HashMap<usize, &Option<String>>> = HashMap::default();
     let mut splices = Vec::new();
     for edit in edits {
         match edit {

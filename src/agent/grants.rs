@@ -1,11 +1,8 @@
 //! The tools that an agent really has, once both lists and the fields that add tools have applied.
 
-use std::collections::HashSet;
-
-use indexmap::IndexSet;
-
 use super::Agent;
 use super::mcp::{ALL_SERVERS, McpName};
+use crate::collections::{HashSet, IndexSet};
 use crate::host::Host;
 use crate::host::schema::Offered;
 
@@ -22,7 +19,8 @@ impl<'a> Grants<'a> {
     pub fn of(host: Host<'a>, agent: &'a Agent) -> Self {
         let denied = agent.denied();
         let denied_prefixes = denied.iter().filter_map(|name| name.strip_suffix('*')).collect();
-        let mut grants = Self { host, tools: IndexSet::new(), denials: denied.into_iter().collect(), denied_prefixes };
+        let mut grants =
+            Self { host, tools: IndexSet::default(), denials: denied.into_iter().collect(), denied_prefixes };
         let everything = || host.usable_tools().map(|tool| tool.name.as_str()).chain([ALL_SERVERS]).collect();
         let in_force =
             host.table.fields.iter().filter(|row| row.role.as_ref().is_some_and(|role| agent.get(role).is_some()));

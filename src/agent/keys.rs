@@ -1,16 +1,15 @@
 //! Keys that the host does not obey. One that no host knows is the user's own, and passes in silence.
 
-use std::collections::HashSet;
-
 use super::reading::{self, whole};
 use super::{Agent, Grants, likely, name, tools};
+use crate::collections::HashSet;
 use crate::diagnostic::{Code, Diagnostic, Edit, Safety, ticked};
 use crate::document::{Document, Field, top_key};
 use crate::host::schema::UnknownKeys;
 use crate::host::{Host, Role};
 
 pub(super) fn check(host: Host, document: &Document, agent: &Agent) -> Vec<Diagnostic> {
-    let (mut findings, mut taken) = (Vec::new(), HashSet::new());
+    let (mut findings, mut taken) = (Vec::new(), HashSet::default());
     for (key, field) in &document.fields {
         if host.obeys(key) {
             findings.extend(ignored_children(host, key, field));

@@ -1,9 +1,9 @@
 //! A hook's matcher: tool names joined by bars, or a regular expression over them.
 
-use indexmap::IndexSet;
 use regex_lite::Regex;
 
 use super::tools::counterparts;
+use crate::collections::IndexSet;
 use crate::host::Host;
 use crate::host::schema::ToolRow;
 

@@ -1,13 +1,12 @@
 //! The prompt, which stays as it is except where a host would fail on it.
 
 use std::borrow::Cow;
-use std::collections::{HashMap, HashSet};
 use std::ops::Range;
 
-use indexmap::IndexSet;
 use memchr::memmem;
 
 use super::tools;
+use crate::collections::{HashMap, HashSet, IndexSet};
 use crate::diagnostic::{Code, Diagnostic, Edit, Safety, listed, ticked};
 use crate::document::edit::{Splice, apply};
 use crate::document::{Document, lines};
@@ -108,7 +107,7 @@ fn describe(
 ) -> Option<Diagnostic> {
     let (first, start) = (spans.first()?, document.fences.body.start);
     let texts: IndexSet<_> = spans.iter().map(|span| &document.body()[span.clone()]).collect();
-    let (mut done, mut line, mut numbers) = (0, 1, IndexSet::new());
+    let (mut done, mut line, mut numbers) = (0, 1, IndexSet::default());
     for span in spans {
         line += memchr::memchr_iter(b'\n', &document.text.as_bytes()[done..start + span.start]).count();
         done = start + span.start;
@@ -124,7 +123,7 @@ fn describe(
 /// A spelling that the prompt already holds is passed over, so that it can be undone by sight.
 fn respell(body: &str, spans: &[Range<usize>]) -> String {
     let taken: HashSet<_> = placeholders(body).map(|(span, _)| &body[span]).collect();
-    let (mut chosen, mut splices) = (HashMap::new(), Vec::new());
+    let (mut chosen, mut splices) = (HashMap::default(), Vec::new());
     let (mut spans, mut language) = (spans.iter().peekable(), None);
     for (at, line) in lines(body, 0..body.len()) {
         if let Some(info) = line.trim_start().strip_prefix("```") {
@@ -156,17 +155,16 @@ fn respell(body: &str, spans: &[Range<usize>]) -> String {
 /// Notes the source host's folder, and those of its tools that are named as tools.
 pub(crate) fn mentions(from: Host, to: Host, document: &Document) -> Option<Diagnostic> {
     let body = document.body();
-    let is_word = |character: char| character.is_alphanumeric() || character == '_';
-    let word_before = |end: usize| body[..end].trim_end_matches(is_word).len()..end;
+    let is_word = |byte: &&u8| byte.is_ascii_alphanumeric() || **byte == b'_';
+    let word_before = |end: usize| end - body.as_bytes()[..end].iter().rev().take_while(is_word).count()..end;
     let before_tool = memmem::find_iter(body.as_bytes(), b" tool").map(word_before);
-    let in_ticks =
-        memchr::memchr_iter(b'`', body.as_bytes()).map(word_before).filter(|span| body[..span.start].ends_with('`'));
+    let is_ticked = |span: &Range<usize>| !span.is_empty() && body.as_bytes()[..span.start].last() == Some(&b'`');
+    let in_ticks = memchr::memchr_iter(b'`', body.as_bytes()).map(word_before).filter(is_ticked);
     let is_renamed = |span: &Range<usize>| {
         let name = &body[span.clone()];
-        to.tool(name).is_none()
-            && from
-                .tool(name)
-                .is_some_and(|tool| tool.is_usable() && !tools::counterparts(from, to, &tool.name).is_empty())
+        from.tool(name).is_some_and(|tool| {
+            tool.is_usable() && to.tool(name).is_none() && !tools::counterparts(from, to, &tool.name).is_empty()
+        })
     };
     let folder = format!("{}/", from.table.files.folder);
     let folders = memmem::find_iter(body.as_bytes(), &folder)

@@ -3,12 +3,13 @@
 //! A file has two meanings: what its text plainly says, and what its host makes of it. They differ
 //! when the host repairs, misparses or skips the file. Both are kept.
 
-use std::collections::{BTreeSet, HashMap};
+use std::collections::BTreeSet;
 use std::ops::Range;
 
 use serde_json::Value;
 
 use super::{Agent, Grants, description, hooks, keys, mode, model, name, plain, prompt, servers, tools};
+use crate::collections::HashMap;
 use crate::diagnostic::{Code, Diagnostic, Edit, Safety, listed, ticked};
 use crate::document::edit::Splice;
 use crate::document::{ChunkKind, Document, Field, Fields, Node, Soundness, emit, lookup, top_key};
@@ -64,11 +65,11 @@ impl<'a> Reading<'a> {
         let found = row.and_then(|row| {
             Some((&row.key, self.document.entry(&row.key)?, self.document.fields.get(&row.key)?.node.as_str()?))
         });
-        if let Some(((key, chunk, stated), text)) = found.zip(self.agent.text(&Role::Description)) {
-            if description::as_read_by(self.host, stated) != text {
-                splices.retain(|splice| splice.range != chunk.span);
-                splices.push(self.document.splice(chunk.span.clone(), &emit::entry(key, &text.into())));
-            }
+        if let Some(((key, chunk, stated), text)) = found.zip(self.agent.text(&Role::Description))
+            && description::as_read_by(self.host, stated) != text
+        {
+            splices.retain(|splice| splice.range != chunk.span);
+            splices.push(self.document.splice(chunk.span.clone(), &emit::entry(key, &text.into())));
         }
         splices
     }
@@ -79,7 +80,7 @@ impl<'a> Reading<'a> {
 
     /// Gives diagnostics that know only their role and subject a field and a span.
     pub fn locate(&self, diagnostics: &mut [Diagnostic]) {
-        let mut tool_spans: HashMap<&Role, HashMap<&str, Range<usize>>> = HashMap::new();
+        let mut tool_spans: HashMap<&Role, HashMap<&str, Range<usize>>> = HashMap::default();
         for diagnostic in diagnostics.iter_mut().filter(|diagnostic| diagnostic.span.is_none()) {
             let Some((role, row)) = diagnostic.role.as_ref().and_then(|role| self.sources.get_key_value(role)) else {
                 continue;
@@ -87,7 +88,7 @@ impl<'a> Reading<'a> {
             let Some(field) = lookup(&self.document.fields, &row.key) else { continue };
             let spans = tool_spans.entry(role).or_insert_with(|| match role {
                 Role::Tools | Role::DeniedTools => tools::spans(self.host, &field.node),
-                _ => HashMap::new(),
+                _ => HashMap::default(),
             });
             let item = diagnostic.subject.as_deref().and_then(|subject| spans.get(subject));
             diagnostic.span = Some(item.cloned().unwrap_or_else(|| whole(field)));
@@ -243,7 +244,7 @@ pub(crate) struct Site<'a, 'r> {
 
 impl<'a, 'f> Reader<'a, 'f> {
     fn new(host: Host<'a>, fields: &'f Fields) -> Self {
-        Self { host, fields, agent: Agent::default(), findings: Vec::new(), sources: HashMap::new() }
+        Self { host, fields, agent: Agent::default(), findings: Vec::new(), sources: HashMap::default() }
     }
 
     fn read_all(&mut self) {

@@ -1,10 +1,10 @@
 //! An agent's own MCP servers. A value has the host's shape, and only servers that would start.
 
-use indexmap::IndexMap;
 use serde_json::{Map, Value, json};
 
 use super::reading::Site;
 use super::{Agent, Carrier};
+use crate::collections::IndexMap;
 use crate::diagnostic::{Code, Diagnostic, listed, ticked};
 use crate::document::{Kind, Node};
 use crate::host::schema::{Shape, TransportRow};
@@ -27,7 +27,7 @@ pub(super) fn read(site: &mut Site, node: &Node) -> Option<Value> {
         (Shape::Map, _) => return site.reject(node, "a map from names to servers", None),
         (Shape::List, _) => return site.reject(node, "a list of names, and of maps from one name to a server", None),
     };
-    let mut servers = Servers::new();
+    let mut servers = Servers::default();
     for (node, name) in stated {
         match (name, node.as_str(), name.and_then(|_| known_part(host, &node.to_value()))) {
             (None, Some(name), _) => drop(servers.insert(name.to_owned(), None)),
@@ -94,7 +94,7 @@ pub(crate) fn shaped(host: Host, servers: Servers) -> Option<Value> {
 
 pub(super) fn carry(carrier: &mut Carrier, value: &Value, agent: &Agent) -> Option<Value> {
     let (from, to) = (carrier.from, carrier.to);
-    let (mut servers, is_listed) = (Servers::new(), agent.allowed().is_some());
+    let (mut servers, is_listed) = (Servers::default(), agent.allowed().is_some());
     for (name, entry) in by_name(value) {
         let server = ticked(&name);
         let mut report = |code, message| carrier.report(code, &Role::Servers, &name, message);

@@ -5,6 +5,7 @@ use std::path::{Component, Path, PathBuf};
 use super::args::{Global, Options, Session};
 use super::config::{Config, Models};
 use super::{Result, usage};
+use crate::collections::IndexSet;
 use crate::convert::Converter;
 use crate::diagnostic::{Code, listed, ticked};
 use crate::files;
@@ -102,8 +103,7 @@ impl Context {
             .iter()
             .flat_map(|config| config.folders(&self.environment))
             .filter(|(_, id)| only.is_none_or(|only| only.id() == *id));
-        let folders: indexmap::IndexSet<_> =
-            own.chain(stated.map(|(folder, _)| folder).filter(is_in_project)).collect();
+        let folders: IndexSet<_> = own.chain(stated.map(|(folder, _)| folder).filter(is_in_project)).collect();
         folders.into_iter().filter(|folder| folder.is_dir()).map(|folder| self.shown(&folder)).collect()
     }
 

@@ -1,6 +1,6 @@
 //! `agentconv import`.
 
-use std::collections::{BTreeMap, HashSet};
+use std::collections::BTreeMap;
 use std::path::Path;
 
 use super::args::Import;
@@ -8,6 +8,7 @@ use super::context::Context;
 use super::report::Report;
 use super::terminal::counted;
 use super::{Result, usage};
+use crate::collections::HashSet;
 use crate::diagnostic::{Code, Diagnostic, listed, ticked};
 use crate::plan::Status;
 use crate::plugin::Importer;
@@ -24,7 +25,7 @@ pub(super) fn run(context: &Context, args: &Import) -> Result {
     let mut outcomes = Vec::new();
     let mut source =
         Source::open(&args.source, &args.plugins).map_err(|problem| outcomes.push(problem.into())).unwrap_or_default();
-    let (mut counts, mut names, mut installs) = (BTreeMap::new(), HashSet::new(), Vec::new());
+    let (mut counts, mut names, mut installs) = (BTreeMap::new(), HashSet::default(), Vec::new());
     for plugin in std::mem::take(&mut source.plugins) {
         let imported = plugin.and_then(|plugin| {
             let name = Importer::name_of(&plugin);

@@ -1,6 +1,5 @@
 //! `agentconv check` and `agentconv upgrade`.
 
-use std::collections::HashMap;
 use std::path::Path;
 
 use super::args::{Check, Files, Upgrade};
@@ -9,6 +8,7 @@ use super::inputs::Inputs;
 use super::report::Report;
 use super::{Result, usage};
 use crate::agent::dialect;
+use crate::collections::HashMap;
 use crate::diagnostic::{Code, Diagnostic, Severity};
 use crate::host::{Host, Hosts};
 use crate::lint;
@@ -77,7 +77,7 @@ pub(super) fn check(context: &Context, args: &Check) -> Result {
         .into_iter()
         .unzip();
 
-    let mut neighbours: HashMap<_, (Host, Vec<usize>)> = HashMap::new();
+    let mut neighbours: HashMap<_, (Host, Vec<usize>)> = HashMap::default();
     for (index, (host, input)) in hosts
         .into_iter()
         .zip(&inputs.files)

@@ -1,8 +1,6 @@
 //! `agentconv list`.
 
-use std::collections::{BTreeMap, HashMap};
-
-use indexmap::IndexSet;
+use std::collections::BTreeMap;
 
 use serde_json::{Value, json};
 
@@ -12,6 +10,7 @@ use super::context::Context;
 use super::report::print_json;
 use super::terminal::{BOLD, Stream, counted, paint, safe, table};
 use crate::agent::name;
+use crate::collections::{HashMap, IndexSet};
 use crate::host::{Host, Level};
 use crate::registry::{Detail, Entry, Registry, State};
 
@@ -108,7 +107,7 @@ fn side_by_side(registries: &[(Host, Registry)]) -> String {
         let mut entries: Vec<_> = registry.entries().iter().filter(|entry| entry.level != Level::BuiltIn).collect();
         // Of several files with one name, the one that counts is written last.
         entries.sort_by_key(|entry| entry.state == State::Loaded);
-        let mut alike: HashMap<String, IndexSet<&str>> = HashMap::new();
+        let mut alike: HashMap<String, IndexSet<&str>> = HashMap::default();
         for entry in entries {
             let loose = name::loosely(&entry.name);
             let (number, _) = alike.entry(loose.clone()).or_default().insert_full(&entry.name);

@@ -1,6 +1,5 @@
 //! `agentconv migrate`.
 
-use std::collections::{HashMap, HashSet};
 use std::path::{Path, PathBuf};
 
 use super::args::{Migrate, Scope};
@@ -8,6 +7,7 @@ use super::context::Context;
 use super::inputs::Inputs;
 use super::{Result, convert, usage};
 use crate::agent::name;
+use crate::collections::{HashMap, HashSet};
 use crate::convert::Converter;
 use crate::diagnostic::{Code, Diagnostic, listed};
 use crate::files::{Walk, real_path};
@@ -42,7 +42,7 @@ pub(super) fn run(context: &Context, args: &Migrate) -> Result {
         .collect();
 
     let mut folders = Vec::from_iter(args.output.iter().map(|output| Folder::new(to, output.clone(), None)));
-    let (mut inputs, mut seen) = (Inputs::default(), HashSet::new());
+    let (mut inputs, mut seen) = (Inputs::default(), HashSet::default());
     for (level, source) in sources.iter().filter(|(_, source)| source.exists() && seen.insert(real_path(source))) {
         if args.output.is_none() {
             let Some(root) = counterpart(&context.environment, to, *level, source) else { continue };
@@ -137,7 +137,7 @@ fn leave_out_shadowed(context: &Context, from: Host, levels: &[Level], inputs: &
     let names: HashMap<_, _> = agents
         .filter_map(|entry| Some((context.shown(entry.path.as_ref()?), name::identity(from, &entry.name))))
         .collect();
-    let mut winners: HashMap<&String, (usize, PathBuf)> = HashMap::new();
+    let mut winners: HashMap<&String, (usize, PathBuf)> = HashMap::default();
     for input in std::mem::take(&mut inputs.files) {
         let root = input.path.ancestors().nth(input.relative.iter().count()).unwrap_or(&input.path);
         let winner = names
@@ -171,7 +171,7 @@ fn warn_of_precedence(context: &Context, to: Host, roots: &[(PathBuf, Option<Lev
     let present = present.filter_map(|entry| {
         Some((name::identity(to, &entry.name), rank(entry.level), context.shown(entry.path.as_ref()?)))
     });
-    let mut winners: HashMap<String, (usize, PathBuf)> = HashMap::new();
+    let mut winners: HashMap<String, (usize, PathBuf)> = HashMap::default();
     for (name, rank, path) in present.chain(results.iter().flatten().cloned()) {
         if let Some(rank) = rank.filter(|&rank| winners.get(&name).is_none_or(|(best, _)| rank < *best)) {
             winners.insert(name, (rank, path));

@@ -8,6 +8,7 @@ use super::report::print_json;
 use super::terminal::{BOLD, Stream, paint, safe};
 use super::{Error, Result, lint, list};
 use crate::agent::{model, name};
+use crate::collections::IndexSet;
 use crate::files;
 use crate::host::{Host, Level};
 use crate::registry::{Definition, Entry, LookupError, Registry, State};
@@ -88,7 +89,7 @@ fn from_file<'c>(context: &'c Context, stated: Option<Host<'c>>, args: &Show) ->
 
 fn by_name<'c>(context: &'c Context, stated: Option<Host<'c>>, args: &Show) -> Result<(Host<'c>, Entry)> {
     let (environment, wanted) = (context.session(&args.session)?, args.agent.to_string_lossy());
-    let (mut skipped, mut known) = (None, indexmap::IndexSet::new());
+    let (mut skipped, mut known) = (None, IndexSet::default());
     let hosts = context.hosts.iter().filter(|host| stated.is_none_or(|stated| stated == *host));
     let mut registries: Vec<_> = hosts.map(|host| (host, Registry::load(host, &environment))).collect();
     registries.sort_by_cached_key(|(_, registry)| !registry.find(&wanted).is_ok_and(|entry| entry.name == wanted));

@@ -4,15 +4,12 @@
 //! on its own. It is carried to the file's host and back, and compared with what the file itself
 //! gives. Any difference is an edit, or a forgery, and either way the file wins.
 
-use std::collections::{HashMap, HashSet};
-
-use indexmap::IndexSet;
-
 use super::merge::merge;
 use super::revise::restate;
 use super::typed::overrides;
 use super::{named, residue};
 use crate::agent::{Agent, Carrier, Grants, ModelMap, Reading, mode, prompt};
+use crate::collections::{HashMap, HashSet, IndexSet};
 use crate::diagnostic::{Code, Diagnostic, listed, ticked};
 use crate::document::top_key;
 use crate::host::schema::Weight;
@@ -52,8 +49,8 @@ pub(super) fn way_back(
     // A model that only the file's host serves is no reason to give up the origin's.
     let keeps_model = as_written(&Role::Model).is_some() && losses.iter().any(|loss| loss.code == Code::ModelReplaced);
 
-    let mut text = record.restore(&file.document, &Overrides::new());
-    let mut typed = Overrides::new();
+    let mut text = record.restore(&file.document, &Overrides::default());
+    let mut typed = Overrides::default();
     if is_edited {
         typed = overrides(record, &file, &text, origin, &edited);
         typed.retain(|key, _| !(keeps_model && current.roles_of(key).any(|role| *role == Role::Model)));

@@ -22,8 +22,10 @@ pub(crate) fn definition(host: Host, text: &str) -> Result<(String, Value), Diag
     Ok((name.to_owned(), definition.into()))
 }
 
-/// The name and the agent file of each member of an object.
-pub(crate) fn files(host: Host, json: &str) -> Result<Vec<(String, Result<String, Diagnostic>)>, Diagnostic> {
+/// A member of an object: its name, and its text as an agent file.
+type Member = (String, Result<String, Diagnostic>);
+
+pub(crate) fn files(host: Host, json: &str) -> Result<Vec<Member>, Diagnostic> {
     let object: Map<String, Value> = serde_json::from_str(json.trim_start_matches('\u{feff}')).map_err(|error| {
         let (line, column) = (error.line().max(1), error.column().max(1));
         Diagnostic {

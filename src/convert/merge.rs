@@ -3,13 +3,13 @@
 //! All three agents are in one host's words. `original` is the richer one, `base` is what a trip
 //! to the other host and back leaves of it, and `edited` is what came back from there in fact.
 
-use std::collections::{BTreeSet, HashMap, HashSet};
+use std::collections::BTreeSet;
 
-use indexmap::IndexSet;
 use serde_json::{Map, Value};
 
 use crate::agent::mcp::{self, McpName};
 use crate::agent::{Agent, Grants, servers};
+use crate::collections::{HashMap, HashSet, IndexSet};
 use crate::host::{Host, Role};
 
 pub(super) fn merge(host: Host, original: &Agent, base: &Agent, edited: &Agent) -> Agent {
@@ -82,7 +82,7 @@ fn merge_items(original: &[Value], base: &[Value], edited: &[Value]) -> Vec<Valu
         base.iter().zip(original).filter(|(item, _)| !present.contains(item)).take(MOST_COMPARED).collect();
     let mut new: Vec<_> = edited.iter().filter(|item| !originals.contains_key(item)).take(MOST_COMPARED).collect();
     let is_plain_swap = changed.len() == 1 && new.len() == 1;
-    let mut merged = HashMap::new();
+    let mut merged = HashMap::default();
     while let Some((old, item)) = changed.pop() {
         let shared = |candidate: &Value| {
             old.as_object().into_iter().flatten().filter(|(key, value)| candidate.get(key) == Some(value)).count()

@@ -1,14 +1,12 @@
 //! Edits that the origin cannot express. They wait there in comments, and go back to their host with it.
 
-use std::collections::HashSet;
-
-use indexmap::IndexMap;
 use serde_json::{Map, Value};
 
 use super::back::{carried, round_trip};
 use super::merge::merge;
 use super::writer::stated;
 use crate::agent::{Agent, ModelMap, Reading};
+use crate::collections::{HashSet, IndexMap};
 use crate::diagnostic::Diagnostic;
 use crate::document::edit::{Splice, insert_at};
 use crate::document::{Chunk, emit, top_key};

@@ -1,12 +1,13 @@
 //! Changing a file, within its own host, until it states a given agent.
 
-use std::collections::{BTreeSet, HashSet};
+use std::collections::BTreeSet;
 
 use serde_json::Value;
 
 use super::unverified;
 use super::writer::{entry, list_role, stated};
 use crate::agent::{Agent, Grants, Reading, tools};
+use crate::collections::HashSet;
 use crate::diagnostic::Diagnostic;
 use crate::document::edit::Splice;
 use crate::document::list::{self, Revision};
@@ -76,7 +77,7 @@ fn splices(reading: &Reading, role: &Role, value: Option<&Value>) -> Vec<Splice>
     vec![match document.fields.get(key) {
         Some(field) if list_role(host, key).is_some() => {
             let wanted: HashSet<_> = list::names(value).collect();
-            let (mut present, mut replaced) = (HashSet::new(), Vec::new());
+            let (mut present, mut replaced) = (HashSet::default(), Vec::new());
             for item in tools::items(host, &field.node) {
                 let name = if matches!(role, Role::Plain(_)) {
                     Some(item.name)

@@ -145,7 +145,7 @@ pub(crate) fn with_record(
 ) -> Result<String, Diagnostic> {
     let mut record = Record::between(origin.clone(), original, result);
     record.set(Flag::Ahead, is_ahead);
-    if record.restore(&result.document, &Overrides::new()) != original.document.text {
+    if record.restore(&result.document, &Overrides::default()) != original.document.text {
         return Err(unverified(result.host, "its record does not lead back to the source"));
     }
     Ok(record.added_to(&result.document))

@@ -1,12 +1,11 @@
 //! Telling what was typed into a converted file from what was copied from its origin.
 
-use std::collections::{HashMap, HashSet};
-
 use serde_json::Map;
 
 use super::back::carried;
 use super::writer::Frontmatter;
 use crate::agent::{Agent, ModelMap, Reading};
+use crate::collections::{HashMap, HashSet};
 use crate::document::Field;
 use crate::host::{Host, Role};
 use crate::record::{Flag, Overrides, Record};

@@ -2,10 +2,10 @@
 
 use std::borrow::Cow;
 
-use indexmap::IndexSet;
 use serde_json::{Map, Value};
 
 use crate::agent::{Agent, Reading, description, tools};
+use crate::collections::IndexSet;
 use crate::diagnostic::{Code, Diagnostic, ticked};
 use crate::document::edit::{apply, insert_at};
 use crate::document::list::{self, Revision};

@@ -3,6 +3,7 @@
 use std::ops::Range;
 
 use super::lines;
+use crate::collections::HashSet;
 
 #[derive(Clone, Debug)]
 pub(crate) struct Chunk {
@@ -76,7 +77,7 @@ pub(super) fn cut(text: &str, frontmatter: Range<usize>) -> Vec<Chunk> {
 pub(super) fn join_description(chunks: &mut Vec<Chunk>, is_field: &dyn Fn(&str) -> bool) {
     let Some(first) = chunks.iter().position(|chunk| chunk.key() == Some("description")) else { return };
     let run = chunks[first + 1..].iter().take_while(|chunk| !chunk.key().is_some_and(is_field));
-    let (mut last, mut speakers) = (None, std::collections::HashSet::new());
+    let (mut last, mut speakers) = (None, HashSet::default());
     for (index, chunk) in run.enumerate() {
         let speaks_again = chunk.key().is_some_and(|key| !speakers.insert(key));
         if chunk.kind == ChunkKind::Stray || (speaks_again && last.is_some()) {

@@ -11,8 +11,9 @@ pub(crate) mod list;
 pub(crate) mod yaml;
 
 use std::borrow::Cow;
-use std::collections::{HashMap, HashSet};
 use std::ops::Range;
+
+use crate::collections::{HashMap, HashSet};
 
 pub(crate) use self::chunk::{Chunk, ChunkKind, key_of};
 pub(crate) use self::fences::Fences;
@@ -81,10 +82,10 @@ impl<'a> Document<'a> {
             text,
             chunks: chunk::cut(text, fences.frontmatter.clone()),
             fences,
-            fields: Fields::new(),
+            fields: Fields::default(),
             invalid: None,
             repeated_keys: Vec::new(),
-            entries: HashMap::new(),
+            entries: HashMap::default(),
         };
         match parse_as_hosts_do(source, start, true) {
             Ok(tree) => document.adopt(tree),
@@ -261,13 +262,12 @@ pub(crate) fn with_line_ends<'t>(text: &'t str, line_end: &str) -> Cow<'t, str> 
 
 /// The field at a dotted path, such as `runConfig.max_turns`.
 pub(crate) fn lookup<'f>(fields: &'f Fields, path: &str) -> Option<&'f Field> {
-    match path.split_once('.') {
-        Some((parent, rest)) => lookup(fields.get(parent)?.node.fields()?, rest),
-        None => fields.get(path),
-    }
+    let key = top_key(path);
+    let field = fields.get(key)?;
+    path.get(key.len() + 1..).map_or(Some(field), |rest| lookup(field.node.fields()?, rest))
 }
 
 /// The top-level key of a dotted path.
 pub(crate) fn top_key(path: &str) -> &str {
-    path.split_once('.').map_or(path, |(top, _)| top)
+    &path[..path.bytes().position(|byte| byte == b'.').unwrap_or(path.len())]
 }

@@ -3,13 +3,13 @@
 //! The parser's own loader is avoided: it has no limit on aliases or depth, and its byte indexes
 //! drift after a block scalar. Lines and columns are reliable, so spans are derived from those.
 
-use std::collections::HashMap;
 use std::ops::Range;
 
-use indexmap::IndexMap;
 use serde_json::{Number, Value};
 use yaml_rust2::parser::{Event, Parser};
 use yaml_rust2::scanner::{Marker, TScalarStyle};
+
+use crate::collections::{HashMap, IndexMap};
 
 /// How deep collections may nest.
 pub(crate) const MAX_DEPTH: usize = 32;
@@ -157,7 +157,7 @@ pub(crate) fn parse(text: &str, base: usize, merge_keys: bool) -> Result<Tree, E
         cursor: Cursor::new(text),
         base,
         merge_keys,
-        anchors: HashMap::new(),
+        anchors: HashMap::default(),
         copied: 0,
         tree: Tree::default(),
     };
@@ -261,7 +261,7 @@ impl Builder<'_> {
     }
 
     fn map(&mut self, depth: usize) -> Result<Kind, Error> {
-        let (mut fields, mut merged) = (Fields::new(), Vec::new());
+        let (mut fields, mut merged) = (Fields::default(), Vec::new());
         loop {
             let key = match self.next()? {
                 (Event::MappingEnd, _) => break,

@@ -137,7 +137,7 @@ fn value_to_quote(line: &str) -> Option<(&str, &str)> {
 /// The fallback that knows `key: value`, and one level of list or map indented by two spaces.
 fn line_by_line(source: &str) -> Fields {
     let field = |kind| Field { key_span: 0..0, node: Node { kind, span: 0..0 } };
-    let mut fields = Fields::new();
+    let mut fields = Fields::default();
     let mut lines =
         source.lines().filter(|line| !line.trim().is_empty() && !line.trim_start().starts_with('#')).peekable();
     while let Some(line) = lines.next() {

@@ -99,7 +99,7 @@ impl<'h> Host<'h> {
 
     /// The rows for a top-level key and for the keys below it.
     pub(crate) fn rows_under(self, key: &str) -> impl Iterator<Item = &'h FieldRow> {
-        self.table.fields.iter().filter(move |row| top_key(&row.key) == key)
+        self.table.fields.iter().filter(move |row| row.key.starts_with(key) && top_key(&row.key) == key)
     }
 
     /// The roles that a top-level key plays. There are none if the host ignores it.

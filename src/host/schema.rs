@@ -1,10 +1,11 @@
 //! The shape of a file in `mappings/`. `docs/hosts.md` explains it to those who write one.
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::BTreeMap;
 use std::fmt;
 
-use indexmap::IndexMap;
 use serde::Deserialize;
+
+use crate::collections::{HashMap, IndexMap};
 
 /// One host's facts. Every part may be absent, so that a user's file can add to a built-in one.
 #[derive(Clone, Debug, Default, Deserialize)]

@@ -1,12 +1,12 @@
 //! Loading the tables: the embedded ones, then a user's on top, then a check of the whole.
 
-use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 use std::{fs, io};
 
 use serde::de::DeserializeOwned;
 
 use super::schema::{Offered, Role, Table, ToolRow, Type, Vocabulary};
+use crate::collections::HashMap;
 use crate::diagnostic::ticked;
 
 const VOCABULARY_FILE: &str = "vocabulary.toml";
@@ -191,7 +191,7 @@ fn parse<T: DeserializeOwned>(file: &Path, text: &str) -> Result<T, TableError> 
 }
 
 fn index_tools(table: &Table) -> Result<HashMap<String, usize>, String> {
-    let mut index = HashMap::with_capacity(table.tools.len() * 2);
+    let mut index = HashMap::default();
     for (position, row) in table.tools.iter().enumerate() {
         for spelling in row.spellings() {
             if index.insert(spelling.clone(), position).is_some() {

@@ -1,16 +1,16 @@
 //! Converting many files into folders.
 //!
 //! Files go through in chunks, so that memory does not grow with their content. A chunk is converted
-//! in parallel, given its paths and names in order, and then written in parallel. So the result
-//! does not depend on timing.
+//! in parallel and given its paths and names in order, so the result does not depend on timing. It is
+//! written while the next is converted, since writes to one folder wait for each other.
 
-use std::collections::{HashMap, HashSet};
 use std::path::{Path, PathBuf};
 
 use super::change::Change;
 use super::folder::{Folder, flattened};
 use super::{Converted, Input, Outcome, Policy, Status, map};
 use crate::agent::{Reading, name};
+use crate::collections::{HashMap, HashSet};
 use crate::convert::{Converter, Draft, Route};
 use crate::diagnostic::{Code, Diagnostic};
 use crate::files;
@@ -71,7 +71,7 @@ impl Job<'_> {
 impl<'a> Batch<'a> {
     /// `advance` hears of each number of files that are done.
     pub fn run(mut self, inputs: &[Input], advance: &dyn Fn(usize)) -> Vec<Outcome> {
-        let mut file_names = HashMap::new();
+        let mut file_names = HashMap::default();
         for input in inputs.iter().filter(|_| !self.converter.to.table.files.subfolders) {
             *file_names
                 .entry((input.folder, input.relative.file_name().map(|name| name.to_ascii_lowercase())))
@@ -82,18 +82,26 @@ impl<'a> Batch<'a> {
         };
         let (mut outcomes, mut waiting) = (Vec::with_capacity(inputs.len()), Vec::from_iter(0..inputs.len()));
         for round in 0..ROUNDS {
-            for chunk in std::mem::take(&mut waiting).chunks(CHUNK) {
-                let prepared = map(chunk.to_vec(), |index| {
-                    self.prepare(index, &inputs[index], is_shared(&inputs[index])).map_err(|outcome| (index, outcome))
-                });
-                let (mut jobs, before) = (Vec::new(), outcomes.len());
+            let mut jobs = Vec::new();
+            // The empty chunk at the end is for the last one's writes.
+            for chunk in std::mem::take(&mut waiting).chunks(CHUNK).chain([&[][..]]) {
+                let (placed, before) = (std::mem::take(&mut jobs), outcomes.len());
+                let write = || map(placed, |job: Job| (job.index, Some(job.folder), self.settle(job)));
+                let convert = || {
+                    map(chunk.to_vec(), |index| {
+                        self.prepare(index, &inputs[index], is_shared(&inputs[index]))
+                            .map_err(|outcome| (index, outcome))
+                    })
+                };
+                let (written, prepared) =
+                    if inputs.len() > CHUNK { rayon::join(write, convert) } else { (write(), convert()) };
+                outcomes.extend(written);
                 for job in prepared {
                     match job.and_then(|job| self.place(job, round, &mut waiting)) {
                         Ok(job) => jobs.extend(job),
                         Err((index, outcome)) => outcomes.push((index, None, *outcome)),
                     }
                 }
-                outcomes.extend(map(jobs, |job| (job.index, Some(job.folder), self.settle(job))));
                 advance(outcomes.len() - before);
             }
         }

@@ -1,10 +1,10 @@
 //! A destination folder, which hands out file names and agent names so that none is used twice.
 
-use std::collections::HashMap;
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 
 use crate::agent::{Reading, name};
+use crate::collections::HashMap;
 use crate::convert::{Draft, Route};
 use crate::files::{self, Found, Walk};
 use crate::host::{Host, Level};
@@ -49,7 +49,7 @@ struct Residents {
 }
 
 fn folded(path: &Path) -> String {
-    format!("{path:?}").to_lowercase()
+    path.to_str().map_or_else(|| format!("{path:?}"), str::to_lowercase)
 }
 
 impl<'h> Folder<'h> {
@@ -60,9 +60,9 @@ impl<'h> Folder<'h> {
             level,
             host,
             existed,
-            claimed: HashMap::new(),
-            names: HashMap::new(),
-            numbers: HashMap::new(),
+            claimed: HashMap::default(),
+            names: HashMap::default(),
+            numbers: HashMap::default(),
             residents: None,
         }
     }

@@ -1,8 +1,7 @@
 //! Whether a result may take the place of what is at its destination.
 
-use indexmap::IndexSet;
-
 use crate::agent::Reading;
+use crate::collections::IndexSet;
 use crate::convert::{Converter, Draft, Route, original_of, with_record};
 use crate::diagnostic::{listed, ticked};
 use crate::document::with_line_ends;

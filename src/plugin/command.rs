@@ -5,6 +5,7 @@ use std::sync::LazyLock;
 use regex_lite::{Captures, Regex};
 
 use super::spelling::{ROOT, Spelling};
+use crate::collections::HashSet;
 use crate::diagnostic::{Code, Diagnostic, ticked};
 
 const ARGUMENTS: &str = "{{args}}";
@@ -26,7 +27,7 @@ static FORMS: LazyLock<Option<Regex>> = LazyLock::new(|| {
 
 /// `body` as an extension's command. It starts at `offset` in its file.
 pub(super) fn body(body: &str, offset: usize, spelling: &Spelling, losses: &mut Vec<Diagnostic>) -> String {
-    let mut reported = std::collections::HashSet::new();
+    let mut reported = HashSet::default();
     let (mut counted, mut in_fence) = (0, false);
     let translate =
         |found: &Captures| {

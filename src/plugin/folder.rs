@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 use walkdir::WalkDir;
 
 use super::Plugin;
+use crate::collections::IndexMap;
 use crate::diagnostic::{Code, Diagnostic, Severity};
 use crate::files::unreadable;
 
@@ -53,8 +54,8 @@ impl Plugin {
     }
 
     /// The Markdown files at `places`, each with its path below its place.
-    pub(super) fn pages(&self, places: &[PathBuf]) -> indexmap::IndexMap<PathBuf, PathBuf> {
-        let mut pages = indexmap::IndexMap::new();
+    pub(super) fn pages(&self, places: &[PathBuf]) -> IndexMap<PathBuf, PathBuf> {
+        let mut pages = IndexMap::default();
         for place in places {
             for file in self
                 .files_below(place)

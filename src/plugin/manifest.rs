@@ -2,7 +2,6 @@
 
 use std::path::{Path, PathBuf};
 
-use indexmap::IndexSet;
 use serde_json::{Map, Value, json};
 
 use super::rules::Rules;
@@ -10,6 +9,7 @@ use super::spelling::{Spelling, server_name};
 use super::{MANIFEST, Plugin, restricted};
 use crate::agent::hooks::{self, Scope};
 use crate::agent::{Carrier, Site, servers};
+use crate::collections::{IndexMap, IndexSet};
 use crate::diagnostic::{Code, Diagnostic, ticked};
 use crate::document::Node;
 use crate::files::Problem;
@@ -105,7 +105,7 @@ pub(super) fn servers(carrier: &mut Carrier, parts: &Parts) -> Map<String, Value
 }
 
 pub(super) fn hooks(carrier: &mut Carrier, parts: &Parts) -> Map<String, Value> {
-    let mut events: indexmap::IndexMap<&String, IndexSet<&Value>> = indexmap::IndexMap::new();
+    let mut events: IndexMap<&String, IndexSet<&Value>> = IndexMap::default();
     for (event, groups) in
         parts.objects.iter().flatten().filter(|(key, _)| !matches!(key.as_str(), "description" | "$schema"))
     {

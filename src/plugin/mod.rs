@@ -20,6 +20,7 @@ use std::path::{Component, Path, PathBuf};
 use serde_json::{Map, Value};
 
 pub(crate) use self::extension::Importer;
+use crate::collections::IndexSet;
 use crate::diagnostic::{Code, Diagnostic, ticked};
 use crate::files::{self, Problem, real_path};
 
@@ -107,7 +108,7 @@ impl Plugin {
     /// The places of one kind of part: those that are stated, and `default` unless they replace it.
     fn places(&mut self, key: &str, default: &str, is_replaced: bool) -> Vec<PathBuf> {
         let is_replaced = is_replaced && self.manifest.get(key).is_some_and(|value| !value.is_null());
-        let mut places = indexmap::IndexSet::new();
+        let mut places = IndexSet::default();
         places.extend((!is_replaced && self.holds(Path::new(default))).then(|| PathBuf::from(default)));
         places.extend(self.stated(key).iter().filter_map(Value::as_str).filter_map(|stated| self.resolve(key, stated)));
         places.into_iter().collect()

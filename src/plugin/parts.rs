@@ -1,6 +1,5 @@
 //! A plugin's agents, commands, skills and other files, each added to the extension.
 
-use std::collections::{HashMap, HashSet};
 use std::path::{Path, PathBuf};
 
 use serde_json::Value;
@@ -10,6 +9,7 @@ use super::rules::PageRules;
 use super::spelling::{ROOT, Spelling};
 use super::{Plugin, agents, command, manifest, page, update};
 use crate::agent::{Reading, name};
+use crate::collections::{HashMap, HashSet};
 use crate::convert::{Source, relocate_between};
 use crate::diagnostic::{self, Code, Diagnostic, ticked};
 use crate::document::Fences;
@@ -70,7 +70,7 @@ impl Builder<'_> {
         let (to, loader) = (converter.to, converter.from.unwrap_or(converter.to));
         let mut found = agents::find(loader, &mut self.plugin);
         found.sort_by_key(|agent| agent.relative.iter().count());
-        let (mut names, mut files) = (HashSet::new(), HashSet::new());
+        let (mut names, mut files) = (HashSet::default(), HashSet::default());
         for agents::PluginAgent { path, relative, text } in found {
             let original = self.plugin.read(&path).unwrap_or_default();
             let is_readme = relative.file_stem().is_some_and(|stem| stem.eq_ignore_ascii_case("readme"))
@@ -168,7 +168,7 @@ impl Builder<'_> {
         let pages = self.plugin.pages(&places).into_keys().filter(|path| path.ends_with(SKILL));
         let is_skill =
             |path: &PathBuf| path.ancestors().skip(1).take(2).any(|folder| places.iter().any(|place| place == folder));
-        let (mut folders, mut names) = (HashMap::new(), HashSet::new());
+        let (mut folders, mut names) = (HashMap::default(), HashSet::default());
         for path in pages.filter(is_skill) {
             let folder = path.parent().unwrap_or(&path).to_owned();
             let own = folder

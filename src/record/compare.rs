@@ -1,14 +1,13 @@
 //! Making a record, by comparing the origin with the result. It does not matter how the result came about.
 
-use std::collections::HashMap;
 use std::ops::Range;
 
-use indexmap::IndexSet;
 use strum::IntoEnumIterator;
 
 use super::note::{Anchor, Flag, Note, Part, Quoting};
 use super::{Origin, Record, Sum};
 use crate::agent::{Reading, prompt};
+use crate::collections::{HashMap, IndexSet};
 use crate::diagnostic::Code;
 use crate::document::{Chunk, Document, with_line_ends};
 use crate::host::Role;

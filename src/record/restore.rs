@@ -1,11 +1,11 @@
 //! Replaying a record on the file that holds it.
 
 use std::borrow::Cow;
-use std::collections::{HashMap, HashSet};
 
 use super::Record;
 use super::note::{Anchor, Flag, Note, Part};
 use crate::agent::prompt;
+use crate::collections::{HashMap, HashSet};
 use crate::document::edit::{Splice, apply};
 use crate::document::{Chunk, Document, key_of, with_line_ends};
 
@@ -44,7 +44,8 @@ struct Replay<'a> {
 
 impl<'a> Replay<'a> {
     fn new(record: &'a Record, document: &'a Document<'a>, overrides: &'a Overrides<'a>) -> Self {
-        let (mut entries, mut added, mut dropped) = (HashMap::new(), HashMap::new(), HashMap::<_, Vec<_>>::new());
+        let (mut entries, mut added, mut dropped) =
+            (HashMap::default(), HashMap::default(), HashMap::<_, Vec<_>>::default());
         let restated: HashSet<_> = overrides.values().flat_map(|text| text.lines().filter_map(key_of)).collect();
         // What stood below an entry that was deleted since goes below the last one that is known.
         let mut above = None;

@@ -1,10 +1,10 @@
 //! Where a host looks for agents.
 
-use std::collections::HashMap;
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 use std::{env, io};
 
+use crate::collections::HashMap;
 use crate::files::real_path;
 use crate::host::{AGENTS, Host, Level};
 
@@ -31,7 +31,7 @@ impl Environment {
     }
 
     fn at(directory: PathBuf, home: Option<PathBuf>) -> Self {
-        Self { directory, home, variables: HashMap::new(), agents: None, plugin_folders: Vec::new() }
+        Self { directory, home, variables: HashMap::default(), agents: None, plugin_folders: Vec::new() }
     }
 
     /// The same place, for a host that is given `--agents` and `--plugin-dir`.

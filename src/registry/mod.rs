@@ -3,7 +3,6 @@
 mod definition;
 mod environment;
 
-use std::collections::{HashMap, HashSet};
 use std::path::{Path, PathBuf};
 
 use serde::Serialize;
@@ -12,6 +11,7 @@ pub use self::definition::{Definition, Tools};
 
 pub use self::environment::Environment;
 use crate::agent::{Reading, likely, name};
+use crate::collections::{HashMap, HashSet};
 use crate::convert::json;
 use crate::diagnostic::{Code, Diagnostic, listed, ticked};
 use crate::files::{self, Walk, real_path};
@@ -106,11 +106,11 @@ impl Registry {
     pub(crate) fn load_levels(host: Host, environment: &Environment, levels: &[Level], detail: Detail) -> Self {
         let mut entries: Vec<_> =
             levels.iter().flat_map(|&level| entries_at(host, environment, level, detail)).collect();
-        let mut seen = HashSet::new();
+        let mut seen = HashSet::default();
         entries.retain(|entry| {
             entry.level == Level::Plugin || entry.path.as_deref().is_none_or(|path| seen.insert(real_path(path)))
         });
-        let mut winners: HashMap<String, String> = HashMap::new();
+        let mut winners: HashMap<String, String> = HashMap::default();
         for entry in entries.iter_mut().filter(|entry| entry.state == State::Loaded) {
             match winners.get(&name::identity(host, &entry.name)) {
                 Some(winner) => {
@@ -270,7 +270,7 @@ pub(crate) fn duplicates<'a>(
     host: Host,
     agents: impl Iterator<Item = Option<(&'a str, &'a Path)>>,
 ) -> Vec<(usize, Diagnostic)> {
-    let mut groups: HashMap<String, Vec<(&Path, usize, &str)>> = HashMap::new();
+    let mut groups: HashMap<String, Vec<(&Path, usize, &str)>> = HashMap::default();
     for (index, (name, path)) in agents.enumerate().filter_map(|(index, agent)| Some((index, agent?))) {
         groups.entry(name::identity(host, name)).or_default().push((path, index, name));
     }

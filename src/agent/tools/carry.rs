@@ -1,9 +1,8 @@
 //! Both tool lists to another host, through the abilities that the tools give.
 
-use indexmap::IndexSet;
-
 use crate::agent::mcp::{ALL_SERVERS, McpName};
 use crate::agent::{Agent, Carrier, Grants};
+use crate::collections::IndexSet;
 use crate::diagnostic::{Code, listed, ticked};
 use crate::host::schema::ToolRow;
 use crate::host::{Host, Role};
@@ -47,7 +46,7 @@ pub(in crate::agent) fn carry(carrier: &mut Carrier, agent: &Agent) -> Agent {
     let (from, to) = (carrier.from, carrier.to);
     let (denied, grants) = (agent.denied(), Grants::of(from, agent));
     let can_deny = to.field(&Role::DeniedTools).is_some();
-    let mut deny = IndexSet::new();
+    let mut deny = IndexSet::default();
     for &name in &denied {
         let entries = denials(from, to, name);
         // Where the source leaves a second way to the same ability open, closing it is a loss.

@@ -1,11 +1,10 @@
 //! Entries of a tool list that do not do what they seem to.
 
-use std::collections::HashSet;
-
 use super::{ALL, NONE, items, resolve, unscoped};
 use crate::agent::mcp::McpName;
 use crate::agent::reading::whole;
 use crate::agent::{Agent, Grants, likely};
+use crate::collections::HashSet;
 use crate::diagnostic::{Code, Diagnostic, Edit, Safety, Severity, ticked};
 use crate::document::list::Item;
 use crate::document::{Fields, lookup};

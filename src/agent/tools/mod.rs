@@ -3,10 +3,8 @@
 mod carry;
 mod check;
 
-use std::collections::HashMap;
 use std::ops::Range;
 
-use indexmap::IndexSet;
 use serde_json::Value;
 
 pub(super) use self::carry::carry;
@@ -14,6 +12,7 @@ pub(crate) use self::carry::{counterparts, denials};
 pub(super) use self::check::check;
 use super::mcp::McpName;
 use super::reading::{Site, whole};
+use crate::collections::{HashMap, IndexSet};
 use crate::diagnostic::{Code, Diagnostic, Safety, ticked};
 use crate::document::list::{self, Item};
 use crate::document::{Field, Node};

@@ -4,13 +4,12 @@ mod diff;
 mod machine;
 mod text;
 
-use std::collections::HashSet;
-
 pub(super) use self::machine::print_json;
 use super::Result;
 use super::args::{Format, Preview};
 use super::context::Context;
 use super::terminal::Stream;
+use crate::collections::HashSet;
 use crate::diagnostic::{Code, Diagnostic, Severity};
 use crate::plan::{Outcome, Status};
 
@@ -74,7 +73,7 @@ impl Report {
     /// Says whether the run succeeded.
     pub fn print(mut self, context: &Context) -> Result {
         let has_drifted = self.outcomes.iter().any(Outcome::has_drifted);
-        let mut caveats = HashSet::new();
+        let mut caveats = HashSet::default();
         for outcome in &mut self.outcomes {
             outcome.diagnostics.retain(|diagnostic| match diagnostic.code {
                 code if context.ignored.contains(&code) => diagnostic.is_error(),

@@ -1,7 +1,7 @@
 //! The report for a person. A few diagnostics are shown in their sources, and many by their kinds.
 
 use std::cmp::Reverse;
-use std::collections::{BTreeMap, HashMap};
+use std::collections::BTreeMap;
 
 use annotate_snippets::{AnnotationKind, Level, Renderer, Snippet};
 use anstyle::Style;
@@ -11,6 +11,7 @@ use super::{Kind, Report, diff};
 use crate::cli::args::Global;
 use crate::cli::context::FEW;
 use crate::cli::terminal::{BOLD, DIM, GREEN, RED, Stream, YELLOW, counted, paint, safe, steers, style_of};
+use crate::collections::HashMap;
 use crate::diagnostic::{Code, Diagnostic, Safety, Severity, listed};
 use crate::plan::{Outcome, Status};
 
@@ -146,7 +147,7 @@ fn by_kind(findings: &[Finding]) -> String {
 }
 
 fn commonest<'r>(findings: &[Finding<'r>]) -> Vec<(&'r str, usize)> {
-    let mut counts = HashMap::new();
+    let mut counts = HashMap::default();
     findings
         .iter()
         .filter_map(|(_, diagnostic)| diagnostic.subject.as_deref())

@@ -1,0 +1,139 @@
+//! The command against `cp`, on input that is made here. Every figure is a ratio within this one run.
+//!
+//! It needs Linux. `TMPDIR` chooses the file system. Arguments choose among `batch`, `one` and `growth`.
+
+use std::fs;
+use std::path::Path;
+use std::process::{Command, Stdio};
+use std::time::{Duration, Instant};
+
+const CONVERT: [&str; 5] = ["convert", "--from", "claude", "--to", "qwen"];
+
+fn main() {
+    let wanted: Vec<_> = std::env::args().skip(1).filter(|argument| !argument.starts_with('-')).collect();
+    for (name, run) in [("batch", batch as fn(&Path)), ("one", one_file), ("growth", growth)] {
+        if wanted.is_empty() || wanted.iter().any(|word| word == name) {
+            run(tempfile::tempdir().unwrap().path());
+        }
+    }
+}
+
+/// An agent of about `bytes`. Some have invalid YAML, placeholders and losses, as real ones do.
+fn agent(index: usize, bytes: usize, tools: &str) -> String {
+    let note = if index.is_multiple_of(16) { " Use when: asked." } else { "" };
+    let model = ["sonnet", "haiku", "inherit"][index % 3];
+    let line = "- Read the `changed` files, weigh each risk, and say plainly what you would do next.\n";
+    let last = if index.is_multiple_of(12) { "Run `ls ${HOME}`.\n" } else { "" };
+    let description = format!("Looks after part {index} of the system, and reviews each change to it.{note}");
+    format!(
+        "---\nname: agent-{index}\ndescription: {description}\ntools: {tools}\nmodel: {model}\ncolor: blue\n---\n{}{last}",
+        line.repeat(bytes / line.len())
+    )
+}
+
+fn fill(folder: &Path, count: usize, text: impl Fn(usize) -> String) {
+    fs::create_dir_all(folder).unwrap();
+    (0..count).for_each(|index| fs::write(folder.join(format!("agent-{index}.md")), text(index)).unwrap());
+}
+
+fn usual(bytes: usize) -> impl Fn(usize) -> String {
+    move |index| agent(index, bytes, "Read, Write, Edit, Bash, Grep, Glob")
+}
+
+fn command(program: &str, arguments: &[&str], folder: &Path) -> Command {
+    let mut command = Command::new(program);
+    command.args(arguments).current_dir(folder).env("HOME", folder).stdout(Stdio::null());
+    command
+}
+
+fn convert(folder: &Path, source: &str, output: &str) -> Command {
+    command(env!("CARGO_BIN_EXE_agentconv"), &[&CONVERT[..], &[source, "-o", output]].concat(), folder)
+}
+
+fn time(mut command: Command) -> f64 {
+    let start = Instant::now();
+    assert!(command.status().unwrap().success(), "{command:?}");
+    start.elapsed().as_secs_f64()
+}
+
+/// The median of each of the times that `round` gives. Taking them in turns spreads any noise over all.
+fn medians<const N: usize>(rounds: usize, round: impl FnMut(usize) -> [f64; N]) -> [f64; N] {
+    let mut times: Vec<_> = (0..rounds).map(round).collect();
+    std::array::from_fn(|column| {
+        times.sort_by(|one, other| one[column].total_cmp(&other[column]));
+        times[rounds / 2][column]
+    })
+}
+
+fn peak_megabytes(mut command: Command) -> f64 {
+    let (mut child, mut peak) = (command.spawn().unwrap(), 0.0);
+    while child.try_wait().unwrap().is_none() {
+        let status = fs::read_to_string(format!("/proc/{}/status", child.id())).unwrap_or_default();
+        let kilobytes =
+            status.lines().find_map(|line| line.strip_prefix("VmHWM:")?.trim_end_matches("kB").trim().parse().ok());
+        peak = kilobytes.unwrap_or(peak);
+        std::thread::sleep(Duration::from_millis(1));
+    }
+    peak / 1000.0
+}
+
+fn batch(folder: &Path) {
+    fill(&folder.join("in"), 10_000, usual(8000));
+    let [copy, first, second] = medians(7, |round| {
+        let (copied, converted) = (format!("copy{round}"), format!("out{round}"));
+        [
+            command("cp", &["-r", "in", &copied], folder),
+            convert(folder, "in", &converted),
+            convert(folder, "in", &converted),
+        ]
+        .map(time)
+    });
+    println!("10,000 files of 8 KB: {:.2} times cp -r, which took {copy:.3} s", first / copy);
+    println!("  again, with nothing to do: {:.2} times the first run", second / first);
+    println!("  peak memory: {:.0} MB", peak_megabytes(convert(folder, "in", "measured")));
+}
+
+fn one_file(folder: &Path) {
+    fill(folder, 1, usual(8000));
+    let [copy, converted, checked] = medians(301, |round| {
+        let check = command(env!("CARGO_BIN_EXE_agentconv"), &["check", "--host", "claude", "agent-0.md"], folder);
+        [
+            command("cp", &["agent-0.md", &format!("copy{round}")], folder),
+            convert(folder, "agent-0.md", &format!("out{round}")),
+            check,
+        ]
+        .map(time)
+    });
+    println!(
+        "One file: convert {:.2} and check {:.2} times cp, which took {:.2} ms",
+        converted / copy,
+        checked / copy,
+        copy * 1000.0
+    );
+}
+
+fn growth(folder: &Path) {
+    let names =
+        |count: usize, stem: &str| (0..count).map(|index| format!("{stem}{index}")).collect::<Vec<_>>().join(", ");
+    let compare = |what: &str, sizes: [usize; 2], make: &dyn Fn(&Path, usize)| {
+        let sources = sizes.map(|size| format!("{what}-{size}"));
+        sizes.iter().zip(&sources).for_each(|(&size, source)| make(&folder.join(source), size));
+        let [small, large] = medians(3, |round| {
+            sources.each_ref().map(|source| time(convert(folder, source, &format!("{source}-out{round}"))))
+        });
+        println!(
+            "{what}, from {} to {}: {:.2} times the time for each",
+            sizes[0],
+            sizes[1],
+            (large / sizes[1] as f64) / (small / sizes[0] as f64)
+        );
+    };
+    compare("Files", [1_000, 100_000], &|folder, count| fill(folder, count, usual(1000)));
+    compare("Bytes", [400_000, 4_000_000], &|folder, bytes| fill(folder, 20, usual(bytes)));
+    compare("Tools", [5_000, 50_000], &|folder, count| {
+        fill(folder, 1, |index| agent(index, 100, &names(count, "mcp__server__tool")))
+    });
+    compare("Diagnostics", [5_000, 50_000], &|folder, count| {
+        fill(folder, 1, |index| agent(index, 100, &names(count, "Unknown")))
+    });
+}
