@@ -23,7 +23,9 @@ impl<'a> Grants<'a> {
             Self { host, tools: IndexSet::default(), denials: denied.into_iter().collect(), denied_prefixes };
         let everything = || host.usable_tools().map(|tool| tool.name.as_str()).chain([ALL_SERVERS]).collect();
         let in_force =
-            host.table.fields.iter().filter(|row| row.role.as_ref().is_some_and(|role| agent.get(role).is_some()));
+            host.table.fields.iter().filter(|row| {
+                !row.grants.is_empty() && row.role.as_ref().is_some_and(|role| agent.get(role).is_some())
+            });
         let listed = agent
             .allowed()
             .unwrap_or_else(everything)

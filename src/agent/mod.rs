@@ -28,8 +28,7 @@ pub(crate) use self::grants::Grants;
 pub(crate) use self::reading::{Reading, Site};
 use crate::diagnostic::{Code, Diagnostic, ticked};
 use crate::document::list;
-use crate::host::schema::Weight;
-use crate::host::{Host, Role};
+use crate::host::{Host, Role, Weight};
 
 #[derive(Clone, Debug, Default, PartialEq)]
 pub(crate) struct Agent {

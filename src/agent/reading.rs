@@ -14,8 +14,8 @@ use crate::diagnostic::{Code, Diagnostic, Edit, Safety, listed, ticked};
 use crate::document::edit::Splice;
 use crate::document::{ChunkKind, Document, Field, Fields, Node, Soundness, emit, lookup, top_key};
 use crate::host::loader::{self, Cause, CauseKind, Loaded};
-use crate::host::schema::{FieldRow, Invalid, Weight};
-use crate::host::{Host, Role};
+use crate::host::schema::{FieldRow, Invalid};
+use crate::host::{Host, Role, Weight};
 
 pub(crate) struct Reading<'a> {
     pub host: Host<'a>,
@@ -276,6 +276,9 @@ impl<'a, 'f> Reader<'a, 'f> {
 
     /// Takes a value, unless an earlier row has given its role one.
     fn accept(&mut self, role: &Role, row: &'a FieldRow, field: &Field, value: Value) {
+        if !row.deprecated && !self.sources.contains_key(role) {
+            return self.take(role, row, value);
+        }
         let (key, path) = (ticked(&row.key), row.key.clone());
         let winner = self.sources.get(role).map(|winner| ticked(&winner.key));
         let finding = match (&winner, self.host.field(role)) {
@@ -294,9 +297,13 @@ impl<'a, 'f> Reader<'a, 'f> {
         };
         self.findings.extend(finding.map(|finding| finding.at(whole(field)).in_field(&row.key).about(&row.key)));
         if winner.is_none() {
-            self.sources.insert(role.clone(), row);
-            self.agent.values.insert(role.clone(), value);
+            self.take(role, row, value);
         }
+    }
+
+    fn take(&mut self, role: &Role, row: &'a FieldRow, value: Value) {
+        self.sources.insert(role.clone(), row);
+        self.agent.values.insert(role.clone(), value);
     }
 
     fn check_whole(&mut self) {
@@ -315,9 +322,9 @@ impl<'a, 'f> Reader<'a, 'f> {
                 self.findings.push(Diagnostic::new(Code::HostSkips, message).in_field(&row.key));
             }
         }
-        for row in
-            host.table.fields.iter().filter(|row| row.role.as_ref().is_some_and(|role| self.agent.get(role).is_some()))
-        {
+        for row in host.table.fields.iter().filter(|row| {
+            !row.excludes.is_empty() && row.role.as_ref().is_some_and(|role| self.agent.get(role).is_some())
+        }) {
             let clash = row.excludes.iter().find_map(|role| self.sources.get(role));
             if let Some((other, field)) = clash.zip(lookup(self.fields, &row.key)) {
                 let message = format!(

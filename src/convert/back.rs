@@ -12,8 +12,7 @@ use crate::agent::{Agent, Carrier, Grants, ModelMap, Reading, mode, prompt};
 use crate::collections::{HashMap, HashSet, IndexSet};
 use crate::diagnostic::{Code, Diagnostic, listed, ticked};
 use crate::document::top_key;
-use crate::host::schema::Weight;
-use crate::host::{Host, Role};
+use crate::host::{Host, Role, Weight};
 use crate::record::{Flag, Overrides, Recorded};
 
 pub(super) struct Returned {

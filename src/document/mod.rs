@@ -72,7 +72,7 @@ impl<'a> Document<'a> {
             return Err(Error::TooLarge);
         }
         let (start, source) = (fences.frontmatter.start, &text[fences.frontmatter.clone()]);
-        if let Some(at) = source.find('\0') {
+        if let Some(at) = memchr::memchr(0, source.as_bytes()) {
             return Err(Error::Nul { at: start + at });
         }
         if let Some((at, _)) = source.match_indices('\r').find(|(at, _)| !source[at + 1..].starts_with('\n')) {

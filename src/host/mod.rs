@@ -1,16 +1,19 @@
 //! The hosts: their tables, and how each one loads a file.
 
+mod level;
 pub(crate) mod loader;
 pub(crate) mod schema;
 mod tables;
+mod vocabulary;
 
 use std::fmt;
 use std::path::Path;
 
-pub use self::schema::Level;
+pub use self::level::Level;
 pub(crate) use self::schema::Role;
-use self::schema::{EventRow, FieldRow, Table, ToolRow, Weight};
+use self::schema::{EventRow, FieldRow, Table, ToolRow};
 pub use self::tables::{Hosts, TableError};
+pub(crate) use self::vocabulary::Weight;
 use crate::document::{self, Document, top_key};
 
 /// The folder of agents inside a host's own.

@@ -1,10 +1,10 @@
 //! The shape of a file in `mappings/`. `docs/hosts.md` explains it to those who write one.
 
 use std::collections::BTreeMap;
-use std::fmt;
 
 use serde::Deserialize;
 
+use super::Level;
 use crate::collections::{HashMap, IndexMap};
 
 /// One host's facts. Every part may be absent, so that a user's file can add to a built-in one.
@@ -257,36 +257,6 @@ pub(crate) struct Files {
     pub seen: Option<String>,
 }
 
-/// Where a host finds an agent.
-#[derive(
-    Clone, Copy, Debug, PartialEq, Eq, Hash, Deserialize, serde::Serialize, strum::EnumString, strum::IntoStaticStr,
-)]
-#[serde(rename_all = "kebab-case")]
-#[strum(serialize_all = "kebab-case")]
-#[non_exhaustive]
-pub enum Level {
-    /// Installed by an administrator.
-    Managed,
-    /// Given on the host's command line.
-    Flag,
-    /// In the project.
-    Project,
-    /// In the user's home folder.
-    User,
-    /// In a plugin.
-    Plugin,
-    /// In an extension.
-    Extension,
-    /// Part of the host.
-    BuiltIn,
-}
-
-impl fmt::Display for Level {
-    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
-        formatter.pad(self.into())
-    }
-}
-
 #[derive(Clone, Debug, Default, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub(crate) struct Syntax {
@@ -440,35 +410,4 @@ pub(crate) struct Plugins {
     pub ignored_fields: Vec<String>,
     pub description_keys: Vec<String>,
     pub seen: Option<String>,
-}
-
-/// The words that the tables share.
-#[derive(Clone, Debug, Default, Deserialize)]
-#[serde(default, deny_unknown_fields)]
-pub(crate) struct Vocabulary {
-    pub abilities: Vec<String>,
-    pub modes: Vec<SharedMode>,
-    pub roles: Vec<SharedRole>,
-}
-
-#[derive(Clone, Debug, Deserialize)]
-#[serde(deny_unknown_fields)]
-pub(crate) struct SharedMode {
-    pub name: String,
-    pub r#else: Option<String>,
-}
-
-#[derive(Clone, Debug, Deserialize)]
-#[serde(deny_unknown_fields)]
-pub(crate) struct SharedRole {
-    pub name: Role,
-    pub weight: Option<Weight>,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Deserialize)]
-#[serde(rename_all = "kebab-case")]
-pub(crate) enum Weight {
-    Limit,
-    Barrier,
-    Power,
 }

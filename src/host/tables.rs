@@ -5,7 +5,8 @@ use std::{fs, io};
 
 use serde::de::DeserializeOwned;
 
-use super::schema::{Offered, Role, Table, ToolRow, Type, Vocabulary};
+use super::schema::{Offered, Role, Table, ToolRow, Type};
+use super::vocabulary::Vocabulary;
 use crate::collections::HashMap;
 use crate::diagnostic::ticked;
 

@@ -1,0 +1,36 @@
+//! The shape of `mappings/vocabulary.toml`.
+
+use serde::Deserialize;
+
+use super::Role;
+
+/// The words that the tables share.
+#[derive(Clone, Debug, Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub(crate) struct Vocabulary {
+    pub abilities: Vec<String>,
+    pub modes: Vec<SharedMode>,
+    pub roles: Vec<SharedRole>,
+}
+
+#[derive(Clone, Debug, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub(crate) struct SharedMode {
+    pub name: String,
+    pub r#else: Option<String>,
+}
+
+#[derive(Clone, Debug, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub(crate) struct SharedRole {
+    pub name: Role,
+    pub weight: Option<Weight>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub(crate) enum Weight {
+    Limit,
+    Barrier,
+    Power,
+}
