@@ -83,7 +83,7 @@ fn in_detail(context: &Context, host: Host, entries: &[Entry]) -> String {
     }));
     let mut text = table(&rows);
     for (state, title) in
-        [(State::Loaded, "Loaded, but cannot start"), (State::Shadowed, "Shadowed"), (State::Skipped, "Skipped")]
+        [(State::Loaded, "Loaded, but never runs"), (State::Shadowed, "Shadowed"), (State::Skipped, "Skipped")]
     {
         let line = |entry: &Entry| {
             Some(format!(
@@ -114,7 +114,7 @@ fn side_by_side(registries: &[(Host, Registry)]) -> String {
             let blank = || [vec![entry.name.clone()], vec!["-".to_owned(); registries.len()]].concat();
             rows.entry((loose, number)).or_insert_with(blank)[column + 1] = match (entry.state, &entry.reason) {
                 (State::Loaded, None) => entry.level.to_string(),
-                (State::Loaded, Some(_)) => format!("{} (cannot start)", entry.level),
+                (State::Loaded, Some(_)) => format!("{} (never runs)", entry.level),
                 (state, _) => format!("{} ({state})", entry.level),
             };
         }

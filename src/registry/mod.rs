@@ -48,7 +48,7 @@ pub struct Entry {
     pub path: Option<PathBuf>,
     /// Whether the host runs it.
     pub state: State,
-    /// Why it is not loaded, or why it fails when it is started.
+    /// Why it is not loaded, or why it does not run when it is started.
     pub reason: Option<String>,
     /// There is none for a built-in agent, or for a file that is skipped.
     pub definition: Option<Definition>,
@@ -110,9 +110,14 @@ impl Registry {
         entries.retain(|entry| {
             entry.level == Level::Plugin || entry.path.as_deref().is_none_or(|path| seen.insert(real_path(path)))
         });
-        let mut winners: HashMap<String, String> = HashMap::default();
+        let (mut winners, mut listed_names) = (HashMap::<String, String>::default(), HashSet::default());
         for entry in entries.iter_mut().filter(|entry| entry.state == State::Loaded) {
+            let is_new = listed_names.insert(entry.name.clone());
             match winners.get(&name::identity(host, &entry.name)) {
+                // A host can list names that differ only in case, and yet start one agent for all.
+                Some(winner) if is_new => {
+                    entry.reason = Some(format!("{winner} runs in its place, since case is ignored"))
+                }
                 Some(winner) => {
                     (entry.state, entry.reason) = (State::Shadowed, Some(format!("{winner} has the same name")))
                 }

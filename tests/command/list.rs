@@ -71,3 +71,11 @@ fn agents_become_one_object_with_strict_types_and_back() {
         "---\nname: \"../a a\"\ndescription: Is aa.\ntools: Read\nmaxTurns: 4\n---\n\nWork as aa would.\n"
     );
 }
+
+#[test]
+fn names_that_differ_only_in_case_are_both_listed_where_one_runs_for_both() {
+    let scene = Scene::new();
+    let list = scene.write(".qwen/agents/a.md", agent("explore", "")).json(0, "list --host qwen");
+    let built_in = list["agents"].as_array().unwrap().iter().find(|entry| entry["name"] == "Explore").unwrap();
+    assert!(built_in["state"] == "loaded" && built_in["reason"].as_str().unwrap().contains("runs in its place"));
+}
