@@ -34,6 +34,7 @@ struct Claim {
 }
 
 /// A file that is in the folder already.
+#[derive(Clone)]
 pub(super) struct Resident {
     pub relative: PathBuf,
     pub name: Option<String>,
@@ -88,6 +89,9 @@ impl<'h> Folder<'h> {
     pub(super) fn unclaimed(&self) -> Vec<Resident> {
         if !self.existed {
             return Vec::new();
+        }
+        if let Some(residents) = &self.residents {
+            return residents.all.iter().filter(|resident| !self.is_claimed(&resident.relative)).cloned().collect();
         }
         let read = |Found { path, relative }| {
             let text = files::read(&path).unwrap_or_default();
