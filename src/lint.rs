@@ -75,8 +75,11 @@ fn pass(reading: &Reading, unsafe_fixes: bool, ignored: &[Code]) -> Option<Strin
     let attempt = |edits: &[&Edit]| {
         let text = reading.document.apply(splices(reading, edits));
         let is_sound = text != reading.document.text
-            && Reading::new(reading.host, &text)
-                .is_ok_and(|after| is_harmless(reading, &after) && (unsafe_fixes || is_unchanged(reading, &after)));
+            && Reading::new(reading.host, &text).is_ok_and(|after| {
+                is_harmless(reading, &after)
+                    && is_done(edits, &after)
+                    && (unsafe_fixes || is_unchanged(reading, &after))
+            });
         is_sound.then_some(text)
     };
     // Spans are exact only in valid YAML, so that comes first.
@@ -89,6 +92,12 @@ fn pass(reading: &Reading, unsafe_fixes: bool, ignored: &[Code]) -> Option<Strin
 fn is_harmless(before: &Reading, after: &Reading) -> bool {
     let (old, new) = (&before.document, &after.document);
     (old.invalid.is_some() || new.invalid.is_none()) && new.repeated_keys.len() <= old.repeated_keys.len()
+}
+
+/// Whether tidying, if that is among the `edits`, has done its job. Otherwise it would never settle.
+fn is_done(edits: &[&Edit], after: &Reading) -> bool {
+    let mut left = after.findings.iter().filter_map(|finding| finding.fix.as_ref());
+    !(matches!(edits, [Edit::Tidy]) && left.any(|fix| matches!(fix.edit, Edit::Tidy)))
 }
 
 fn is_unchanged(before: &Reading, after: &Reading) -> bool {

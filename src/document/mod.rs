@@ -59,6 +59,8 @@ pub(crate) struct Document<'a> {
     pub invalid: Option<(String, usize)>,
     /// Where a key is stated for the second time.
     pub repeated_keys: Vec<usize>,
+    /// Where the first merge key of valid YAML stands.
+    pub merge_key: Option<usize>,
     /// The chunk that states each field. A field that came through a merge key or from a root
     /// mapping in braces has none.
     entries: HashMap<String, (usize, Soundness)>,
@@ -85,6 +87,7 @@ impl<'a> Document<'a> {
             fields: Fields::default(),
             invalid: None,
             repeated_keys: Vec::new(),
+            merge_key: None,
             entries: HashMap::default(),
         };
         match parse_as_hosts_do(source, start, true) {
@@ -118,7 +121,7 @@ impl<'a> Document<'a> {
                     .insert(key.clone(), (index, if is_fragile { Soundness::Fragile } else { Soundness::Sound }));
             }
         }
-        (self.fields, self.repeated_keys) = (tree.fields, tree.repeated_keys);
+        (self.fields, self.repeated_keys, self.merge_key) = (tree.fields, tree.repeated_keys, tree.merge_key);
     }
 
     fn read_entries_alone(&mut self) -> Result<(), Error> {

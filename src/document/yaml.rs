@@ -135,6 +135,8 @@ pub(crate) struct Tree {
     pub repeated_keys: Vec<usize>,
     /// Where an alias, a tag or a merge key stands.
     pub indirections: Vec<usize>,
+    /// Where the first merge key stands.
+    pub merge_key: Option<usize>,
 }
 
 #[derive(Clone, Debug, thiserror::Error)]
@@ -276,6 +278,7 @@ impl Builder<'_> {
             let name = key.as_str().map_or_else(|| key.to_value().to_string(), str::to_owned);
             if name == "<<" {
                 self.tree.indirections.push(key.span.start);
+                self.tree.merge_key.get_or_insert(key.span.start);
                 if self.merge_keys {
                     merged.extend(node.items().map_or_else(|| vec![node.clone()], <[Node]>::to_vec));
                     continue;

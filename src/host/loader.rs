@@ -55,8 +55,8 @@ pub(crate) fn load(host: Host, document: &Document) -> Loaded {
         }
         (Some((reason, at)), _) => cause(CauseKind::Yaml, format!("the frontmatter is not valid YAML ({reason})"), *at),
         (None, Some(&at)) => cause(CauseKind::Yaml, "the frontmatter is not valid YAML (a key is repeated)", at),
-        (None, None) => match document.frontmatter().find("<<:").filter(|_| !syntax.merge_keys) {
-            Some(at) => cause(CauseKind::Yaml, "it does not follow merge keys", frontmatter.start + at),
+        (None, None) => match document.merge_key.filter(|_| !syntax.merge_keys) {
+            Some(at) => cause(CauseKind::Yaml, "it does not follow merge keys", at),
             None => return Loaded::AsWritten,
         },
     };

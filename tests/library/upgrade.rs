@@ -131,3 +131,11 @@ fn a_restriction_with_a_way_around_it_is_found() {
     );
     assert_eq!(first("qwen", "disallowedTools: Shell"), Some((Code::VoidRestriction, Severity::Warning)));
 }
+
+#[test]
+fn only_a_real_merge_key_is_one_and_odd_keys_settle() {
+    assert_eq!(check(host("qwen"), &agent("description: \"Explains <<: in YAML\"")).len(), 0);
+    assert_eq!(check(host("qwen"), &agent("base: &base {maxTurns: 2}\n<<: *base"))[0].code, Code::Misread);
+    let upgraded = upgrade(host("qwen"), &agent("\u{1}<<:\n\"a\\\"b\": c\nnote: d: e"));
+    assert_eq!(upgrade(host("qwen"), &upgraded), upgraded);
+}
