@@ -51,7 +51,7 @@ pub enum Code {
     BrokenFrontmatter,
     /// Nothing says which host the file is for, and the hosts would read it differently.
     ///
-    /// Name the host with --from or --host, or under [hosts] in agentconv.toml.
+    /// Name the host with --from or --host, or under `[hosts]` in agentconv.toml.
     UnknownHost,
     /// The file's host was inferred from its tool and model names.
     ///
@@ -176,7 +176,7 @@ pub enum Code {
     EnforcedDifferently,
     /// The target cannot serve the model, so the agent inherits the session's.
     ///
-    /// Choose a model with --model FROM=TO, or under [models] in agentconv.toml.
+    /// Choose a model with --model FROM=TO, or under `[models]` in agentconv.toml.
     ModelReplaced,
     /// The agent was renamed, because the target would not run it under its name.
     ///
