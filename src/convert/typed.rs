@@ -38,6 +38,8 @@ pub(super) fn overrides<'a>(
     let (fields, agent) = replayed.map(|reading| (reading.document.fields, reading.agent)).unwrap_or_default();
     let (forward, _) = carried(origin, current, &agent, &ModelMap::new());
     let written: HashMap<_, _> = record.written().collect();
+    // A name that the origin cannot run was typed since, unless the original never ran.
+    let name_can_stay = agent.name() == edited.name() || record.has(Flag::Faulty);
     let is_right = |key: &str, field: &Field| {
         let restored = fields.get(key).map(|restored| restored.node.to_value());
         let comes_back = |role| {
@@ -59,7 +61,7 @@ pub(super) fn overrides<'a>(
                     && current.roles_of(key).all(comes_back)
                     && document.is_portable(key)
                     && !doubled.contains(key)
-                    && current.roles_of(key).all(|role| *role != Role::Name || agent.name() == edited.name())
+                    && current.roles_of(key).all(|role| *role != Role::Name || name_can_stay)
             }
         }
     };

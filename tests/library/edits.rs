@@ -196,3 +196,10 @@ fn a_new_name_is_made_one_that_the_origin_runs() {
     assert_eq!(codes(&home), [Code::NameChanged]);
     assert_eq!(text_of(home), agent("").replace("helper", "my-helper"));
 }
+
+#[test]
+fn an_edit_does_not_mend_a_name_that_never_ran() {
+    let source = agent("").replace("helper", "helper-2.0");
+    let there = edited("qwen", "claude", &source, ("care", "love"));
+    assert_eq!(text_of(convert("claude", "qwen", &there)), source.replace("care", "love"));
+}
