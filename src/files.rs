@@ -2,12 +2,13 @@
 
 use std::fs::{self, File};
 use std::io::{self, Read};
-use std::path::{Path, PathBuf};
+use std::path::{Component, Path, PathBuf};
 
-use walkdir::WalkDir;
+use serde_json::{Map, Value};
+use walkdir::{DirEntry, WalkDir};
 
 use crate::collections::HashSet;
-use crate::diagnostic::{self, Code, Diagnostic};
+use crate::diagnostic::{Code, Diagnostic, Severity};
 use crate::document::{self, MAX_BYTES};
 
 /// A path that gave no file, and why.
@@ -39,47 +40,39 @@ impl Walk {
 
     pub fn add_folder(&mut self, folder: &Path, subfolders: bool) {
         self.may_repeat |= !self.files.is_empty();
-        let entries =
-            WalkDir::new(folder).follow_links(true).min_depth(1).max_depth(if subfolders { usize::MAX } else { 1 });
         let start = self.files.len();
-        for entry in
-            entries.into_iter().filter_entry(|entry| entry.file_name() != ".git" && entry.file_name() != "node_modules")
-        {
-            let entry = match entry {
-                Ok(entry) => entry,
+        let depth = if subfolders { usize::MAX } else { 1 };
+        let entries = WalkDir::new(folder).follow_links(true).min_depth(1).max_depth(depth).into_iter();
+        for entry in entries.filter_entry(|entry| entry.file_name() != ".git" && entry.file_name() != "node_modules") {
+            match entry {
+                Ok(entry) => self.add_entry(folder, entry),
                 Err(error) => {
                     let path = error.path().unwrap_or(folder).to_owned();
-                    let reason = error
-                        .io_error()
-                        .map_or_else(|| "the link leads back to a folder above it".to_owned(), io::Error::to_string);
                     // Hosts pass over a link that leads nowhere, so no agent is missed.
-                    let problem = unreadable(reason).at_most(if path.is_symlink() {
-                        diagnostic::Severity::Warning
-                    } else {
-                        diagnostic::Severity::Error
-                    });
-                    self.problems.push((path, problem));
-                    continue;
+                    let severity = if path.is_symlink() { Severity::Warning } else { Severity::Error };
+                    self.problems.push((path, not_walked(&error).at_most(severity)));
                 }
-            };
-            self.may_repeat |= entry.path_is_symlink();
-            let (kind, path) = (entry.file_type(), entry.into_path());
-            match path.extension().filter(|extension| !kind.is_dir() && extension.eq_ignore_ascii_case("md")) {
-                Some(_) if !kind.is_file() => self.problems.push((path, not_regular())),
-                Some(extension) if extension != "md" => {
-                    self.problems.push((
-                        path,
-                        Diagnostic::new(Code::NotAnAgent, "hosts load only files that end in a lower-case `.md`"),
-                    ));
-                }
-                Some(_) => {
-                    self.files.push(Found { relative: path.strip_prefix(folder).unwrap_or(&path).to_owned(), path })
-                }
-                None => {}
             }
         }
         self.files[start..].sort_unstable_by(|one, other| one.relative.as_os_str().cmp(other.relative.as_os_str()));
         self.problems.sort_by(|(one, _), (other, _)| one.cmp(other));
+    }
+
+    fn add_entry(&mut self, folder: &Path, entry: DirEntry) {
+        self.may_repeat |= entry.path_is_symlink();
+        let (kind, path) = (entry.file_type(), entry.into_path());
+        match path.extension().filter(|extension| !kind.is_dir() && extension.eq_ignore_ascii_case("md")) {
+            None => {}
+            Some(_) if !kind.is_file() => self.problems.push((path, not_regular())),
+            Some(extension) if extension != "md" => {
+                let message = "hosts load only files that end in a lower-case `.md`";
+                self.problems.push((path, Diagnostic::new(Code::NotAnAgent, message)));
+            }
+            Some(_) => {
+                let relative = path.strip_prefix(folder).unwrap_or(&path).to_owned();
+                self.files.push(Found { path, relative });
+            }
+        }
     }
 
     pub fn add_file(&mut self, path: PathBuf, relative: PathBuf) {
@@ -105,11 +98,25 @@ pub(crate) fn real_path(path: &Path) -> PathBuf {
     dunce::canonicalize(path).unwrap_or_else(|_| path.to_owned())
 }
 
+/// Whether a path, by its text, stays inside the folder that it is joined to.
+pub(crate) fn stays_inside(relative: &Path) -> bool {
+    relative.components().all(|part| matches!(part, Component::Normal(_)))
+}
+
+/// A relative path as it is spelled on every platform.
+pub(crate) fn with_slashes(relative: &Path) -> String {
+    Vec::from_iter(relative.iter().map(|part| part.to_string_lossy())).join("/")
+}
+
 pub(crate) fn unreadable(reason: impl ToString) -> Diagnostic {
     Diagnostic::new(Code::Unreadable, format!("cannot be read: {}", reason.to_string()))
 }
 
-fn not_regular() -> Diagnostic {
+pub(crate) fn not_walked(error: &walkdir::Error) -> Diagnostic {
+    error.io_error().map_or_else(|| unreadable("the link leads back to a folder above it"), unreadable)
+}
+
+pub(crate) fn not_regular() -> Diagnostic {
     unreadable("it is not a regular file")
 }
 
@@ -144,4 +151,13 @@ pub(crate) fn read_from(source: impl Read) -> Result<String, Diagnostic> {
         Ok(text) => Ok(text),
         Err(error) => Err(not_utf8(&error.as_bytes()[..error.utf8_error().valid_up_to()])),
     }
+}
+
+/// The object that `text` holds, or an error of `code` at the place where it goes wrong.
+pub(crate) fn json_object(text: &str, code: Code) -> Result<Map<String, Value>, Diagnostic> {
+    serde_json::from_str(text.trim_start_matches('\u{feff}')).map_err(|error| Diagnostic {
+        line: error.line().max(1),
+        column: error.column().max(1),
+        ..Diagnostic::new(code, format!("this is not a JSON object: {error}"))
+    })
 }

@@ -97,8 +97,9 @@ impl<'a> Reading<'a> {
     }
 
     fn note_skip(&mut self, cause: Cause) {
-        let skip = Diagnostic::new(Code::HostSkips, format!("{} skips this file, because {}", self.host, cause.reason))
-            .at(cause.span);
+        let (host, reason) = (self.host, cause.reason);
+        let effect = if host.table.syntax.never_skips { "ignores this frontmatter" } else { "skips this file" };
+        let skip = Diagnostic::new(Code::HostSkips, format!("{host} {effect}, because {reason}")).at(cause.span);
         let unclear = self.unclear_tool_list();
         let is_mendable = cause.kind != CauseKind::Size && unclear.is_none();
         self.findings.insert(0, skip.with_fix(Safety::Unsafe, is_mendable.then_some(Edit::Tidy)));

@@ -1,7 +1,7 @@
 //! `agentconv import`.
 
 use std::collections::BTreeMap;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use super::args::Import;
 use super::context::Context;
@@ -10,65 +10,82 @@ use super::terminal::counted;
 use super::{Result, usage};
 use crate::collections::HashSet;
 use crate::diagnostic::{Code, Diagnostic, listed, ticked};
-use crate::plan::Status;
-use crate::plugin::Importer;
+use crate::plan::{Outcome, Policy, Status};
+use crate::plugin::import::{Extension, Importer, Part, extension_name, install_command};
 use crate::plugin::source::Source;
+
+/// What all plugins of one source came to.
+#[derive(Default)]
+struct Tally {
+    outcomes: Vec<Outcome>,
+    counts: BTreeMap<Part, usize>,
+    /// Of the extensions that can be installed.
+    folders: Vec<PathBuf>,
+}
 
 pub(super) fn run(context: &Context, args: &Import) -> Result {
     if args.root.as_ref().is_some_and(|root| !Path::new(root).has_root()) {
         return Err(usage("--root needs an absolute path"));
     }
-    let (loaders, policy) = (context.hosts.for_plugins(), context.policy(&args.options, 0));
-    let importer =
-        Importer::new(&context.hosts, &loaders, &policy, |converter| context.configure(converter, &args.options));
-    let importer = importer.ok_or_else(|| usage("the tables lack a host that import needs"))?;
-    let mut outcomes = Vec::new();
-    let mut source =
-        Source::open(&args.source, &args.plugins).map_err(|problem| outcomes.push(problem.into())).unwrap_or_default();
-    let (mut counts, mut names, mut installs) = (BTreeMap::new(), HashSet::default(), Vec::new());
-    for plugin in std::mem::take(&mut source.plugins) {
-        let imported = plugin.and_then(|plugin| {
-            let name = Importer::name_of(&plugin);
-            if !names.insert(name.to_lowercase()) {
-                return Err((
-                    args.source.clone(),
-                    Diagnostic::new(
-                        Code::BrokenPlugin,
-                        format!("two plugins would be the extension {}", ticked(&name)),
-                    ),
-                ));
-            }
-            let root = args.root.as_deref().map(|root| root.trim_end_matches('/'));
-            let root = root.map(|root| if source.is_marketplace { format!("{root}/{name}") } else { root.to_owned() });
-            let folder = if source.is_marketplace { args.output.join(name) } else { args.output.clone() };
-            Ok((importer.import(plugin, root, &args.output)?, folder))
-        });
-        match imported {
-            Ok((extension, folder)) => {
-                let own = extension.counts.clone();
-                let written = extension.write(&folder, &policy);
-                if written.iter().any(|outcome| outcome.destination.is_some() && outcome.status != Status::Failed) {
-                    own.into_iter().for_each(|(kind, count)| *counts.entry(kind).or_insert(0) += count);
-                    installs.push(format!("qwen extensions install {} --consent", shell_word(&folder)));
+    let loaders = context.hosts.for_plugins();
+    let policy = context.policy(&args.options, 0);
+    let configure = |converter| context.configure(converter, &args.options);
+    let importer = Importer::new(&context.hosts, &loaders, &policy, configure)
+        .ok_or_else(|| usage("the tables lack a host that import needs"))?;
+    let mut tally = Tally::default();
+    match Source::open(&args.source, &args.plugins) {
+        Ok(source) => tally.import_all(source, &importer, &policy, args),
+        Err(problem) => tally.outcomes.push(problem.into()),
+    }
+    let mut report = Report::of_changes(tally.title(), tally.outcomes, &args.options.preview);
+    report.next_steps = tally.folders.iter().map(|folder| install_command(&shell_word(folder))).collect();
+    report.strict(args.options.strict).print(context)
+}
+
+impl Tally {
+    fn import_all(&mut self, mut source: Source, importer: &Importer, policy: &Policy, args: &Import) {
+        let root = args.root.as_deref().map(|root| root.trim_end_matches('/'));
+        let mut names = HashSet::default();
+        for plugin in std::mem::take(&mut source.plugins) {
+            let imported = plugin.and_then(|plugin| {
+                let name = extension_name(&plugin);
+                if !names.insert(name.to_lowercase()) {
+                    let message = format!("two plugins would be the extension {}", ticked(&name));
+                    return Err((args.source.clone(), Diagnostic::new(Code::BrokenPlugin, message)));
                 }
-                outcomes.extend(written);
+                let (root, folder) = if source.is_marketplace {
+                    (root.map(|root| format!("{root}/{name}")), args.output.join(&name))
+                } else {
+                    (root.map(str::to_owned), args.output.clone())
+                };
+                Ok((importer.import(plugin, root, &args.output)?, folder))
+            });
+            match imported {
+                Ok((extension, folder)) => self.write(extension, folder, policy),
+                Err(problem) => self.outcomes.push(problem.into()),
             }
-            Err(problem) => outcomes.push(problem.into()),
         }
     }
-    let mut parts: Vec<_> = counts.iter().filter(|(_, count)| **count > 0).collect();
-    parts.sort_by_key(|(kind, _)| {
-        ["agent", "command", "skill", "hook"].iter().position(|known| known == *kind).unwrap_or(usize::MAX)
-    });
-    let parts = listed(parts.into_iter().map(|(kind, count)| counted(*count, kind)), "and");
-    let title = if installs.is_empty() {
-        "Imported nothing".to_owned()
-    } else {
-        format!("{} with {parts}", counted(installs.len(), "extension"))
-    };
-    let mut report = Report::of_changes(title, outcomes, &args.options.preview).strict(args.options.strict);
-    report.next_steps = installs;
-    report.print(context)
+
+    fn write(&mut self, extension: Extension, folder: PathBuf, policy: &Policy) {
+        let counts = extension.counts.clone();
+        let outcomes = extension.write(&folder, policy);
+        if outcomes.iter().any(|outcome| outcome.destination.is_some() && outcome.status != Status::Failed) {
+            for (part, count) in counts {
+                *self.counts.entry(part).or_default() += count;
+            }
+            self.folders.push(folder);
+        }
+        self.outcomes.extend(outcomes);
+    }
+
+    fn title(&self) -> String {
+        if self.folders.is_empty() {
+            return "Imported nothing".to_owned();
+        }
+        let parts = self.counts.iter().map(|(part, &count)| counted(count, part.into()));
+        format!("{} with {}", counted(self.folders.len(), "extension"), listed(parts, "and"))
+    }
 }
 
 /// A local folder, in a form that neither the shell nor the host takes for anything else.

@@ -5,6 +5,7 @@ use serde_json::{Map, Value};
 use super::writer::entry;
 use crate::agent::Reading;
 use crate::diagnostic::{Code, Diagnostic, ticked};
+use crate::files::json_object;
 use crate::host::{Host, Role};
 
 const PROMPT: &str = "prompt";
@@ -26,14 +27,7 @@ pub(crate) fn definition(host: Host, text: &str) -> Result<(String, Value), Diag
 type Member = (String, Result<String, Diagnostic>);
 
 pub(crate) fn files(host: Host, json: &str) -> Result<Vec<Member>, Diagnostic> {
-    let object: Map<String, Value> = serde_json::from_str(json.trim_start_matches('\u{feff}')).map_err(|error| {
-        let (line, column) = (error.line().max(1), error.column().max(1));
-        Diagnostic {
-            line,
-            column,
-            ..Diagnostic::new(Code::Unreadable, format!("this is not a JSON object of agents: {error}"))
-        }
-    })?;
+    let object = json_object(json, Code::Unreadable)?;
     Ok(object.iter().map(|(name, definition)| (name.clone(), file(host, name, definition))).collect())
 }
 

@@ -41,6 +41,7 @@ impl Hosts {
             table.fields.retain(|row| !table.plugins.ignored_fields.contains(&row.key));
             table.syntax.description_escapes = false;
             table.syntax.scalars_as_text = true;
+            table.syntax.never_skips = true;
             table.names = schema::Names::default();
         }
         hosts

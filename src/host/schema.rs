@@ -268,6 +268,9 @@ pub(crate) struct Syntax {
     pub scalars_as_text: bool,
     pub unknown_keys: UnknownKeys,
     pub lists: ListStyle,
+    /// A frontmatter that cannot be read counts as empty. Only a plugin's loader is like that.
+    #[serde(skip)]
+    pub never_skips: bool,
     pub seen: Option<String>,
 }
 

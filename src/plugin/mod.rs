@@ -3,77 +3,67 @@
 //! A plugin is a stranger's data: nothing in it is run, and no path or link is followed out of it.
 
 pub(crate) mod agents;
-mod command;
-mod extension;
 mod folder;
+mod git;
+pub(crate) mod import;
 pub(crate) mod installed;
-mod manifest;
-mod page;
-mod parts;
-mod rules;
+mod layout;
 pub(crate) mod source;
-mod spelling;
-mod update;
 
 use std::path::{Component, Path, PathBuf};
 
 use serde_json::{Map, Value};
 
-pub(crate) use self::extension::Importer;
+use self::layout::{PLUGIN, PartKind};
 use crate::collections::IndexSet;
 use crate::diagnostic::{Code, Diagnostic, ticked};
 use crate::files::{self, Problem, real_path};
 
-const MANIFEST: &str = ".claude-plugin/plugin.json";
-const MARKETPLACE: &str = ".claude-plugin/marketplace.json";
+type Object = Map<String, Value>;
 
 pub(crate) struct Plugin {
     /// Without links.
     root: PathBuf,
     /// The root as reports name it.
     shown: PathBuf,
-    pub name: String,
-    manifest: Map<String, Value>,
+    name: String,
+    manifest: Object,
     /// Its entry in a marketplace, which adds to the manifest.
-    entry: Map<String, Value>,
+    entry: Object,
     problems: Vec<Problem>,
 }
 
+fn broken(shown: &Path, message: impl Into<String>) -> Problem {
+    (shown.to_owned(), Diagnostic::new(Code::BrokenPlugin, message))
+}
+
 impl Plugin {
-    fn open(folder: &Path, shown: PathBuf, entry: Map<String, Value>) -> Result<Self, Problem> {
+    fn open(folder: &Path, shown: PathBuf, entry: Object) -> Result<Self, Problem> {
         let root = real_path(folder);
         if !root.is_dir() {
-            return Err((
-                shown,
-                Diagnostic::new(
-                    Code::BrokenPlugin,
-                    if root.exists() { "this is not a folder" } else { "there is no such folder" },
-                ),
-            ));
+            let reason = if root.exists() { "this is not a folder" } else { "there is no such folder" };
+            return Err(broken(&shown, reason));
         }
         let mut plugin = Self { root, shown, name: String::new(), manifest: Map::new(), entry, problems: Vec::new() };
-        plugin.manifest = plugin.read_object(Path::new(MANIFEST))?.unwrap_or_default();
-        let folder_name = if plugin.shown.extension().is_some_and(|extension| extension == "git") {
-            plugin.shown.file_stem()
-        } else {
-            plugin.shown.file_name()
-        };
-        let unnamed = folder_name.or(plugin.root.file_name()).unwrap_or_default().to_string_lossy();
-        plugin.name = plugin.get("name").and_then(Value::as_str).map_or_else(|| unnamed.into_owned(), str::to_owned);
+        plugin.manifest = plugin.read_object(&PLUGIN.manifest)?.unwrap_or_default();
+        plugin.name = plugin.get("name").and_then(Value::as_str).map_or_else(|| plugin.folder_name(), str::to_owned);
         Ok(plugin)
+    }
+
+    fn folder_name(&self) -> String {
+        let is_repository = self.shown.extension().is_some_and(|extension| extension == "git");
+        let name = if is_repository { self.shown.file_stem() } else { self.shown.file_name() };
+        name.or(self.root.file_name()).unwrap_or_default().to_string_lossy().into_owned()
     }
 
     fn get(&self, key: &str) -> Option<&Value> {
         self.manifest.get(key).or_else(|| self.entry.get(key)).filter(|value| !value.is_null())
     }
 
-    /// What the manifest and the entry state for `key`, lists taken apart.
-    fn stated(&self, key: &str) -> Vec<Value> {
-        let values = [&self.manifest, &self.entry]
-            .into_iter()
-            .filter_map(|object| object.get(key))
-            .filter(|value| !value.is_null());
-        values.flat_map(|value| value.as_array().map_or(std::slice::from_ref(value), Vec::as_slice)).cloned().collect()
+    /// What the manifest and the entry state for a kind of part, lists taken apart.
+    fn stated(&self, kind: &PartKind) -> Vec<Value> {
+        let values = [&self.manifest, &self.entry].into_iter().filter_map(|object| object.get(&kind.key));
+        values.filter(|value| !value.is_null()).flat_map(one_or_many).cloned().collect()
     }
 
     fn report(&mut self, relative: &Path, diagnostic: Diagnostic) {
@@ -82,35 +72,35 @@ impl Plugin {
 
     /// Whether the path exists and stays in the plugin once its links are followed.
     fn holds(&self, relative: &Path) -> bool {
-        let real = dunce::canonicalize(self.root.join(relative));
-        real.is_ok_and(|real| {
-            real.strip_prefix(&self.root).is_ok_and(|inside| inside.iter().all(|part| part != ".git"))
-        })
+        let Ok(real) = dunce::canonicalize(self.root.join(relative)) else { return false };
+        real.strip_prefix(&self.root).is_ok_and(|inside| inside.iter().all(|part| part != ".git"))
     }
 
-    /// A path that the manifest states under `key`, if the plugin holds it.
-    fn resolve(&mut self, key: &str, stated: &str) -> Option<PathBuf> {
-        let path = Path::new(stated.strip_prefix("${CLAUDE_PLUGIN_ROOT}/").unwrap_or(stated));
+    /// A path that the manifest states, if the plugin holds it.
+    fn resolve(&mut self, kind: &PartKind, stated: &str) -> Option<PathBuf> {
+        let path = Path::new(stated);
+        let path = path.strip_prefix(&PLUGIN.variables.root).unwrap_or(path);
         let relative: PathBuf = path.components().filter(|part| *part != Component::CurDir).collect();
-        let is_plain = relative.components().all(|part| matches!(part, Component::Normal(_)));
-        let (code, fault) = match (is_plain, self.holds(&relative)) {
+        let (code, fault) = match (files::stays_inside(&relative), self.holds(&relative)) {
             (true, true) => return Some(relative),
             (true, false) if !self.root.join(&relative).exists() => (Code::MissingPart, "is not in the plugin"),
             _ => (Code::OutsidePlugin, "leads out of the plugin"),
         };
-        self.report(
-            Path::new(MANIFEST),
-            Diagnostic::new(code, format!("{} in `{key}` {fault}", ticked(stated))).in_field(key).about(stated),
-        );
+        let message = format!("{} in {} {fault}", ticked(stated), ticked(&kind.key));
+        self.report(&PLUGIN.manifest, Diagnostic::new(code, message).in_field(&kind.key).about(stated));
         None
     }
 
-    /// The places of one kind of part: those that are stated, and `default` unless they replace it.
-    fn places(&mut self, key: &str, default: &str, is_replaced: bool) -> Vec<PathBuf> {
-        let is_replaced = is_replaced && self.manifest.get(key).is_some_and(|value| !value.is_null());
+    /// The places of one kind of part: those that are stated, and the default unless they replace it.
+    fn places(&mut self, kind: &PartKind) -> Vec<PathBuf> {
+        let is_replaced = kind.replaces && self.manifest.get(&kind.key).is_some_and(|value| !value.is_null());
         let mut places = IndexSet::default();
-        places.extend((!is_replaced && self.holds(Path::new(default))).then(|| PathBuf::from(default)));
-        places.extend(self.stated(key).iter().filter_map(Value::as_str).filter_map(|stated| self.resolve(key, stated)));
+        if !is_replaced && self.holds(&kind.default) {
+            places.insert(kind.default.clone());
+        }
+        for stated in self.stated(kind).iter().filter_map(Value::as_str) {
+            places.extend(self.resolve(kind, stated));
+        }
         places.into_iter().collect()
     }
 
@@ -118,35 +108,19 @@ impl Plugin {
         files::read_if_present(&self.root.join(relative))?.ok_or_else(|| files::unreadable("it is gone"))
     }
 
-    fn read_object(&self, relative: &Path) -> Result<Option<Map<String, Value>>, Problem> {
-        let broken = |diagnostic| (self.shown.join(relative), diagnostic);
-        if !self.holds(relative) {
-            let is_link = self.root.join(relative).exists();
-            return if is_link {
-                Err(broken(Diagnostic::new(Code::BrokenPlugin, "the link leads out of the plugin")))
-            } else {
-                Ok(None)
-            };
+    fn read_object(&self, relative: &Path) -> Result<Option<Object>, Problem> {
+        let shown = self.shown.join(relative);
+        if !self.root.join(relative).exists() {
+            return Ok(None);
         }
-        let text = self.read(relative).map_err(broken)?;
-        serde_json::from_str(text.trim_start_matches('\u{feff}')).map(Some).map_err(|error| {
-            let (line, column) = (error.line().max(1), error.column().max(1));
-            broken(Diagnostic {
-                line,
-                column,
-                ..Diagnostic::new(Code::BrokenPlugin, format!("this is not a JSON object: {error}"))
-            })
-        })
+        if !self.holds(relative) {
+            return Err(broken(&shown, "the link leads out of the plugin"));
+        }
+        let object = self.read(relative).and_then(|text| files::json_object(&text, Code::BrokenPlugin));
+        object.map(Some).map_err(|error| (shown, error))
     }
 }
 
-/// `name` with only ASCII letters, digits and `punctuation`, and a `filler` for each other character.
-fn restricted(name: &str, punctuation: &str, filler: char) -> String {
-    name.chars()
-        .map(
-            |character| {
-                if character.is_ascii_alphanumeric() || punctuation.contains(character) { character } else { filler }
-            },
-        )
-        .collect()
+fn one_or_many(value: &Value) -> &[Value] {
+    value.as_array().map_or(std::slice::from_ref(value), Vec::as_slice)
 }

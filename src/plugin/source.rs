@@ -1,14 +1,17 @@
 //! What `import` is pointed at: a plugin, a marketplace, or a git repository that holds either.
 
 use std::path::{Path, PathBuf};
-use std::process::{Command, Stdio};
 
-use serde_json::{Map, Value};
+use serde_json::Value;
 use tempfile::TempDir;
 
-use super::{MANIFEST, MARKETPLACE, Plugin};
+use super::layout::PLUGIN;
+use super::{Object, Plugin, broken, git};
 use crate::diagnostic::{Code, Diagnostic, Severity, listed, ticked};
 use crate::files::{Problem, real_path};
+
+const REMOTE_PROTOCOLS: &str = "https:http:ssh:git";
+const ALL_PROTOCOLS: &str = "https:http:ssh:git:file";
 
 #[derive(Default)]
 pub(crate) struct Source {
@@ -18,53 +21,35 @@ pub(crate) struct Source {
     clones: Vec<TempDir>,
 }
 
-fn broken(shown: &Path, message: impl Into<String>) -> Problem {
-    (shown.to_owned(), Diagnostic::new(Code::BrokenPlugin, message))
-}
-
 impl Source {
     /// `wanted` names plugins of a marketplace. If it is empty, all are taken.
     pub fn open(location: &Path, wanted: &[String]) -> Result<Self, Problem> {
         let mut source = Self::default();
-        let url = location
-            .to_str()
-            .filter(|text| text.contains("://") || (text.contains('@') && text.contains(':') && !location.exists()));
-        let folder = url.map_or_else(|| Ok(location.to_owned()), |url| source.clone_repository(url, None, None))?;
-        let top = Plugin::open(&folder, location.to_owned(), Map::new())?;
-        let listing = Value::from(top.read_object(Path::new(MARKETPLACE))?.unwrap_or_default());
-        let entries: Vec<_> =
-            listing["plugins"].as_array().into_iter().flatten().filter_map(Value::as_object).collect();
-        let name =
-            |entry: &Map<String, Value>| entry.get("name").and_then(Value::as_str).unwrap_or_default().to_owned();
-        let names =
-            if entries.is_empty() { vec![top.name.clone()] } else { entries.iter().map(|entry| name(entry)).collect() };
-        if let Some(unknown) = wanted.iter().find(|wanted| !names.contains(wanted)) {
-            return Err(broken(
-                location,
-                format!("there is no plugin {}; it has {}", ticked(unknown), listed(names.iter().map(ticked), "and")),
-            ));
-        }
+        let url = as_url(location);
+        let folder = match url {
+            Some(url) => source.fetch(url, None, None)?,
+            None => location.to_owned(),
+        };
+        let top = Plugin::open(&folder, location.to_owned(), Object::new())?;
+        let listing = top.read_object(&PLUGIN.marketplace)?.unwrap_or_default().into();
+        let marketplace = Marketplace { folder: &folder, shown: location, listing };
+        let entries: Vec<_> = marketplace.entries().collect();
         if entries.is_empty() {
+            require_all(location, wanted, &[&top.name])?;
             source.plugins.push(Ok(top));
             return Ok(source);
         }
+        require_all(location, wanted, &Vec::from_iter(entries.iter().copied().map(name_of)))?;
         // Many a plugin lists itself, so that it can be installed from its repository.
-        let is_itself = |entry: &Map<String, Value>| {
-            entry.get("source").and_then(Value::as_str).is_some_and(|path| matches!(path, "." | "./"))
-        };
-        source.is_marketplace = !(top.holds(Path::new(MANIFEST)) && matches!(entries[..], [entry] if is_itself(entry)));
+        let lists_only_itself = matches!(entries[..], [entry] if matches!(path_of(entry), Some("." | "./")));
+        source.is_marketplace = !(lists_only_itself && top.holds(&PLUGIN.manifest));
         // A list from afar has no business with the repositories on this machine.
-        let protocols = if url.is_some_and(|url| !url.starts_with("file:")) {
-            "https:http:ssh:git"
-        } else {
-            "https:http:ssh:git:file"
-        };
-        for entry in entries.into_iter().filter(|entry| wanted.is_empty() || wanted.contains(&name(entry))) {
+        let protocols = if url.is_some_and(|url| !url.starts_with("file:")) { REMOTE_PROTOCOLS } else { ALL_PROTOCOLS };
+        let is_wanted = |entry: &&Object| wanted.is_empty() || wanted.iter().any(|name| name == name_of(entry));
+        for entry in entries.into_iter().filter(is_wanted) {
             let plugin = match entry.get("source") {
-                Some(remote @ Value::Object(_)) => {
-                    source.remote_plugin(remote, entry, &location.join(name(entry)), protocols)
-                }
-                _ => listed_plugin(&folder, location, &listing, entry),
+                Some(remote @ Value::Object(_)) => source.remote_plugin(remote, entry, location, protocols),
+                _ => marketplace.local_plugin(entry),
             };
             source.plugins.push(plugin);
         }
@@ -74,88 +59,80 @@ impl Source {
     fn remote_plugin(
         &mut self,
         remote: &Value,
-        entry: &Map<String, Value>,
-        shown: &Path,
+        entry: &Object,
+        marketplace: &Path,
         protocols: &str,
     ) -> Result<Plugin, Problem> {
         let text = |key| remote[key].as_str();
-        let url = match (text("source"), text("repo").or(text("url"))) {
-            (Some("github" | "url" | "git-subdir"), Some(url)) if url.contains(':') => url.to_owned(),
-            (Some("github" | "git-subdir"), Some(repository)) => format!("https://github.com/{repository}.git"),
+        let url = match (text("source").unwrap_or_default(), text("repo").or(text("url"))) {
+            ("github" | "url" | "git-subdir", Some(url)) if url.contains(':') => url.to_owned(),
+            ("github" | "git-subdir", Some(repository)) => format!("https://github.com/{repository}.git"),
             (kind, _) => {
-                return Err(broken(
-                    shown,
-                    format!(
-                        "a source of the kind {} is not fetched; import the plugin's folder",
-                        ticked(kind.unwrap_or_default())
-                    ),
-                ));
+                let message = format!("a source of the kind {} is not fetched; import its folder", ticked(kind));
+                return Err(broken(&marketplace.join(name_of(entry)), message));
             }
         };
-        let clone = self.clone_repository(&url, text("sha").or(text("ref")), Some(protocols))?;
+        let clone = self.fetch(&url, text("sha").or(text("ref")), Some(protocols))?;
         below(&clone, Path::new(&url), text("path").unwrap_or_default(), entry)
     }
 
-    fn clone_repository(
-        &mut self,
-        url: &str,
-        revision: Option<&str>,
-        protocols: Option<&str>,
-    ) -> Result<PathBuf, Problem> {
-        let fault = |reason: &dyn std::fmt::Display| broken(Path::new(url), format!("git cannot fetch it: {reason}"));
-        let folder = tempfile::tempdir().map_err(|error| fault(&error))?;
-        let git = |arguments: &[&str]| {
-            let mut command = Command::new("git");
-            command.current_dir(folder.path()).args(["-c", "core.autocrlf=false"]).args(arguments).stdin(Stdio::null());
-            // A git hook that runs agentconv passes these on, and they would point at the user's repository.
-            for variable in ["GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE"] {
-                command.env_remove(variable);
-            }
-            let output = command
-                .envs(protocols.map(|list| ("GIT_ALLOW_PROTOCOL", list)))
-                .output()
-                .map_err(|error| fault(&error))?;
-            let stderr = String::from_utf8_lossy(&output.stderr);
-            if output.status.success() { Ok(()) } else { Err(fault(&stderr.lines().next().unwrap_or_default())) }
-        };
-        match revision {
-            None => git(&["clone", "--quiet", "--depth=1", "--", url, "."])?,
-            Some(revision) if revision.starts_with('-') => {
-                return Err(fault(&format!("{} is not a revision", ticked(revision))));
-            }
-            Some(revision) => git(&["clone", "--quiet", "--", url, "."])
-                .and_then(|()| git(&["checkout", "--quiet", revision, "--"]))?,
-        }
-        let path = folder.path().to_owned();
-        self.clones.push(folder);
+    fn fetch(&mut self, url: &str, revision: Option<&str>, protocols: Option<&str>) -> Result<PathBuf, Problem> {
+        let clone = git::clone(url, revision, protocols)
+            .map_err(|reason| broken(Path::new(url), format!("git cannot fetch it: {reason}")))?;
+        let path = clone.path().to_owned();
+        self.clones.push(clone);
         Ok(path)
     }
 }
 
-/// The plugin of an entry that names a folder of its marketplace.
-pub(super) fn listed_plugin(
-    market: &Path,
-    shown: &Path,
-    listing: &Value,
-    entry: &Map<String, Value>,
-) -> Result<Plugin, Problem> {
-    let Some(path) = entry.get("source").and_then(Value::as_str) else {
-        return Err(broken(&shown.join(MARKETPLACE), "a plugin has no `source`"));
-    };
-    let base = listing["metadata"]["pluginRoot"].as_str().filter(|_| !path.starts_with('.'));
-    below(market, shown, &base.map_or_else(|| path.to_owned(), |base| format!("{base}/{path}")), entry)
+pub(super) struct Marketplace<'p> {
+    pub folder: &'p Path,
+    /// The folder as reports name it.
+    pub shown: &'p Path,
+    pub listing: Value,
 }
 
-fn below(root: &Path, shown: &Path, path: &str, entry: &Map<String, Value>) -> Result<Plugin, Problem> {
+impl Marketplace<'_> {
+    pub fn entries(&self) -> impl Iterator<Item = &Object> {
+        self.listing["plugins"].as_array().into_iter().flatten().filter_map(Value::as_object)
+    }
+
+    /// The plugin of an entry that names a folder.
+    pub fn local_plugin(&self, entry: &Object) -> Result<Plugin, Problem> {
+        let Some(path) = path_of(entry) else {
+            return Err(broken(&self.shown.join(&PLUGIN.marketplace), "a plugin has no `source`"));
+        };
+        match self.listing["metadata"]["pluginRoot"].as_str().filter(|_| !path.starts_with('.')) {
+            Some(base) => below(self.folder, self.shown, &format!("{base}/{path}"), entry),
+            None => below(self.folder, self.shown, path, entry),
+        }
+    }
+}
+
+fn as_url(location: &Path) -> Option<&str> {
+    let is_like_scp = |text: &str| text.contains('@') && text.contains(':') && !location.exists();
+    location.to_str().filter(|text| text.contains("://") || is_like_scp(text))
+}
+
+fn name_of(entry: &Object) -> &str {
+    entry.get("name").and_then(Value::as_str).unwrap_or_default()
+}
+
+fn path_of(entry: &Object) -> Option<&str> {
+    entry.get("source")?.as_str()
+}
+
+fn require_all(location: &Path, wanted: &[String], names: &[&str]) -> Result<(), Problem> {
+    let Some(unknown) = wanted.iter().find(|name| !names.contains(&name.as_str())) else { return Ok(()) };
+    let names = listed(names.iter().map(ticked), "and");
+    Err(broken(location, format!("there is no plugin {}; it has {names}", ticked(unknown))))
+}
+
+fn below(root: &Path, shown: &Path, path: &str, entry: &Object) -> Result<Plugin, Problem> {
     let (folder, shown) = (root.join(path), shown.join(path.trim_start_matches("./")));
     if folder.exists() && !real_path(&folder).starts_with(real_path(root)) {
-        return Err((
-            shown,
-            Diagnostic {
-                severity: Severity::Error,
-                ..Diagnostic::new(Code::OutsidePlugin, format!("{} leads out of the marketplace", ticked(path)))
-            },
-        ));
+        let outside = Diagnostic::new(Code::OutsidePlugin, format!("{} leads out of the marketplace", ticked(path)));
+        return Err((shown, Diagnostic { severity: Severity::Error, ..outside }));
     }
     Plugin::open(&folder, shown, entry.clone())
 }

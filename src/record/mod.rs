@@ -11,13 +11,14 @@ mod words;
 
 use std::fmt;
 use std::ops::Range;
-use std::path::{Component, Path};
+use std::path::Path;
 
 pub(crate) use self::note::Flag;
 use self::note::Note;
 pub(crate) use self::restore::Overrides;
 use crate::diagnostic::{Code, Diagnostic};
 use crate::document::{Document, Fences, lines, with_line_ends};
+use crate::files::stays_inside;
 use crate::host::Level;
 
 const VERSION: u32 = 1;
@@ -66,8 +67,8 @@ impl Place {
     /// The path, if it names a Markdown file and cannot leave the folder that it is joined to.
     pub fn path(&self) -> Option<&Path> {
         let path = Path::new(self.path.as_ref().filter(|path| !path.contains('\0'))?);
-        let stays_inside = path.components().all(|part| matches!(part, Component::Normal(_)));
-        (stays_inside && path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("md"))).then_some(path)
+        let is_markdown = path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("md"));
+        (stays_inside(path) && is_markdown).then_some(path)
     }
 
     fn parse(word: &str) -> Self {

@@ -238,7 +238,7 @@ fn entries_at(host: Host, environment: &Environment, level: Level, detail: Detai
             let hosts = (!plugins.is_empty()).then(|| host.hosts.for_plugins());
             let Some(loader) = hosts.as_ref().and_then(|hosts| hosts.get(host.id())) else { return Vec::new() };
             let agents = plugins.into_iter().flat_map(|plugin| plugin::agents::as_loaded(loader, plugin));
-            agents.map(|(name, path, text)| Entry::read(loader, level, Some(path), text).named(name)).collect()
+            agents.map(|agent| Entry::read(loader, level, Some(agent.path), agent.text).named(agent.name)).collect()
         }
         Level::Extension => plugin::installed::extensions(host, environment)
             .into_iter()

@@ -201,3 +201,51 @@ fn a_matcher_for_all_of_a_plugins_tools_goes_on_matching() {
     assert_eq!(scene.report(0, IMPORT)[0], "created replaces-built-in part-changed");
     assert_eq!(manifest(&scene)["hooks"]["PreToolUse"][0]["matcher"], "mcp__(a|b).*");
 }
+
+#[test]
+fn an_exclamation_mark_in_prose_runs_nothing() {
+    let scene = Scene::new();
+    let prose = "Never unwrap with `!` unless you call `check` first, as in (!`a`).";
+    scene.write("plugin/commands/c.md", format!("{prose} See !`date`.")).run(0, IMPORT);
+    assert_eq!(scene.read("ext/commands/c.md"), format!("{prose} See !{{date}}."));
+}
+
+#[test]
+fn a_path_in_a_prompt_follows_the_file_that_it_names() {
+    let scene = Scene::new();
+    scene.write("plugin/agents/sub/a.md", agent("aa", ""));
+    scene.write(
+        "plugin/commands/c.md",
+        "Follow ${CLAUDE_PLUGIN_ROOT}/agents/sub/a.md. Skip ${CLAUDE_PLUGIN_ROOT}/b.md.",
+    );
+    scene.run(0, &format!("{IMPORT} --root /opt/p"));
+    assert_eq!(scene.read("ext/commands/c.md"), "Follow /opt/p/agents/a.md. Skip /opt/p/b.md.");
+}
+
+#[test]
+fn variables_that_a_prompt_loses_are_named() {
+    let scene = Scene::new();
+    let report =
+        scene.write("plugin/commands/c.md", "Send ${CLAUDE_PROJECT_DIR}/a to ${user_config.to}.").run(0, IMPORT);
+    assert!(report.out.contains("`${CLAUDE_PROJECT_DIR}` became `.`"), "{}", report.out);
+    assert!(report.out.contains("no value for `${user_config.to}`"), "{}", report.out);
+}
+
+#[test]
+fn a_skill_does_not_lose_a_hook_that_can_block() {
+    let scene = Scene::new();
+    let hooks = "hooks: {PreToolUse: [{hooks: [{type: command, command: guard}]}]}";
+    scene.write("plugin/skills/s/SKILL.md", agent("ss", hooks)).write("plugin/commands/c.md", "Go.");
+    assert_eq!(scene.report(1, IMPORT), ["created", "created", "failed widened"]);
+    scene.run(0, &format!("{IMPORT} --allow-widening"));
+    assert_eq!(scene.files("ext/skills"), ["s/SKILL.md"]);
+}
+
+#[test]
+fn two_plugins_are_not_mixed_in_one_folder() {
+    let scene = Scene::new();
+    scene.write("plugin/commands/c.md", "Go.").write("other/commands/d.md", "Stop.").run(0, IMPORT);
+    let before = scene.state();
+    assert_eq!(scene.report(1, "import other -o ext"), ["conflict conflict"]);
+    assert_eq!(scene.state(), before);
+}

@@ -1,0 +1,94 @@
+//! The extension's manifest: its name and credits, and the plugin's servers and hooks.
+
+use std::path::Path;
+
+use serde_json::Value;
+
+use super::builder::Builder;
+use super::settings::Settings;
+use super::{File, Part};
+use crate::collections::IndexSet;
+use crate::diagnostic::{Code, Diagnostic, ticked};
+use crate::plan::Outcome;
+use crate::plugin::layout::{EXTENSION, PLUGIN};
+use crate::plugin::{Object, Plugin};
+
+impl Builder<'_> {
+    /// This comes last, since what is wrong with the plugin as a whole is said of its manifest.
+    pub fn add_manifest(&mut self, mut settings: Settings) {
+        self.count(Part::Server, settings.servers.len());
+        self.count(Part::Hook, settings.handlers());
+        let mut diagnostics = losses(&self.plugin, &self.extension.name);
+        diagnostics.append(&mut settings.losses);
+        let text = format!("{:#}\n", Value::from(self.content(settings)));
+        diagnostics.extend(self.spelling.warnings(&text));
+
+        for (path, problem) in std::mem::take(&mut self.plugin.problems) {
+            if problem.is_error() || path == self.plugin.shown.join(&PLUGIN.manifest) {
+                diagnostics.push(problem);
+            } else {
+                self.leave_out(&path, problem);
+            }
+        }
+        if self.extension.counts.is_empty() {
+            let message = "found no agent, command, skill, hook or MCP server to import";
+            diagnostics.push(Diagnostic::new(Code::BrokenPlugin, message));
+        }
+        let file = File {
+            source: self.plugin.root.join(&PLUGIN.manifest),
+            text: Some(self.spelling.manifest(&text)),
+            outcome: self.manifest_outcome(diagnostics),
+        };
+        self.extension.files.insert(EXTENSION.manifest.clone(), file);
+    }
+
+    fn content(&self, Settings { servers, mut hooks, .. }: Settings) -> Object {
+        let name = self.extension.name.as_str();
+        let version = match self.plugin.get("version") {
+            Some(Value::String(version)) => version.clone(),
+            Some(number) => number.to_string(),
+            None => "0.0.0".to_owned(),
+        };
+        let mut content = Object::from_iter([("name".to_owned(), name.into()), ("version".to_owned(), version.into())]);
+        content.extend(EXTENSION.credits.iter().filter_map(|key| Some((key.clone(), self.plugin.get(key)?.clone()))));
+        for group in hooks.values_mut().flatten() {
+            if let Some(Value::String(matcher)) = group.get_mut("matcher") {
+                *matcher = self.spelling.matcher(matcher);
+            }
+        }
+        if !servers.is_empty() {
+            content.insert("mcpServers".to_owned(), servers.into());
+        }
+        if !hooks.is_empty() {
+            content.insert("hooks".to_owned(), hooks.into_iter().collect());
+        }
+        content
+    }
+
+    /// Points each diagnostic at its subject in the plugin's manifest, or at the plugin if it has none.
+    fn manifest_outcome(&self, mut diagnostics: Vec<Diagnostic>) -> Outcome {
+        let file = &PLUGIN.manifest;
+        let text = self.plugin.holds(file).then(|| self.plugin.read(file).ok()).flatten();
+        for diagnostic in &mut diagnostics {
+            let quoted = diagnostic.subject.as_ref().or(diagnostic.field.as_ref()).map(|word| format!("\"{word}\""));
+            let found = text.as_ref().zip(quoted).and_then(|(text, quoted)| Some((text.find(&quoted)?, quoted.len())));
+            diagnostic.span = found.map(|(start, length)| start..start + length);
+        }
+        let shown = if text.is_some() { self.plugin.shown.join(file) } else { self.plugin.shown.clone() };
+        self.importer.outcome(&shown, text, diagnostics)
+    }
+}
+
+/// What the plugin's own manifest and folder lose.
+fn losses(plugin: &Plugin, name: &str) -> Vec<Diagnostic> {
+    let renamed = (name != plugin.name).then(|| {
+        let message = format!("the plugin {} is the extension {}", ticked(&plugin.name), ticked(name));
+        Diagnostic::new(Code::NameChanged, message).in_field("name")
+    });
+    let keys = EXTENSION.lost_keys.iter().filter(|key| plugin.get(key).is_some());
+    let paths = EXTENSION.lost_paths.iter().filter(|path| plugin.holds(Path::new(path)));
+    let dropped = |part: &String| {
+        Diagnostic::new(Code::PartDropped, format!("an extension has no counterpart for {}", ticked(part))).about(part)
+    };
+    renamed.into_iter().chain(keys.chain(paths).collect::<IndexSet<_>>().into_iter().map(dropped)).collect()
+}
