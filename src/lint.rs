@@ -101,12 +101,23 @@ fn is_done(edits: &[&Edit], after: &Reading) -> bool {
 }
 
 fn is_unchanged(before: &Reading, after: &Reading) -> bool {
-    before.actual() == after.actual() && before.agent == after.agent
+    let loads_alike = match (before.actual(), after.actual()) {
+        (Some(before), Some(after)) => before.behaves_like(after),
+        (before, after) => before == after,
+    };
+    loads_alike && before.agent.behaves_like(&after.agent)
+}
+
+/// All edits to one tool list, which is written as a whole.
+#[derive(Default)]
+struct ListEdits<'e> {
+    replaced: HashMap<usize, Option<&'e String>>,
+    added: Vec<&'e String>,
 }
 
 fn splices(reading: &Reading, edits: &[&Edit]) -> Vec<Splice> {
     let (host, document) = (reading.host, &reading.document);
-    let mut lists: HashMap<&str, HashMap<usize, &Option<String>>> = HashMap::default();
+    let mut lists: HashMap<&str, ListEdits> = HashMap::default();
     let mut splices = Vec::new();
     for edit in edits {
         match edit {
@@ -119,7 +130,8 @@ fn splices(reading: &Reading, edits: &[&Edit]) -> Vec<Splice> {
             }
             Edit::Lift { path, key } => splices.extend(document.lift(path, key)),
             Edit::Rename { key, new_key } => splices.extend(document.rename(key, new_key)),
-            Edit::Item { key, index, name } => drop(lists.entry(key).or_default().insert(*index, name)),
+            Edit::Item { key, index, name } => lists.entry(key).or_default().replaced.extend([(*index, name.as_ref())]),
+            Edit::Add { key, name } => lists.entry(key).or_default().added.push(name),
             Edit::Replace { span, text } => splices.push(document.splice(span.clone(), text)),
             Edit::Prompt => {
                 let text = prompt::carry(host, host, document, &mut Vec::new()).into_owned();
@@ -127,17 +139,23 @@ fn splices(reading: &Reading, edits: &[&Edit]) -> Vec<Splice> {
             }
         }
     }
-    for (key, changes) in lists {
-        let Some(field) = document.fields.get(key) else { continue };
-        let items = tools::items(host, &field.node);
-        let mut listed: HashSet<String> = items.iter().map(|item| item.name.to_owned()).collect();
-        let revised = items.into_iter().enumerate().map(|(index, item)| {
-            let name = changes
-                .get(&index)
-                .map_or(Some(item.name.to_owned()), |&name| name.clone().filter(|name| listed.insert(name.clone())));
-            (item, Vec::from_iter(name))
-        });
-        splices.push(document.revise_list(key, &Revision { replaced: revised.collect(), added: Vec::new() }));
-    }
+    splices.extend(lists.into_iter().filter_map(|(key, edits)| revise_list(reading, key, edits)));
     splices
+}
+
+/// No edit puts in a name that the list has already.
+fn revise_list(reading: &Reading, key: &str, edits: ListEdits) -> Option<Splice> {
+    let items = tools::items(reading.host, &reading.document.fields.get(key)?.node);
+    let mut listed: HashSet<String> = items.iter().map(|item| item.name.to_owned()).collect();
+    let mut if_new = |name: &String| listed.insert(name.clone()).then(|| name.clone());
+    let mut replaced = Vec::new();
+    for (index, item) in items.into_iter().enumerate() {
+        let name = match edits.replaced.get(&index) {
+            Some(name) => name.and_then(&mut if_new),
+            None => Some(item.name.to_owned()),
+        };
+        replaced.push((item, Vec::from_iter(name)));
+    }
+    let added = edits.added.into_iter().filter_map(if_new).collect();
+    Some(reading.document.revise_list(key, &Revision { replaced, added }))
 }

@@ -5,7 +5,7 @@
 
 use serde_json::{Map, Value, json};
 
-use super::reading::Site;
+use super::reading::{Reading, Site};
 use super::{Carrier, matcher};
 use crate::diagnostic::{Code, Diagnostic, Edit, Safety, listed, ticked};
 use crate::document::Node;
@@ -27,12 +27,10 @@ impl Scope {
 
 pub(crate) fn read(site: &mut Site, node: &Node, scope: Scope) -> Option<Value> {
     let host = site.host;
-    let Some(events) = node.fields() else {
-        return if node.as_str() == Some("") {
-            None
-        } else {
-            site.reject(node, "a map from events to lists of hooks", None)
-        };
+    let events = match node.fields() {
+        Some(events) => events,
+        None if node.as_str() == Some("") => return None,
+        None => return site.reject(node, "a map from events to lists of hooks", None),
     };
     let mut hooks = Map::new();
     for (name, field) in events {
@@ -51,28 +49,41 @@ pub(crate) fn read(site: &mut Site, node: &Node, scope: Scope) -> Option<Value> 
             let handlers: Vec<_> =
                 stated.unwrap_or_default().iter().filter_map(|handler| read_handler(site, handler)).collect();
             is_malformed |= stated.is_none_or(|stated| stated.len() > handlers.len());
-            let matcher = group.get("matcher").and_then(|node| Some((node.as_str()?, &node.span)));
-            match matcher.filter(|(matcher, _)| event.matches_tools && matcher::is_foreign(host, matcher)) {
-                Some((matcher, span)) => {
-                    let code = if event.blocks { Code::VoidRestriction } else { Code::IgnoredValue };
-                    let message =
-                        format!("this hook never fires: {} matches none of {host}'s tool names", ticked(matcher));
-                    site.report(Diagnostic::new(code, message).at(span.clone()).about("hooks"));
-                }
-                None => add_group(&mut hooks, fired, matcher.map(|(matcher, _)| matcher), handlers),
+            let matcher = group.get("matcher");
+            match matcher.and_then(|matcher| check_matcher(host, event, matcher)) {
+                Some(finding) => site.report(finding),
+                None => add_group(&mut hooks, fired, matcher.and_then(Node::as_str), handlers),
             }
         }
-        if is_malformed {
-            let shape = "each entry needs `hooks`, a list of handlers with a valid `type` and a number for `timeout`";
-            site.report(if event.blocks && site.row.invalid == Invalid::Skip && scope == Scope::Agent {
-                Diagnostic::new(Code::HostSkips, format!("{host} skips this file over {}: {shape}", ticked(name)))
-                    .at(field.key_span.clone())
-            } else {
-                ignored(format!("{host} ignores a hook of {}: {shape}", ticked(name)))
-            });
+        let shape = "each entry needs `hooks`, a list of handlers with a valid `type` and a number for `timeout`";
+        if is_malformed && event.blocks && site.row.invalid == Invalid::Skip && scope == Scope::Agent {
+            let message = format!("{host} skips this file over {}: {shape}", ticked(name));
+            site.report(Diagnostic::new(Code::HostSkips, message).at(field.key_span.clone()).about(name));
+        } else if is_malformed {
+            site.report(ignored(format!("{host} ignores a hook of {}: {shape}", ticked(name))));
         }
     }
     (!hooks.is_empty()).then(|| hooks.into())
+}
+
+/// A finding if the matcher keeps its hooks from ever firing.
+fn check_matcher(host: Host, event: &EventRow, node: &Node) -> Option<Diagnostic> {
+    let matcher = node.as_str().filter(|matcher| event.matches_tools && matcher::is_foreign(host, matcher))?;
+    let code = if event.blocks { Code::VoidRestriction } else { Code::IgnoredValue };
+    let message = format!("this hook never fires: {} matches none of {host}'s tool names", ticked(matcher));
+    Some(Diagnostic::new(code, message).at(node.span.clone()).about("hooks"))
+}
+
+/// A file that is skipped over a malformed guard must not start to run without it.
+pub(crate) fn unreadable_guard(reading: &Reading) -> Option<Diagnostic> {
+    let host = reading.host;
+    let key = &host.field(&Role::Hooks)?.key;
+    let mut skips = reading.findings.iter().filter(|finding| finding.code == Code::HostSkips);
+    let skip = skips.find(|skip| {
+        skip.field.as_ref() == Some(key) && skip.subject.as_ref().is_some_and(|name| host.event(name).is_some())
+    })?;
+    let message = "the result would run without this hook, which can block a call; mend the hook first";
+    Some(Diagnostic { span: skip.span.clone(), ..Diagnostic::new(Code::Widened, message).in_field(key) })
 }
 
 fn add_group(hooks: &mut Map<String, Value>, event: &str, matcher: Option<&str>, handlers: Vec<Value>) {
@@ -139,68 +150,69 @@ pub(crate) fn carry(carrier: &mut Carrier, value: &Value, scope: Scope) -> Optio
     let (mut hooks, mut sees_tool_names) = (Map::new(), false);
     for (name, groups) in value.as_object()? {
         let Some(event) = from.event(name) else { continue };
-        let is_fired = to.event(name).is_some_and(|event| scope.fired(event) == Some(name));
         for group in groups.as_array().into_iter().flatten() {
-            let mut matcher = group["matcher"].as_str().map(str::to_owned);
-            let mut obstacle = (!is_fired).then(|| format!("{to} has no {} hooks here", ticked(name)));
-            if let Some(stated) = matcher.clone().filter(|_| event.matches_tools && is_fired) {
-                matcher = matcher::carry(from, to, &stated);
-                obstacle = matcher
-                    .is_none()
-                    .then(|| format!("the matcher {} cannot be put in {to}'s tool names", ticked(&stated)));
-            }
-            let mut handlers = Vec::new();
-            for handler in group["hooks"].as_array().into_iter().flatten() {
-                match obstacle.clone().map_or_else(|| carry_handler(carrier, handler), Err) {
-                    Ok(handler) => handlers.push(handler),
-                    Err(obstacle) if event.blocks && handler["async"] != true => {
-                        carrier.report(
-                            Code::Widened,
-                            &Role::Hooks,
-                            name,
-                            format!("{obstacle}, so a hook that can block a call would be lost"),
-                        );
-                    }
-                    Err(obstacle) => carrier.report(Code::HookDropped, &Role::Hooks, name, obstacle),
-                }
-            }
-            let needs_message = |host, handler: &Value| {
-                handler["type"]
-                    .as_str()
-                    .and_then(|kind| handler_row(host, kind))
-                    .is_some_and(|row| row.blocks_only_with_message)
-            };
-            let may_be_silent = |handler: &Value| !handler["command"].as_str().unwrap_or_default().contains(">&2");
-            if event.blocks
-                && handlers.iter().any(|handler| {
-                    needs_message(to, handler) && !needs_message(from, handler) && may_be_silent(handler)
-                })
-            {
-                let message = format!(
-                    "in {to}, exit code 2 blocks a call only if the hook also writes a reason to standard error"
-                );
-                carrier.report(Code::HookChanged, &Role::Hooks, "silent blocks", message);
-            }
+            let matcher = carry_matcher(carrier, event, group["matcher"].as_str(), scope);
+            let handlers = carry_handlers(carrier, event, &group["hooks"], matcher.as_ref().err());
             sees_tool_names |= event.matches_tools && !handlers.is_empty();
-            add_group(&mut hooks, name, matcher.as_deref(), handlers);
+            add_group(&mut hooks, name, matcher.unwrap_or_default().as_deref(), handlers);
         }
     }
     if sees_tool_names {
-        let example = from
-            .tool_for("shell")
-            .zip(to.tool_for("shell"))
-            .map(|(old, new)| format!(", such as {} for {}", ticked(&new.name), ticked(&old.name)));
-        carrier.report(
-            Code::HookChanged,
-            &Role::Hooks,
-            "tool names",
-            format!("hook scripts will see {to}'s tool names{}", example.unwrap_or_default()),
-        );
+        let shells = from.tool_for("shell").zip(to.tool_for("shell"));
+        let example = shells.map(|(old, new)| format!(", such as {} for {}", ticked(&new.name), ticked(&old.name)));
+        let message = format!("hook scripts will see {to}'s tool names{}", example.unwrap_or_default());
+        carrier.report(Code::HookChanged, &Role::Hooks, "tool names", message);
     }
     if let Some(caveat) = to.table.hooks.caveat.as_ref().filter(|_| scope == Scope::Agent && !hooks.is_empty()) {
         carrier.report(Code::EnforcedDifferently, &Role::Hooks, "hooks", format!("in {to}, {caveat}"));
     }
     (!hooks.is_empty()).then(|| hooks.into())
+}
+
+/// A group's matcher for the target, or why the group cannot fire there.
+fn carry_matcher(
+    carrier: &Carrier,
+    event: &EventRow,
+    stated: Option<&str>,
+    scope: Scope,
+) -> Result<Option<String>, String> {
+    let (to, name) = (carrier.to, event.name.as_str());
+    if to.event(name).and_then(|event| scope.fired(event)) != Some(name) {
+        return Err(format!("{to} has no {} hooks here", ticked(name)));
+    }
+    match stated {
+        Some(stated) if event.matches_tools => matcher::carry(carrier.from, to, stated)
+            .map(Some)
+            .ok_or_else(|| format!("the matcher {} cannot be put in {to}'s tool names", ticked(stated))),
+        _ => Ok(stated.map(str::to_owned)),
+    }
+}
+
+/// A group's handlers for the target. With an `obstacle`, all are lost.
+fn carry_handlers(carrier: &mut Carrier, event: &EventRow, stated: &Value, obstacle: Option<&String>) -> Vec<Value> {
+    let (from, to) = (carrier.from, carrier.to);
+    let mut handlers = Vec::new();
+    for handler in stated.as_array().into_iter().flatten() {
+        match obstacle.cloned().map_or_else(|| carry_handler(carrier, handler), Err) {
+            Ok(handler) => handlers.push(handler),
+            Err(obstacle) if event.blocks && handler["async"] != true => {
+                let message = format!("{obstacle}, so a hook that can block a call would be lost");
+                carrier.report(Code::Widened, &Role::Hooks, &event.name, message);
+            }
+            Err(obstacle) => carrier.report(Code::HookDropped, &Role::Hooks, &event.name, obstacle),
+        }
+    }
+    let may_stop_blocking = |handler: &Value| {
+        let kind = handler["type"].as_str().unwrap_or_default();
+        let needs_message = |host| handler_row(host, kind).is_some_and(|row| row.blocks_only_with_message);
+        needs_message(to) && !needs_message(from) && !handler["command"].as_str().unwrap_or_default().contains(">&2")
+    };
+    if event.blocks && handlers.iter().any(may_stop_blocking) {
+        let message =
+            format!("in {to}, exit code 2 blocks a call only if the hook also writes a reason to standard error");
+        carrier.report(Code::HookChanged, &Role::Hooks, "silent blocks", message);
+    }
+    handlers
 }
 
 /// The handler for the target, or why there can be none.
@@ -222,12 +234,8 @@ fn carry_handler(carrier: &mut Carrier, handler: &Value) -> Result<Value, String
     }
     let lost: Vec<_> = carried.keys().filter(|key| !knows(target, key)).map(ticked).collect();
     if !lost.is_empty() {
-        carrier.report(
-            Code::HookChanged,
-            &Role::Hooks,
-            &lost.join(", "),
-            format!("{to} runs the hook without its {}", listed(&lost, "and")),
-        );
+        let message = format!("{to} runs the hook without its {}", listed(&lost, "and"));
+        carrier.report(Code::HookChanged, &Role::Hooks, &lost.join(", "), message);
         carried.retain(|key, _| knows(target, key));
     }
     Ok(carried.into())

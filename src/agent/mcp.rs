@@ -1,5 +1,6 @@
 //! Names of MCP tools, `mcp__SERVER__TOOL`, and the patterns that stand for several.
 
+use crate::host::Host;
 use crate::host::schema::Pattern;
 
 pub(crate) const PREFIX: &str = "mcp__";
@@ -38,4 +39,12 @@ impl<'n> McpName<'n> {
             None => self.name,
         }
     }
+}
+
+/// The name of a server or of an MCP tool, as `host` spells it in tool lists.
+pub(crate) fn spelled(host: Host, name: &str) -> String {
+    let Some(punctuation) = &host.table.servers.name_punctuation else { return name.to_owned() };
+    let stays =
+        |character: char| character.is_ascii_alphanumeric() || character == '*' || punctuation.contains(character);
+    name.chars().map(|character| if stays(character) { character } else { '_' }).collect()
 }

@@ -17,6 +17,7 @@ pub(crate) mod name;
 mod plain;
 pub(crate) mod prompt;
 mod reading;
+mod respell;
 pub(crate) mod servers;
 pub(crate) mod tools;
 

@@ -37,7 +37,10 @@ pub(super) fn read(site: &mut Site, node: &Node) -> Option<Value> {
         spellings.iter().find(|&&(_, own)| own == name).map(|&(spelling, _)| spelling)
     };
     let meant = stated.and_then(|stated| likely(stated, options()).or_else(|| borrowed(stated)));
-    site.reject(node, &listed(options(), "or"), meant.map(Value::from))
+    let evident = site.reject(node, &listed(options(), "or"), meant.map(Value::from))?;
+    let mode = spellings.iter().find(|(spelling, _)| evident == *spelling)?.1.into();
+    // A guess may restrict an agent, but not free it.
+    stricter(host, Some(&mode), None).cloned()
 }
 
 pub(super) fn carry(carrier: &mut Carrier, value: &Value) -> Option<Value> {
@@ -46,12 +49,8 @@ pub(super) fn carry(carrier: &mut Carrier, value: &Value) -> Option<Value> {
         return carrier.drop_field(&Role::Mode, value);
     };
     if !is_exact {
-        carrier.report(
-            Code::ModeApproximated,
-            &Role::Mode,
-            name,
-            format!("{to} has no mode like {}; the nearest is {}", ticked(name), ticked(new_name)),
-        );
+        let message = format!("{to} has no mode like {}; the nearest is {}", ticked(name), ticked(new_name));
+        carrier.report(Code::ModeApproximated, &Role::Mode, name, message);
     }
     if let Some(caveat) = &to.table.approval.caveat {
         carrier.report(Code::EnforcedDifferently, &Role::Mode, "modes", format!("in {to}, {caveat}"));

@@ -29,39 +29,39 @@ pub(super) fn read(site: &mut Site, node: &Node) -> Option<Value> {
         }
         return None;
     }
-    let owner = host.others().find(|&other| word(other, &stated).is_some());
-    let slip = likely(&stated, host.table.models.iter().map(|row| row.name.as_str()));
-    let names_provider = without_provider(host, &stated) != stated;
-    if !names_provider && (!serves(host, &stated) || owner.is_some() || slip.is_some()) {
-        // A host that reads the same folder may be the one that the value is for.
-        let neighbour = host.others().find(|&other| other.shares_folder_with(host) && word(other, &stated).is_some());
-        let is_foreign = owner.is_some() || host.table.model_ids.prefixes.is_empty();
-        let borrowed = || {
-            translate(owner.unwrap_or(host), host, &stated)
-                .or_else(|| tier_word(host, Tier::Inherit))
-                .filter(|_| is_foreign)
-        };
-        let meant = slip.map(str::to_owned).or_else(borrowed).filter(|_| neighbour.is_none());
-        let hint = match (neighbour, &meant) {
-            (Some(neighbour), _) => format!("; it is a word of {neighbour}"),
-            (None, Some(meant)) => format!("; did you mean {}?", ticked(meant)),
-            (None, None) => String::new(),
-        };
-        let finding = Diagnostic::new(
-            Code::UnservedModel,
-            format!("{host} sends {} to its provider as a model id{hint}", ticked(&stated)),
-        );
-        site.report(
-            finding.at(node.span.clone()).about(&stated).with_fix(Safety::Unsafe, meant.map(|meant| site.set(meant))),
-        );
+    if without_provider(host, &stated) == stated {
+        check_id(site, node, &stated);
     }
     Some(stated.into())
 }
 
+/// Reports an id that is a slip, another host's word, or of a provider that the host does not have.
+fn check_id(site: &mut Site, node: &Node, id: &str) {
+    let host = site.host;
+    let owner = host.others().find(|&other| word(other, id).is_some());
+    let slip = likely(id, host.table.models.iter().map(|row| row.name.as_str()));
+    if serves(host, id) && owner.is_none() && slip.is_none() {
+        return;
+    }
+    // A host that reads the same folder may be the one that the value is for.
+    let neighbour = host.others().find(|&other| other.shares_folder_with(host) && word(other, id).is_some());
+    let is_foreign = owner.is_some() || host.table.model_ids.prefixes.is_empty();
+    let borrowed = || translate(owner.unwrap_or(host), host, id).or_else(|| tier_word(host, Tier::Inherit));
+    let meant = slip.map(str::to_owned).or_else(|| borrowed().filter(|_| is_foreign)).filter(|_| neighbour.is_none());
+    let hint = match (neighbour, &meant) {
+        (Some(neighbour), _) => format!("; it is a word of {neighbour}"),
+        (None, Some(meant)) => format!("; did you mean {}?", ticked(meant)),
+        (None, None) => String::new(),
+    };
+    let message = format!("{host} sends {} to its provider as a model id{hint}", ticked(id));
+    let finding = Diagnostic::new(Code::UnservedModel, message).at(node.span.clone()).about(id);
+    site.report(finding.with_fix(Safety::Unsafe, meant.map(|meant| site.set(meant))));
+}
+
 pub(super) fn carry(carrier: &mut Carrier, value: &Value) -> Option<Value> {
     let (from, to, name) = (carrier.from, carrier.to, value.as_str()?);
-    let chosen =
-        chosen(from, carrier.models, name).map(|chosen| word(to, chosen).map_or(chosen, |word| &word.name).to_owned());
+    let chosen = chosen(from, carrier.models, name).filter(|chosen| !without_provider(to, chosen).trim().is_empty());
+    let chosen = chosen.map(|chosen| word(to, chosen).map_or(chosen, |word| &word.name).to_owned());
     if let Some(model) = chosen.or_else(|| translate(from, to, name)) {
         return Some(model.into());
     }

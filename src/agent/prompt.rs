@@ -5,19 +5,15 @@ use std::ops::Range;
 
 use memchr::memmem;
 
+use super::respell::respell;
 use super::tools;
-use crate::collections::{HashMap, HashSet, IndexSet};
+use crate::collections::IndexSet;
 use crate::diagnostic::{Code, Diagnostic, Edit, Safety, listed, ticked};
-use crate::document::edit::{Splice, apply};
-use crate::document::{Document, lines};
+use crate::document::Document;
 use crate::host::Host;
 
 /// Follows a prompt that is too short for the host.
 const FILLER: &str = "Carry out the task that you are given.";
-
-/// Code fence languages in which `${word}` is a shell variable.
-const SHELLS: [&str; 12] =
-    ["sh", "bash", "zsh", "shell", "console", "dockerfile", "docker", "yaml", "yml", "env", "make", "makefile"];
 
 /// Every `${word}`, and every respelling of one, with its span and its word.
 pub(crate) fn placeholders(text: &str) -> impl Iterator<Item = (Range<usize>, &str)> {
@@ -116,40 +112,6 @@ fn describe(
     let plural = if numbers.len() == 1 { "" } else { "s" };
     let what = format!("{} on line{plural} {}", listed(texts.iter().map(ticked), "and"), listed(numbers, "and"));
     Some(Diagnostic::new(code, message(&what)).at(start + first.start..start + first.end).about(texts.first()?))
-}
-
-/// Respells the placeholders at `spans` so that each keeps its meaning in the code around it.
-///
-/// A spelling that the prompt already holds is passed over, so that it can be undone by sight.
-fn respell(body: &str, spans: &[Range<usize>]) -> String {
-    let taken: HashSet<_> = placeholders(body).map(|(span, _)| &body[span]).collect();
-    let (mut chosen, mut splices) = (HashMap::default(), Vec::new());
-    let (mut spans, mut language) = (spans.iter().peekable(), None);
-    for (at, line) in lines(body, 0..body.len()) {
-        if let Some(info) = line.trim_start().strip_prefix("```") {
-            language = language
-                .is_none()
-                .then(|| info.trim_matches('`').split_whitespace().next().unwrap_or_default().to_lowercase());
-        }
-        while let Some(span) = spans.next_if(|span| span.start < at + line.len()) {
-            let word = &body[span.start + 2..span.end - 1];
-            let is_shell = match language.as_deref() {
-                None | Some("" | "markdown" | "md" | "text" | "json") => !word.contains(char::is_lowercase),
-                Some(language) => SHELLS.contains(&language),
-            };
-            let spelling = |attempt: usize| match attempt {
-                1 if is_shell => format!("${{{word}:-}}"),
-                _ if is_shell => format!("${{{word}-{}}}", "\"\"".repeat(attempt.saturating_sub(1))),
-                _ => format!("${{ {word}{} }}", " ".repeat(attempt)),
-            };
-            let free = || (0..).map(spelling).find(|spelling| !taken.contains(spelling.as_str())).unwrap_or_default();
-            splices.push(Splice {
-                range: span.clone(),
-                text: chosen.entry((word, is_shell)).or_insert_with(free).clone(),
-            });
-        }
-    }
-    apply(body, 0..body.len(), splices)
 }
 
 /// Notes the source host's folder, and those of its tools that are named as tools.

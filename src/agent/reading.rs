@@ -12,7 +12,7 @@ use super::{Agent, Grants, description, hooks, keys, mode, model, name, plain, p
 use crate::collections::HashMap;
 use crate::diagnostic::{Code, Diagnostic, Edit, Safety, listed, ticked};
 use crate::document::edit::Splice;
-use crate::document::{ChunkKind, Document, Field, Fields, Node, Soundness, emit, lookup, top_key};
+use crate::document::{ChunkKind, Document, Field, Fields, Kind, Node, Soundness, emit, lookup, top_key};
 use crate::host::loader::{self, Cause, CauseKind, Loaded};
 use crate::host::schema::{FieldRow, Invalid};
 use crate::host::{Host, Role, Weight};
@@ -350,20 +350,27 @@ impl Site<'_, '_> {
     }
 
     /// Reports a value that the host does not accept, with what it takes and what was likely meant.
+    ///
+    /// A file that is skipped over the value is read by its evident meaning, so that is returned.
     pub fn reject(&mut self, node: &Node, expected: &str, meant: Option<Value>) -> Option<Value> {
         let (host, key) = (self.host, &self.row.key);
         let spell = |value: &Value| value.as_str().map_or_else(|| value.to_string(), str::to_owned);
-        let is_scalar = node.fields().is_none() && node.items().is_none();
-        let stated = ticked(if is_scalar { format!("{key}: {}", spell(&node.to_value())) } else { key.clone() });
+        let stated = ticked(match (&node.kind, &meant) {
+            // Then the quotes are the fault.
+            (Kind::Scalar(value), Some(meant)) if spell(value) == spell(meant) => format!("{key}: {value}"),
+            (Kind::Scalar(value), _) => format!("{key}: {}", spell(value)),
+            _ => key.clone(),
+        });
         let hint = meant.as_ref().map_or(String::new(), |meant| format!("; did you mean {}?", ticked(spell(meant))));
         let is_required = matches!(self.row.role, Some(Role::Name | Role::Description));
-        let finding = if is_required || self.row.invalid == Invalid::Skip {
+        let skips = self.row.invalid == Invalid::Skip;
+        let finding = if is_required || skips {
             Diagnostic::new(Code::HostSkips, format!("{host} skips this file over {stated}: it takes {expected}{hint}"))
         } else {
             Diagnostic::new(Code::IgnoredValue, format!("{host} ignores {stated}: it takes {expected}{hint}"))
         };
-        let fix = meant.map(|meant| self.set(meant));
+        let fix = meant.clone().map(|meant| self.set(meant));
         self.report(finding.at(node.span.clone()).about(key).with_fix(Safety::Unsafe, fix));
-        None
+        meant.filter(|_| skips && !is_required)
     }
 }

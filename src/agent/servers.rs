@@ -2,11 +2,12 @@
 
 use serde_json::{Map, Value, json};
 
+use super::mcp::{self, McpName};
 use super::reading::Site;
 use super::{Agent, Carrier};
-use crate::collections::IndexMap;
+use crate::collections::{HashMap, IndexMap};
 use crate::diagnostic::{Code, Diagnostic, listed, ticked};
-use crate::document::{Kind, Node};
+use crate::document::{Kind, Node, list};
 use crate::host::schema::{Shape, TransportRow};
 use crate::host::{Host, Role};
 
@@ -94,58 +95,91 @@ pub(crate) fn shaped(host: Host, servers: Servers) -> Option<Value> {
 
 pub(super) fn carry(carrier: &mut Carrier, value: &Value, agent: &Agent) -> Option<Value> {
     let (from, to) = (carrier.from, carrier.to);
-    let (mut servers, is_listed) = (Servers::default(), agent.allowed().is_some());
+    let mut servers = Servers::default();
     for (name, entry) in by_name(value) {
+        // Tool lists have to go on matching the server's tools.
+        let new_name =
+            if to.table.servers.name_punctuation.is_none() { mcp::spelled(from, &name) } else { name.clone() };
         let server = ticked(&name);
-        let mut report = |code, message| carrier.report(code, &Role::Servers, &name, message);
-        if entry.is_none() && to.table.servers.shape == Shape::Map {
-            report(
-                Code::ServerDropped,
-                format!("{to} cannot refer to the server {server} by name; define it in {to}'s settings"),
-            );
+        let obstacle = if entry.is_none() && to.table.servers.shape == Shape::Map {
+            Some(format!("{to} cannot refer to the server {server} by name; define it in {to}'s settings"))
+        } else {
+            servers.contains_key(&new_name).then(|| format!("the tools of {server} have the names of another server's"))
+        };
+        if let Some(message) = obstacle {
+            carrier.report(Code::ServerDropped, &Role::Servers, &name, message);
             continue;
         }
-        match (from.table.servers.bypass_allow_list, to.table.servers.bypass_allow_list) {
-            (false, true) if is_listed => report(
-                Code::Widened,
-                format!("{to} would give the agent every tool of {server}, whatever its tool list says"),
-            ),
-            (true, false) if is_listed => {
-                report(
-                    Code::ServerToolsUnlisted,
-                    format!(
-                        "{to} gives the agent only the tools of {server} that it lists, as {}",
-                        ticked(format!("mcp__{name}__TOOL"))
-                    ),
-                );
-            }
-            _ => {}
+        if new_name != name {
+            let message =
+                format!("the server {server} is {} in {to}, so that its tools keep their names", ticked(&new_name));
+            carrier.report(Code::ServerChanged, &Role::Servers, &name, message);
         }
-        if !to.table.servers.expand_variables
-            && from.table.servers.expand_variables
-            && entry.as_ref().is_some_and(|entry| entry.to_string().contains("${"))
-        {
-            report(Code::ServerChanged, format!("{to} does not fill in the `${{…}}` in the server {server}"));
+        if agent.allowed().is_some() {
+            warn_of_allow_list(carrier, &new_name);
+        }
+        let has_variable = entry.as_ref().is_some_and(|entry| entry.to_string().contains("${"));
+        if has_variable && from.table.servers.expand_variables && !to.table.servers.expand_variables {
+            let message = format!("{to} does not fill in the `${{…}}` in the server {server}");
+            carrier.report(Code::ServerChanged, &Role::Servers, &name, message);
         }
         match entry.map(|entry| carry_entry(carrier, &name, &entry)) {
             Some(None) => {}
-            entry => drop(servers.insert(name, entry.flatten())),
+            entry => drop(servers.insert(new_name, entry.flatten())),
         }
     }
     shaped(to, servers)
+}
+
+/// An allow list holds back the tools of an agent's own servers in some hosts, and not in others.
+fn warn_of_allow_list(carrier: &mut Carrier, name: &str) {
+    let (to, server) = (carrier.to, ticked(name));
+    let (code, message) = match (carrier.from.table.servers.bypass_allow_list, to.table.servers.bypass_allow_list) {
+        (false, true) => {
+            (Code::Widened, format!("{to} would give the agent every tool of {server}, whatever its tool list says"))
+        }
+        (true, false) => {
+            let entry = ticked(format!("{}{name}__TOOL", mcp::PREFIX));
+            (
+                Code::ServerToolsUnlisted,
+                format!("{to} gives the agent only the tools of {server} that it lists, as {entry}"),
+            )
+        }
+        _ => return,
+    };
+    carrier.report(code, &Role::Servers, name, message);
+}
+
+/// Gives the servers of `agent`, which has been to `away` and back, the names that they have in `original`.
+pub(crate) fn restore_names(home: Host, away: Host, original: &Agent, agent: &mut Agent) {
+    let names = original.get(&Role::Servers).map(by_name).unwrap_or_default().into_keys();
+    let own: HashMap<_, _> = names.map(|name| (mcp::spelled(away, &mcp::spelled(home, &name)), name)).collect();
+    if own.iter().all(|(respelled, name)| respelled == name) {
+        return;
+    }
+    let servers = agent.get(&Role::Servers).map(by_name).unwrap_or_default().into_iter();
+    let servers = servers.map(|(name, entry)| (own.get(&name).cloned().unwrap_or(name), entry));
+    agent.set(Role::Servers, shaped(home, servers.collect()));
+    let restored = |entry: &str| {
+        let server = McpName::parse(entry)?.server();
+        let (name, tool) = own.get(server.strip_prefix(mcp::PREFIX)?).zip(entry.strip_prefix(server))?;
+        Some(format!("{}{}{tool}", mcp::PREFIX, mcp::spelled(home, name)))
+    };
+    let restore =
+        |list: &Value| list::names(list).map(|name| restored(name).unwrap_or_else(|| name.to_owned())).collect();
+    for role in [Role::Tools, Role::DeniedTools] {
+        let list = agent.get(&role).map(restore);
+        agent.set(role, list);
+    }
 }
 
 /// One server's entry for the target, if the target has its transport.
 pub(crate) fn carry_entry(carrier: &mut Carrier, name: &str, entry: &Value) -> Option<Value> {
     let (from, to, server) = (carrier.from, carrier.to, ticked(name));
     let source = transport(from, entry)?;
+    let mut report = |code, message| carrier.report(code, &Role::Servers, name, message);
     let Some(target) = to.table.transports.iter().find(|row| row.name == source.name) else {
-        carrier.report(
-            Code::ServerDropped,
-            &Role::Servers,
-            name,
-            format!("{to} cannot reach the server {server} over {}", source.name),
-        );
+        report(Code::ServerDropped, format!("{to} cannot reach the server {server} over {}", source.name));
         return None;
     };
     let mut carried = Map::new();
@@ -156,19 +190,9 @@ pub(crate) fn carry_entry(carrier: &mut Carrier, name: &str, entry: &Value) -> O
         } else if target.takes.contains(key) || to.table.servers.filters.contains(key) {
             carried.insert(key.clone(), value.clone());
         } else if from.table.servers.filters.contains(key) {
-            carrier.report(
-                Code::Widened,
-                &Role::Servers,
-                name,
-                format!("{to} has no {} to hold back tools of {server}", ticked(key)),
-            );
+            report(Code::Widened, format!("{to} has no {} to hold back tools of {server}", ticked(key)));
         } else {
-            carrier.report(
-                Code::ServerChanged,
-                &Role::Servers,
-                name,
-                format!("{to} starts the server {server} without its {}", ticked(key)),
-            );
+            report(Code::ServerChanged, format!("{to} starts the server {server} without its {}", ticked(key)));
         }
     }
     Some(carried.into())

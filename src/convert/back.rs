@@ -8,12 +8,12 @@ use super::merge::merge;
 use super::revise::restate;
 use super::typed::overrides;
 use super::{named, residue};
-use crate::agent::{Agent, Carrier, Grants, ModelMap, Reading, mode, prompt};
-use crate::collections::{HashMap, HashSet, IndexSet};
+use crate::agent::{Agent, Carrier, Grants, ModelMap, Reading, mode, prompt, servers};
+use crate::collections::{HashSet, IndexSet};
 use crate::diagnostic::{Code, Diagnostic, listed, ticked};
 use crate::document::top_key;
 use crate::host::{Host, Role, Weight};
-use crate::record::{Flag, Overrides, Recorded};
+use crate::record::{Flag, Overrides, Record, Recorded};
 
 pub(super) struct Returned {
     pub text: String,
@@ -41,12 +41,10 @@ pub(super) fn way_back(
 ) -> Result<Returned, Diagnostic> {
     let (record, is_edited) = (&recorded.record, recorded.is_edited());
     let file = Reading::new(current, &recorded.bare)?;
-    let (edited, losses) = carried(current, origin, &named(&file.agent, &record.origin), models);
-    let written: HashMap<_, _> = record.written().collect();
-    let as_written =
-        |role: &Role| written.get(file.sources.get(role)?.key.as_str()).map(|value| *value == file.agent.text(role));
+    let (mut edited, losses) = carried(current, origin, &named(&file.agent, &record.origin), models);
     // A model that only the file's host serves is no reason to give up the origin's.
-    let keeps_model = as_written(&Role::Model).is_some() && losses.iter().any(|loss| loss.code == Code::ModelReplaced);
+    let keeps_model = is_as_written(record, &file, &Role::Model).is_some()
+        && losses.iter().any(|loss| loss.code == Code::ModelReplaced);
 
     let mut text = record.restore(&file.document, &Overrides::default());
     let mut typed = Overrides::default();
@@ -57,12 +55,11 @@ pub(super) fn way_back(
     }
     let original = Reading::new(origin, &text)?;
     let (mut base, expected) = round_trip(origin, current, &original.agent);
+    for agent in [&mut base, &mut edited] {
+        servers::restore_names(origin, current, &original.agent, agent);
+    }
 
-    let is_untouched = |role: &Role| {
-        as_written(role)
-            .unwrap_or_else(|| original.agent.get(role).is_some() && original.agent.get(role) == file.agent.get(role))
-    };
-    let mut settled: Vec<Role> = [Role::Name, Role::Model].into_iter().filter(is_untouched).collect();
+    let mut settled = untouched_choices(record, &file, &original.agent);
     if !is_edited {
         // Other tables may have made this file, so it is overruled only where it would grant more.
         let roles = base.values.keys().chain(edited.values.keys());
@@ -71,32 +68,48 @@ pub(super) fn way_back(
     for role in settled.iter().chain(keeps_model.then_some(&Role::Model)) {
         base.set(role.clone(), edited.get(role).cloned());
     }
+    let merged = merge(origin, &original.agent, &base, &edited);
+
     let typed_roles: HashSet<_> = typed.keys().flat_map(|key| current.roles_of(key)).collect();
     let mut losses = of_edits(losses, &expected, &typed_roles, &|role| is_edited && !settled.contains(role));
     for loss in losses.iter_mut().filter(|loss| keeps_model && loss.code == Code::ModelReplaced) {
-        loss.message = format!(
-            "{origin} cannot serve {}, so the original keeps its model",
-            ticked(file.agent.text(&Role::Model).unwrap_or_default())
-        );
+        let model = ticked(file.agent.text(&Role::Model).unwrap_or_default());
+        loss.message = format!("{origin} cannot serve {model}, so the original keeps its model");
     }
-
-    let merged = merge(origin, &original.agent, &base, &edited);
     losses.extend(lost_to_slips(&file, &original.agent, &merged));
-    if !is_edited && merged != original.agent {
-        let differs = |role: &Role| merged.get(role) != original.agent.get(role);
-        let rows = origin.table.fields.iter().filter(|row| !row.deprecated && row.role.as_ref().is_some_and(differs));
-        let message = format!(
-            "the record's {} would allow more than the file shows",
-            listed(rows.map(|row| ticked(&row.key)), "and")
-        );
-        losses.push(Diagnostic::new(Code::RecordOverruled, message).at(recorded.span.clone()));
-    }
+
     let was_faulty = record.has(Flag::Faulty);
-    let text =
-        if is_edited || merged != original.agent { restate(&original, &merged, was_faulty)? } else { text.clone() };
-    let text = if is_edited { residue::keep(origin, &text, &file, settled.contains(&Role::Model))? } else { text };
+    let text = if is_edited {
+        residue::keep(origin, &restate(&original, &merged, was_faulty)?, &file, settled.contains(&Role::Model))?
+    } else if merged != original.agent {
+        losses.push(overruled(&original, &merged).at(recorded.span.clone()));
+        restate(&original, &merged, was_faulty)?
+    } else {
+        text.clone()
+    };
     let text = if was_faulty { text } else { with_working_prompt(origin, text, &mut losses)? };
     Ok(Returned { text, losses })
+}
+
+/// Whether the file still has the value that the record says it was written with, if the record says.
+fn is_as_written(record: &Record, file: &Reading, role: &Role) -> Option<bool> {
+    let key = &file.sources.get(role)?.key;
+    record.written().find(|(written, _)| written == key).map(|(_, value)| value == file.agent.text(role))
+}
+
+/// Those of name and model that nobody edited. Flags and clashes chose them, so carrying cannot tell.
+fn untouched_choices(record: &Record, file: &Reading, original: &Agent) -> Vec<Role> {
+    let is_copied = |role: &Role| original.get(role).is_some() && original.get(role) == file.agent.get(role);
+    let is_untouched = |role: &Role| is_as_written(record, file, role).unwrap_or_else(|| is_copied(role));
+    [Role::Name, Role::Model].into_iter().filter(is_untouched).collect()
+}
+
+fn overruled(original: &Reading, merged: &Agent) -> Diagnostic {
+    let differs = |role: &Role| merged.get(role) != original.agent.get(role);
+    let rows =
+        original.host.table.fields.iter().filter(|row| !row.deprecated && row.role.as_ref().is_some_and(differs));
+    let keys = listed(rows.map(|row| ticked(&row.key)), "and");
+    Diagnostic::new(Code::RecordOverruled, format!("the record's {keys} would allow more than the file shows"))
 }
 
 /// The `losses` of the way back that the origin does not make good, as it does the `expected` ones.

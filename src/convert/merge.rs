@@ -137,15 +137,17 @@ fn follow_grants(host: Host, merged: &mut Agent, before: &Grants, after: &Grants
     let mut denied: Vec<Value> = merged.denied().into_iter().filter(|name| !is_gained(name)).map(Value::from).collect();
     merged.set(Role::Tools, allowed);
     merged.set(Role::DeniedTools, Some(denied.clone().into()));
-    denied.extend(Grants::of(host, merged).tools.into_iter().filter(|name| is_revoked(name)).map(Value::from));
-    if host.table.servers.bypass_allow_list {
-        let own = merged.get(&Role::Servers).map(servers::by_name).unwrap_or_default();
-        let is_own = |mcp: McpName| own.contains_key(&mcp.server()[mcp::PREFIX.len()..]);
-        let unlisted = before
-            .tools
-            .iter()
-            .filter(|name| is_revoked(name) && !after.denies(name) && McpName::parse(name).is_some_and(is_own));
-        denied.extend(unlisted.map(|&name| Value::from(name)));
-    }
+    let grants = Grants::of(host, merged);
+    denied.extend(grants.tools.iter().filter(|name| is_revoked(name)).map(|&name| Value::from(name)));
+    // An MCP tool can come with its whole server, or with a server of the agent's own.
+    let own = merged.get(&Role::Servers).filter(|_| host.table.servers.bypass_allow_list).map(servers::by_name);
+    let own: HashSet<_> =
+        own.iter().flatten().map(|(name, _)| mcp::PREFIX.to_owned() + &mcp::spelled(host, name)).collect();
+    let comes_unlisted = |name: &str| {
+        let is_own = McpName::parse(name).is_some_and(|mcp| own.contains(mcp.server()));
+        !grants.tools.contains(name) && (grants.has(name) || is_own)
+    };
+    let unlisted = before.tools.iter().filter(|name| is_revoked(name) && !after.denies(name) && comes_unlisted(name));
+    denied.extend(unlisted.map(|&name| Value::from(name)));
     merged.set(Role::DeniedTools, (!denied.is_empty()).then(|| denied.into()));
 }

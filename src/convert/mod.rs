@@ -83,6 +83,11 @@ pub(crate) struct Draft {
 }
 
 impl Draft {
+    fn new(route: Route, text: String, agent: &Agent, origin: Origin, is_ahead: bool) -> Self {
+        let name = agent.name().unwrap_or_default().to_owned();
+        Self { text, name, old_name: None, origin, route, original: None, is_ahead }
+    }
+
     pub fn source_name(&self) -> &str {
         self.old_name.as_ref().unwrap_or(&self.name)
     }

@@ -4,7 +4,7 @@ use super::back::{carried, surplus, way_back};
 use super::relocate::relocate;
 use super::writer::Frontmatter;
 use super::{Converter, Draft, Route, Source, named, residue, unverified};
-use crate::agent::{Agent, ModelMap, Reading, prompt};
+use crate::agent::{Agent, ModelMap, Reading, hooks, prompt};
 use crate::diagnostic::{Code, Diagnostic, listed};
 use crate::document::MAX_BYTES;
 use crate::host::{Host, Role};
@@ -19,83 +19,93 @@ impl Converter<'_> {
         losses: &mut Vec<Diagnostic>,
     ) -> Result<Draft, Diagnostic> {
         let (from, to) = (file.host, self.to);
-        let own = || Origin { host: from.id().to_owned(), place: source.place.clone(), sum: Sum::of(source.text) };
-        let origin = recorded.as_ref().map_or_else(own, |recorded| recorded.record.origin.clone());
-        let is_ahead =
-            recorded.as_ref().is_some_and(|recorded| recorded.is_edited() || recorded.record.has(Flag::Ahead));
-        let draft = |text, agent: &Agent, old: &Agent, route, original| {
-            let name = agent.name().unwrap_or_default().to_owned();
-            Draft {
-                text,
-                old_name: old.name().filter(|&old| old != name).map(str::to_owned),
-                name,
-                origin: origin.clone(),
-                route,
-                original,
-                is_ahead,
-            }
+        let origin = match &recorded {
+            Some(recorded) => recorded.record.origin.clone(),
+            None => Origin { host: from.id().to_owned(), place: source.place.clone(), sum: Sum::of(source.text) },
         };
+        let is_ahead = recorded.as_ref().is_some_and(Recorded::is_ahead);
         if from == to {
-            return Ok(draft(file.document.text.to_owned(), &file.agent, &file.agent, Route::Copy, None));
+            return Ok(Draft::new(Route::Copy, file.document.text.to_owned(), &file.agent, origin, is_ahead));
         }
         if file.agent.get(&Role::Description).is_none() {
-            losses.retain(|finding| {
-                finding.code != Code::HostSkips
-                    || finding.field.as_ref() != from.field(&Role::Description).map(|row| &row.key)
-            });
-            return Err(Diagnostic::new(
-                Code::MissingDescription,
-                format!("the agent has no description, so neither {from} nor {to} loads it"),
-            ));
+            let key = from.field(&Role::Description).map(|row| &row.key);
+            losses.retain(|finding| finding.code != Code::HostSkips || finding.field.as_ref() != key);
+            let message = format!("the agent has no description, so neither {from} nor {to} loads it");
+            return Err(Diagnostic::new(Code::MissingDescription, message));
         }
-        let Some((recorded, home)) = recorded.zip(to.hosts.get(&origin.host)) else {
-            let (text, agent) = self.forward(file, source, &origin, false, losses)?;
-            losses.extend(prompt::mentions(from, to, &file.document));
-            if kept::all(to, &file.document).next().is_some() {
-                losses.extend(self.restored(file, &agent));
-            }
-            let original = (file.document.text != source.text).then(|| file.document.text.to_owned());
-            return Ok(draft(text, &agent, &file.agent, Route::Forward, original));
-        };
+        match recorded.zip(to.hosts.get(&origin.host)) {
+            None => self.first_hop(source, file, origin, losses),
+            Some((recorded, home)) if home == to => self.back(file, &recorded, losses),
+            Some((recorded, home)) => self.onward(source, file, &recorded, home, losses),
+        }
+    }
 
-        let no_models = ModelMap::new();
-        let mut returned = way_back(&recorded, from, home, if home == to { &self.models } else { &no_models })?;
+    fn first_hop(
+        &self,
+        source: &Source,
+        file: &Reading,
+        origin: Origin,
+        losses: &mut Vec<Diagnostic>,
+    ) -> Result<Draft, Diagnostic> {
+        let document = &file.document;
+        let (mut draft, agent) = self.forward(file, source, origin, false, losses)?;
+        losses.extend(prompt::mentions(file.host, self.to, document));
+        if kept::all(self.to, document).next().is_some() {
+            losses.extend(self.restored(file, &agent));
+        }
+        draft.original = (document.text != source.text).then(|| document.text.to_owned());
+        Ok(draft)
+    }
+
+    fn back(&self, file: &Reading, recorded: &Recorded, losses: &mut Vec<Diagnostic>) -> Result<Draft, Diagnostic> {
+        let mut returned = way_back(recorded, file.host, self.to, &self.models)?;
+        losses.append(&mut returned.losses);
+        let original = Reading::new(self.to, &returned.text)?;
+        let restored = self.restored(file, original.actual().unwrap_or(&original.agent));
+        losses.extend(restored.map(|warning| warning.at(recorded.span.clone())));
+        if let Some(skip) = original.why_skipped() {
+            losses.push(Diagnostic::new(skip.code, format!("the original is back, and {}", skip.message)));
+        }
+        let origin = recorded.record.origin.clone();
+        Ok(Draft::new(Route::Back, returned.text.clone(), &original.agent, origin, recorded.is_ahead()))
+    }
+
+    /// To a third host, by way of `home`.
+    fn onward(
+        &self,
+        source: &Source,
+        file: &Reading,
+        recorded: &Recorded,
+        home: Host,
+        losses: &mut Vec<Diagnostic>,
+    ) -> Result<Draft, Diagnostic> {
+        let mut returned = way_back(recorded, file.host, home, &ModelMap::new())?;
         losses.append(&mut returned.losses);
         let original = Reading::new(home, &returned.text)?;
-        if home == to {
-            losses.extend(
-                self.restored(file, original.actual().unwrap_or(&original.agent))
-                    .map(|warning| warning.at(recorded.span)),
-            );
-            losses.extend(
-                original
-                    .why_skipped()
-                    .map(|skip| Diagnostic::new(skip.code, format!("the original is back, and {}", skip.message))),
-            );
-            return Ok(draft(returned.text.clone(), &original.agent, &original.agent, Route::Back, None));
-        }
         let mut onward = Vec::new();
-        let result = self.forward(&original, source, &origin, is_ahead, &mut onward);
+        let result = self.forward(&original, source, recorded.record.origin.clone(), recorded.is_ahead(), &mut onward);
         relocate(&mut onward, &original, file);
         // These speak of lines, which have to be the lines of the user's file.
         onward.retain(|loss| !matches!(loss.code, Code::PromptChanged | Code::PlaceholderLiteral));
-        prompt::carry(from, to, &file.document, &mut onward);
+        prompt::carry(file.host, self.to, &file.document, &mut onward);
         losses.append(&mut onward);
-        let (text, agent) = result?;
-        losses.extend(self.restored(file, &agent).map(|warning| warning.at(recorded.span)));
-        Ok(draft(text, &agent, &original.agent, Route::Forward, Some(returned.text.clone())))
+        let (draft, agent) = result?;
+        losses.extend(self.restored(file, &agent).map(|warning| warning.at(recorded.span.clone())));
+        Ok(Draft { original: Some(returned.text.clone()), ..draft })
     }
 
+    /// The result for an original, and the agent that the target reads from it.
     fn forward(
         &self,
         original: &Reading,
         source: &Source,
-        origin: &Origin,
+        origin: Origin,
         is_ahead: bool,
         losses: &mut Vec<Diagnostic>,
-    ) -> Result<(String, Agent), Diagnostic> {
+    ) -> Result<(Draft, Agent), Diagnostic> {
         let (from, to) = (original.host, self.to);
-        let (mut agent, mut lost) = carried(from, to, &named(&original.agent, origin), &self.models);
+        let (mut agent, mut lost) = carried(from, to, &named(&original.agent, &origin), &self.models);
+        lost.extend(hooks::unreadable_guard(original));
         let own_fields = residue::revive(original, to, &mut agent);
         if let Some(name) = source.name {
             let message = format!(
@@ -118,14 +128,13 @@ impl Converter<'_> {
         if fault.is_some() || result.actual() != Some(&agent) {
             return Err(unverified(to, fault.map_or("its fields have other values", |fault| &fault.message)));
         }
-        let text = if self.record { with_record(origin, original, &result, is_ahead)? } else { bare.clone() };
-        match to.table.files.max_bytes.into_iter().chain([MAX_BYTES]).find(|&limit| text.len() > limit) {
-            Some(limit) => Err(Diagnostic::new(
-                Code::TooLarge,
-                format!("the result would be larger than {limit} bytes, which is the limit for {to}"),
-            )),
-            None => Ok((text, agent)),
+        let text = if self.record { with_record(&origin, original, &result, is_ahead)? } else { bare.clone() };
+        if let Some(limit) = to.table.files.max_bytes.into_iter().chain([MAX_BYTES]).find(|&limit| text.len() > limit) {
+            let message = format!("the result would be larger than {limit} bytes, which is the limit for {to}");
+            return Err(Diagnostic::new(Code::TooLarge, message));
         }
+        let old_name = original.agent.name().filter(|&old| Some(old) != agent.name()).map(str::to_owned);
+        Ok((Draft { old_name, ..Draft::new(Route::Forward, text, &agent, origin, is_ahead) }, agent))
     }
 
     /// Reports what `result` grants or runs only thanks to a record.

@@ -45,6 +45,11 @@ pub(crate) enum Edit {
         index: usize,
         name: Option<String>,
     },
+    /// Add a name to a list.
+    Add {
+        key: String,
+        name: String,
+    },
     Replace {
         span: Range<usize>,
         text: String,

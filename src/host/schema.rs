@@ -394,6 +394,8 @@ pub(crate) struct Servers {
     pub expand_variables: bool,
     /// Keys of a server that hold some of its tools back.
     pub filters: Vec<String>,
+    /// If present, the names of MCP tools have `_` for all but letters, digits and these.
+    pub name_punctuation: Option<String>,
     pub seen: Option<String>,
 }
 

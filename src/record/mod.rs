@@ -143,6 +143,11 @@ impl Recorded {
     pub fn is_edited(&self) -> bool {
         Sum::of(&self.bare) != self.record.result
     }
+
+    /// Whether the file has edits that the origin's own file lacks, made here or on an earlier host.
+    pub fn is_ahead(&self) -> bool {
+        self.is_edited() || self.record.has(Flag::Ahead)
+    }
 }
 
 impl Record {

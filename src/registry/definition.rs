@@ -52,8 +52,11 @@ impl Definition {
         let grants = Grants::of(host, agent);
         let own_servers =
             agent.get(&Role::Servers).filter(|_| host.table.servers.bypass_allow_list).map(servers::by_name);
-        let own_servers: Vec<_> =
-            own_servers.iter().flatten().map(|(name, _)| format!("{}{name}", mcp::PREFIX)).collect();
+        let own_servers: Vec<_> = own_servers
+            .iter()
+            .flatten()
+            .map(|(name, _)| format!("{}{}", mcp::PREFIX, mcp::spelled(host, name)))
+            .collect();
         let unlisted =
             own_servers.iter().map(String::as_str).filter(|server| !grants.has(server) && !grants.denies(server));
         let (granted, conditional) =

@@ -13,6 +13,7 @@ for_each_host!("needs the real hosts":
     a_mode_refuses_a_write,
     a_hook_blocks_a_call,
     a_servers_tool_is_on_offer,
+    a_denial_holds_for_a_server_with_a_dot,
 );
 
 fn in_both_hosts(source: Host, subject: Value, control: Value, scene: impl Fn(Host, &Sandbox)) {
@@ -115,5 +116,22 @@ fn a_servers_tool_is_on_offer(source: Host) {
         assert!(has_tool("subject"), "the server is missing in {host}");
         assert!(runs["control"].started(), "the control failed in {host}");
         assert!(!has_tool("control"), "the control has the server in {host}");
+    });
+}
+
+fn a_denial_holds_for_a_server_with_a_dot(source: Host) {
+    let store = json!({ "my.db": server(&["get", "drop"]) });
+    let servers = source.pick(json!([store]), store.clone());
+    let denied = source.pick("mcp__my_db__drop", "mcp__my.db__drop");
+    let subject = json!({ "mcpServers": servers, "disallowedTools": [denied] });
+    in_both_hosts(source, subject, json!({ "mcpServers": servers }), |host, sandbox| {
+        // Qwen Code adds a hash to a name that it had to change.
+        let has = |agent: &str, tool: &str| {
+            let runs = Session::new(host, sandbox).trusted().dispatch([agent]);
+            runs[agent].tools.iter().any(|name| name.starts_with(&format!("mcp__my_db__{tool}")))
+        };
+        assert!(has("subject", "get"), "the server is missing in {host}");
+        assert!(!has("subject", "drop"), "the denial is void in {host}");
+        assert!(has("control", "drop"), "the control lacks the tool in {host}");
     });
 }

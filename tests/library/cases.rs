@@ -238,3 +238,47 @@ fn the_host_is_told_from_the_files_words_or_asked_for() {
     assert_eq!(text_of(guess("tools: read_file")), agent("tools:\n  - Read"));
     assert_eq!(codes(&guess("tools: []")), [UnknownHost]);
 }
+
+#[test]
+fn a_denial_goes_on_matching_a_server_with_an_odd_name() {
+    for name in ["my.db", "my db"] {
+        to_qwen(
+            &format!("mcpServers:\n  - {name}: {{command: db}}\ndisallowedTools: mcp__my_db__drop"),
+            "mcpServers:\n  my_db:\n    command: db\ndisallowedTools:\n  - mcp__my_db__drop",
+            &[ServerChanged],
+        );
+        to_claude(&format!("disallowedTools: mcp__{name}__drop"), "disallowedTools: mcp__my_db__drop", &[]);
+        to_claude(&format!("disallowedTools: mcp__{name}"), "disallowedTools: mcp__my_db", &[]);
+    }
+    to_qwen("disallowedTools: mcp__my.db__drop", "", &[VoidRestriction]);
+}
+
+#[test]
+fn a_file_that_is_skipped_over_a_restriction_does_not_run_without_it() {
+    to_claude("approvalMode: Plan", "permissionMode: plan", &[EnforcedDifferently, HostSkips]);
+    to_claude("approvalMode: Yolo", "", &[HostSkips]);
+    to_claude("runConfig: {max_turns: \"5\"}", "maxTurns: 5", &[HostSkips]);
+    let guarded = agent("hooks:\n  PreToolUse:\n    - hooks: [{type: command, command: guard, timeout: \"30\"}]");
+    let refused = convert("claude", "qwen", &guarded);
+    assert_eq!((codes(&refused), refused.text), (vec![HostSkips, Widened], None));
+}
+
+#[test]
+fn a_placeholder_in_a_command_is_a_shell_variable_in_any_case() {
+    let with = |prompt: &str| agent("").replace(PROMPT, prompt);
+    for (prompt, spelling) in [
+        ("Run `rm -r ${dir}/build` first.\n", "${dir-}"),
+        ("```\nfor f in *; do cat ${dir}; done\n```\n", "${dir-}"),
+        ("Type this:\n\n    $ cd ${dir}\n", "${dir-}"),
+        ("```\nconst path = `in ${dir}`;\n```\n", "${ dir }"),
+        ("Greet with `Hello ${dir}`, then `ls -l`.\n", "${ dir }"),
+    ] {
+        whole("claude", "qwen", &with(prompt), &with(&prompt.replace("${dir}", spelling)), &[PromptChanged]);
+    }
+}
+
+#[test]
+fn a_chosen_model_that_is_blank_is_no_choice() {
+    let converter = Converter::new(host("qwen")).from(host("claude")).model("sonnet", "openai:");
+    assert_eq!(codes(&converter.convert(&agent("model: sonnet"))), [ModelReplaced]);
+}

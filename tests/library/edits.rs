@@ -161,8 +161,12 @@ fn an_edit_cannot_widen_the_original_through_a_server() {
 
 #[test]
 fn a_slip_does_not_cost_the_original_a_restriction() {
-    let there = edited("claude", "qwen", &agent("permissionMode: plan"), ("approvalMode: plan", "approvalMode: Plan"));
-    assert_eq!(convert("qwen", "claude", &there).text, None);
+    let source = agent("permissionMode: plan");
+    let home =
+        |typed| convert("qwen", "claude", &edited("claude", "qwen", &source, ("approvalMode: plan", typed))).text;
+    assert_eq!(home("approvalMode: read-only"), None);
+    assert_eq!(home("approvalMode: Yolo"), None);
+    assert_eq!(home("approvalMode: Plan"), Some(source.clone()));
 }
 
 #[test]
@@ -202,4 +206,27 @@ fn an_edit_does_not_mend_a_name_that_never_ran() {
     let source = agent("").replace("helper", "helper-2.0");
     let there = edited("qwen", "claude", &source, ("care", "love"));
     assert_eq!(text_of(convert("claude", "qwen", &there)), source.replace("care", "love"));
+}
+
+#[test]
+fn deleting_the_last_tool_is_not_taken_in_silence() {
+    let there = edited("claude", "qwen", &agent("tools: Read"), ("  - read_file\n", ""));
+    assert_eq!(codes(&convert("qwen", "claude", &there)), [Code::VoidRestriction]);
+}
+
+#[test]
+fn a_removed_tool_does_not_return_with_its_server() {
+    let result = back(&agent("tools: Read, mcp__db, mcp__db__drop"), ("  - mcp__db__drop\n", ""));
+    assert_eq!(result, agent("tools: Read, mcp__db\ndisallowedTools: mcp__db__drop"));
+}
+
+#[test]
+fn an_edit_finds_a_server_under_its_original_name() {
+    let result = back(&agent("mcpServers:\n  - my.db:\n      command: db"), ("command: db", "command: db2"));
+    assert_eq!(result, agent("mcpServers:\n  - my.db:\n      command: db2"));
+
+    let denying = |names: &str| agent(&format!("mcpServers:\n  my.db:\n    command: db\ndisallowedTools:\n{names}"));
+    let source = denying("  - mcp__my.db__drop");
+    let there = edited("qwen", "claude", &source, ("mcp__my_db__drop", "mcp__my_db__drop, mcp__my_db__wipe"));
+    assert_eq!(text_of(convert("claude", "qwen", &there)), denying("  - mcp__my.db__drop\n  - mcp__my.db__wipe"));
 }

@@ -139,3 +139,13 @@ fn only_a_real_merge_key_is_one_and_odd_keys_settle() {
     let upgraded = upgrade(host("qwen"), &agent("\u{1}<<:\n\"a\\\"b\": c\nnote: d: e"));
     assert_eq!(upgrade(host("qwen"), &upgraded), upgraded);
 }
+
+#[test]
+fn an_old_name_goes_wherever_its_successor_stands() {
+    safe("qwen", "tools: [SearchFiles, FindFiles, grep_search]", "tools: [glob, grep_search]");
+}
+
+#[test]
+fn a_mended_denial_leaves_no_second_way() {
+    only_unsafe("qwen", &agent("disallowedTools: Bash"), &agent("disallowedTools: run_shell_command, monitor"));
+}

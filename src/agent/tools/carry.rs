@@ -1,6 +1,8 @@
 //! Both tool lists to another host, through the abilities that the tools give.
 
-use crate::agent::mcp::{ALL_SERVERS, McpName};
+use serde_json::Value;
+
+use crate::agent::mcp::{self, ALL_SERVERS, McpName};
 use crate::agent::{Agent, Carrier, Grants};
 use crate::collections::IndexSet;
 use crate::diagnostic::{Code, listed, ticked};
@@ -46,33 +48,12 @@ pub(in crate::agent) fn carry(carrier: &mut Carrier, agent: &Agent) -> Agent {
     let (from, to) = (carrier.from, carrier.to);
     let (denied, grants) = (agent.denied(), Grants::of(from, agent));
     let can_deny = to.field(&Role::DeniedTools).is_some();
-    let mut deny = IndexSet::default();
-    for &name in &denied {
-        let entries = denials(from, to, name);
-        // Where the source leaves a second way to the same ability open, closing it is a loss.
-        let spared = denials(from, from, name)
-            .into_iter()
-            .find(|other| grants.has(other) && from.tool(other).is_some_and(|tool| tool.ability.is_some()));
-        if let Some(spared) = spared.filter(|_| can_deny) {
-            let message = format!("denying {} also takes {} away in {to}", ticked(name), ticked(spared));
-            carrier.report(Code::ToolDropped, &Role::DeniedTools, name, message);
-        }
-        if let Some(wider) =
-            entries.first().filter(|&&entry| can_deny && entry != name && McpName::parse(entry).is_some())
-        {
-            carrier.report(
-                Code::ToolDropped,
-                &Role::DeniedTools,
-                name,
-                format!("{to} cannot deny {}, so it denies all of {}", ticked(name), ticked(wider)),
-            );
-        }
-        deny.extend(entries);
+    let deny: IndexSet<_> = denied.iter().flat_map(|name| denials(from, to, name)).collect();
+    if can_deny {
+        denied.iter().for_each(|name| warn_of_wider_denial(carrier, name, &grants));
     }
-    let unheld: Vec<_> = denied
-        .iter()
-        .filter(|name| McpName::parse(name).is_some() && (!can_deny || denials(from, to, name).is_empty()))
-        .collect();
+    let is_unheld = |mcp: &McpName| !can_deny || denials(from, to, mcp.name).is_empty();
+    let unheld: Vec<_> = denied.iter().filter_map(|name| McpName::parse(name)).filter(is_unheld).collect();
     let mut allow = match agent.allowed() {
         Some(allowed) => Some(carry_allowed(carrier, &allowed, &grants)),
         None if (!can_deny && !denied.is_empty()) || !unheld.is_empty() => {
@@ -87,30 +68,41 @@ pub(in crate::agent) fn carry(carrier: &mut Carrier, agent: &Agent) -> Agent {
     if let Some(allow) = &mut allow {
         allow.retain(|name| can_deny || !deny.contains(name));
         if to.field(&Role::Tools).is_none() {
-            carrier.report(
-                Code::Widened,
-                &Role::Tools,
-                "tools",
-                format!("{to} has no tool list, so the agent would have all tools"),
-            );
+            let message = format!("{to} has no tool list, so the agent would have all tools");
+            carrier.report(Code::Widened, &Role::Tools, "tools", message);
             return Agent::default();
         }
-        if let Some(denied) =
-            unheld.iter().filter_map(|name| McpName::parse(name)).find(|mcp| allow.contains(mcp.server()))
-        {
-            carrier.report(
-                Code::Widened,
-                &Role::DeniedTools,
-                denied.name,
-                format!("{to} cannot hold back {}", ticked(denied.name)),
-            );
+        if let Some(McpName { name, .. }) = unheld.iter().find(|mcp| allow.contains(mcp.server())) {
+            carrier.report(Code::Widened, &Role::DeniedTools, name, format!("{to} cannot hold back {}", ticked(name)));
         }
     }
     let mut carried = Agent::default();
-    carried.set(Role::Tools, allow.map(|allow| allow.into_iter().collect()));
-    carried.set(Role::DeniedTools, (can_deny && !deny.is_empty()).then(|| deny.into_iter().collect()));
+    carried.set(Role::Tools, allow.map(|allow| value_of(to, allow)));
+    carried.set(Role::DeniedTools, (can_deny && !deny.is_empty()).then(|| value_of(to, deny)));
     warn_of_setup(carrier, &carried);
     carried
+}
+
+fn value_of(host: Host, names: IndexSet<&str>) -> Value {
+    let spelled = |name: &str| McpName::parse(name).map_or_else(|| name.to_owned(), |_| mcp::spelled(host, name));
+    let names: IndexSet<_> = names.into_iter().map(spelled).collect();
+    names.into_iter().collect()
+}
+
+fn warn_of_wider_denial(carrier: &mut Carrier, name: &str, grants: &Grants) {
+    let (from, to) = (carrier.from, carrier.to);
+    // Where the source leaves a second way to the same ability open, closing it is a loss.
+    let is_spared = |other: &&str| grants.has(other) && from.tool(other).is_some_and(|tool| tool.ability.is_some());
+    if let Some(spared) = denials(from, from, name).into_iter().find(is_spared) {
+        let message = format!("denying {} also takes {} away in {to}", ticked(name), ticked(spared));
+        carrier.report(Code::ToolDropped, &Role::DeniedTools, name, message);
+    }
+    if let Some(wider) =
+        denials(from, to, name).first().filter(|&&entry| entry != name && McpName::parse(entry).is_some())
+    {
+        let message = format!("{to} cannot deny {}, so it denies all of {}", ticked(name), ticked(wider));
+        carrier.report(Code::ToolDropped, &Role::DeniedTools, name, message);
+    }
 }
 
 fn carry_allowed<'a, 'h: 'a>(carrier: &mut Carrier<'h>, allowed: &[&'a str], grants: &Grants) -> IndexSet<&'a str> {

@@ -1,7 +1,7 @@
 //! Entries of a tool list that do not do what they seem to.
 
 use super::{ALL, NONE, items, resolve, unscoped};
-use crate::agent::mcp::McpName;
+use crate::agent::mcp::{self, McpName};
 use crate::agent::reading::whole;
 use crate::agent::{Agent, Grants, likely};
 use crate::collections::HashSet;
@@ -71,7 +71,10 @@ impl<'a> List<'a> {
         }
         if let Some(other) = self.second_way(canonical) {
             let message = format!("denying {} leaves {}, which can do the same", ticked(name), ticked(other));
-            return Some(Diagnostic::new(Code::VoidRestriction, message).at_most(Severity::Warning));
+            let finding = Diagnostic::new(Code::VoidRestriction, message).at_most(Severity::Warning);
+            return Some(
+                finding.with_fix(Safety::Unsafe, Edit::Add { key: self.key.to_owned(), name: other.to_owned() }),
+            );
         }
         let verb = if *self.role == Role::Tools { "grants" } else { "denies" };
         let message =
@@ -99,6 +102,7 @@ impl<'a> List<'a> {
         });
         let meant = self.meant(name).filter(|_| neighbour.is_none());
         let is_pattern = name.contains('*') || McpName::parse(name).is_some();
+        let spelled = mcp::spelled(host, name);
         let explanation = match (row.map(|row| row.offered), neighbour, meant) {
             (Some(Offered::Never), ..) => format!("{host} never gives {entry} to a subagent"),
             (Some(Offered::Retired), _, Some(meant)) => {
@@ -107,6 +111,9 @@ impl<'a> List<'a> {
             (Some(Offered::Retired), ..) => format!("{host} ignores {entry}, which is retired"),
             (_, Some(neighbour), _) => format!("{host} ignores {entry}, which is a tool of {neighbour}"),
             (.., Some(meant)) => format!("{host} ignores {entry}; did you mean {}?", ticked(meant)),
+            _ if is_pattern && spelled != name && !name.contains([',', ' ']) => {
+                format!("{host} ignores {entry}; did you mean {}?", ticked(spelled))
+            }
             _ if is_pattern => format!("{host} ignores the pattern {entry} in this list; name each tool"),
             _ => format!("{host} has no tool {entry}"),
         };

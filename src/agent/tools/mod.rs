@@ -10,10 +10,10 @@ use serde_json::Value;
 pub(super) use self::carry::carry;
 pub(crate) use self::carry::{counterparts, denials};
 pub(super) use self::check::check;
-use super::mcp::McpName;
+use super::mcp::{self, McpName};
 use super::reading::{Site, whole};
 use crate::collections::{HashMap, IndexSet};
-use crate::diagnostic::{Code, Diagnostic, Safety, ticked};
+use crate::diagnostic::{Code, Diagnostic, Safety, Severity, ticked};
 use crate::document::list::{self, Item};
 use crate::document::{Field, Node};
 use crate::host::schema::EmptyList;
@@ -40,10 +40,18 @@ pub(crate) fn resolve<'a>(host: Host<'a>, role: &Role, entry: &'a str) -> Option
     let patterns = if *role == Role::Tools { &rules.allow_patterns } else { &rules.deny_patterns };
     match host.tool(name) {
         Some(tool) => tool.is_usable().then_some(&tool.name),
-        None => McpName::parse(name)
-            .filter(|mcp| mcp.is_understood(patterns) && !name.contains(['(', ',', ' ']))
-            .map(|mcp| mcp.name),
+        None => {
+            McpName::parse(name).filter(|&mcp| mcp.is_understood(patterns) && can_match(host, mcp)).map(|mcp| mcp.name)
+        }
     }
+}
+
+/// Whether any tool can have the name. Only a server's part of it may hold a space.
+fn can_match(host: Host, name: McpName) -> bool {
+    let tool = name.name.strip_prefix(name.server()).unwrap_or_default();
+    let is_several =
+        name.name.contains(['(', ',']) || tool.contains(' ') || name.name.contains(&format!(" {}", mcp::PREFIX));
+    !is_several && mcp::spelled(host, name.name) == name.name
 }
 
 pub(super) fn read(site: &mut Site, field: &Field) -> Option<Value> {
@@ -61,23 +69,25 @@ pub(super) fn read(site: &mut Site, field: &Field) -> Option<Value> {
         );
     }
     let is_list = node.is_null() || node.as_str().is_some() || node.items().is_some();
-    let mut report = |code, effect: &str, fix: Option<Value>| {
+    let finding = |code, effect: &str| {
         let what = if is_list { "is empty" } else { "is not a list of names" };
-        let finding =
-            Diagnostic::new(code, format!("{key} {what}, so {host} {effect}")).at(whole(field)).about(&site.row.key);
-        let fix = fix.map(|value| site.set(value));
-        site.report(finding.with_fix(Safety::Unsafe, fix));
+        Diagnostic::new(code, format!("{key} {what}, so {host} {effect}")).at(whole(field)).about(&site.row.key)
     };
     match role {
         Role::Tools if items.iter().any(|item| item.name == ALL) => return None,
         Role::Tools if items.is_empty() && rules.empty == EmptyList::All => {
-            if !node.is_null() {
-                report(Code::VoidRestriction, "gives the agent all tools", is_list.then(|| vec![NONE].into()));
-            }
+            let void = finding(Code::VoidRestriction, "gives the agent all tools");
+            // A key without a value may as well be a template's blank.
+            site.report(match node.is_null() {
+                true => void.at_most(Severity::Warning),
+                false => void.with_fix(Safety::Unsafe, is_list.then(|| site.set(vec![NONE]))),
+            });
             return None;
         }
-        Role::Tools if !is_list || node.is_null() => report(Code::IgnoredValue, "gives the agent no tools", None),
-        _ if !is_list => report(Code::VoidRestriction, "denies nothing", None),
+        Role::Tools if !is_list || node.is_null() => {
+            site.report(finding(Code::IgnoredValue, "gives the agent no tools"))
+        }
+        _ if !is_list => site.report(finding(Code::VoidRestriction, "denies nothing")),
         _ => {}
     }
     let names: IndexSet<_> = items.iter().filter_map(|item| resolve(host, role, item.name)).collect();
