@@ -10,8 +10,8 @@ use super::terminal::{self, Stream};
 use super::{Result, object, usage};
 use crate::convert::Converter;
 use crate::diagnostic::listed;
-use crate::host::{Host, Level};
-use crate::plan::{self, Batch, Converted, Folder, Outcome, Policy, in_place};
+use crate::host::Host;
+use crate::plan::{self, Batch, Complete, Converted, Folder, Outcome, Policy, in_place};
 
 pub(super) fn run(context: &Context, args: &Convert) -> Result {
     let paths = inputs::or_standard_input(&args.paths)?;
@@ -38,17 +38,9 @@ pub(super) fn run(context: &Context, args: &Convert) -> Result {
         _ if args.in_place => replace(context, &converter, &policy, inputs, &args.options),
         Some(output) => {
             inputs.leave_out(output, &paths);
-            let complete_for = from
-                .or_else(|| inputs.files.first()?.host)
-                .filter(|_| paths.iter().all(|path| path.is_dir() && context.hosts.agents_folder_of(path).is_none()));
-            let outcomes = run_batch(
-                context,
-                &converter,
-                &policy,
-                vec![Folder::new(to, output.clone(), None)],
-                inputs,
-                complete_for.map(|host| (host, vec![None])),
-            );
+            let complete_for = complete_for(context, from, &paths, &inputs);
+            let folders = vec![Folder::new(to, output.clone(), None)];
+            let outcomes = run_batch(context, &converter, &policy, folders, inputs, complete_for);
             report(outcomes, to, &[output], &args.options).print(context)
         }
         None if inputs.files.len() > 1 || paths.iter().any(|path| path.is_dir()) => {
@@ -58,13 +50,27 @@ pub(super) fn run(context: &Context, args: &Convert) -> Result {
     }
 }
 
+/// Only whole folders of agents tell that a source is gone.
+fn complete_for<'c>(
+    context: &Context,
+    from: Option<Host<'c>>,
+    paths: &[PathBuf],
+    inputs: &Inputs<'c>,
+) -> Option<Complete<'c>> {
+    let is_whole = |path: &PathBuf| path.is_dir() && context.hosts.agents_folder_of(path).is_none();
+    let host = from.or_else(|| inputs.files.first()?.host).filter(|_| paths.iter().all(is_whole))?;
+    let mut levels: Vec<_> = inputs.files.iter().map(|input| input.level).collect();
+    levels.dedup();
+    Some(Complete { host, levels: if levels.is_empty() { vec![None] } else { levels } })
+}
+
 pub(super) fn run_batch<'a>(
     context: &Context,
     converter: &'a Converter,
     policy: &'a Policy,
     folders: Vec<Folder<'a>>,
     inputs: Inputs,
-    complete_for: Option<(Host<'a>, Vec<Option<Level>>)>,
+    complete_for: Option<Complete<'a>>,
 ) -> Vec<Outcome> {
     let bar = terminal::progress(inputs.files.len(), context.global.quiet);
     let batch = Batch { converter, policy, folders, complete_for, passed_over: inputs.excluded.into_iter().collect() };

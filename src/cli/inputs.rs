@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use super::context::Context;
 use super::{Result, usage};
 use crate::files::{self, Found, Walk, real_path, unreadable};
-use crate::host::{AGENTS, Host};
+use crate::host::{AGENTS, Host, Level};
 use crate::plan::{Input, Outcome};
 use crate::registry::Environment;
 
@@ -36,9 +36,14 @@ impl<'c> Inputs<'c> {
             }
         }
         inputs.add_walk(context, walk.without_repeats(), |path| Input::new(path, context.host_at(path)));
+        let user_folders: Vec<_> =
+            context.hosts.iter().flat_map(|host| context.environment.folders(host, Level::User)).collect();
         for input in &mut inputs.files {
-            // The way back leads to the subfolder that the file lay in, however it was named here.
-            if let Some(below) =
+            // The way back leads to the level and subfolder that the file lay in, however it was named here.
+            let path = context.absolute(&input.path);
+            if let Some(below) = user_folders.iter().find_map(|folder| path.strip_prefix(folder).ok()) {
+                (input.level, input.relative) = (Some(Level::User), below.to_owned());
+            } else if let Some(below) =
                 context.hosts.agents_folder_of(&input.path).and_then(|folder| input.path.strip_prefix(folder).ok())
             {
                 input.relative = below.to_owned();

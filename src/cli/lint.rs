@@ -55,6 +55,12 @@ fn examine<'c>(
     if context.hosts.agents_folder_of(&input.path).is_some() && input.host == Some(host) {
         outcome.diagnostics.extend(unsearched(host, &input.relative));
     }
+    if let Some(reader) =
+        input.host.filter(|&reader| stated.is_none() && reader != host && !reader.shares_folder_with(host))
+    {
+        let message = format!("this is a file for {host}, but {reader} reads this folder; convert it with --in-place");
+        outcome.diagnostics.push(Diagnostic::new(Code::SharedFolder, message));
+    }
     outcome.diagnostics.retain(|finding| !context.ignored.contains(&finding.code));
     Ok((host, text, outcome))
 }
@@ -62,39 +68,27 @@ fn examine<'c>(
 pub(super) fn check(context: &Context, args: &Check) -> Result {
     let (stated, inputs) = gather(context, &args.files)?;
     let is_few = inputs.files.len() <= FEW;
+    let check_one = |input| match examine(context, stated, input) {
+        Ok((host, text, outcome)) => {
+            let status =
+                if outcome.diagnostics.iter().any(Diagnostic::is_error) { Status::Failed } else { Status::Unchanged };
+            (Some(host), Outcome { status, text: is_few.then_some(text), ..outcome })
+        }
+        Err(outcome) => (None, *outcome),
+    };
     let (hosts, mut outcomes): (Vec<_>, Vec<_>) =
-        plan::map(inputs.files.iter().collect(), |input| match examine(context, stated, input) {
-            Ok((host, text, outcome)) => {
-                let status = if outcome.diagnostics.iter().any(Diagnostic::is_error) {
-                    Status::Failed
-                } else {
-                    Status::Unchanged
-                };
-                (Some(host), Outcome { status, text: is_few.then_some(text), ..outcome })
-            }
-            Err(outcome) => (None, *outcome),
-        })
-        .into_iter()
-        .unzip();
+        plan::map(inputs.files.iter().collect(), check_one).into_iter().unzip();
 
-    let mut neighbours: HashMap<_, (Host, Vec<usize>)> = HashMap::default();
-    for (index, (host, input)) in hosts
-        .into_iter()
-        .zip(&inputs.files)
-        .enumerate()
-        .filter_map(|(index, (host, input))| Some((index, (host?, input))))
-    {
-        neighbours
-            .entry((host.id(), agents_folder(host, input).map(|folder| context.absolute(folder))))
-            .or_insert((host, Vec::new()))
-            .1
-            .push(index);
+    let mut neighbours = HashMap::default();
+    for ((host, input), outcome) in hosts.into_iter().zip(&inputs.files).zip(&mut outcomes) {
+        let Some(host) = host else { continue };
+        let folder = agents_folder(host, input).map(|folder| context.absolute(folder));
+        neighbours.entry((host.id(), folder)).or_insert((host, Vec::new())).1.push(outcome);
     }
-    for (host, indexes) in neighbours.into_values() {
-        let agents =
-            indexes.iter().map(|&index| Some((outcomes[index].name.as_deref()?, outcomes[index].source.as_path())));
-        for (at, warning) in duplicates(host, agents) {
-            outcomes[indexes[at]].diagnostics.push(warning);
+    for (host, mut group) in neighbours.into_values() {
+        let agents = group.iter().map(|outcome| Some((outcome.name.as_deref()?, outcome.source.as_path())));
+        for (index, warning) in duplicates(host, agents) {
+            group[index].diagnostics.push(warning);
         }
     }
     outcomes.extend(inputs.outcomes);

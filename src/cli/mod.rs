@@ -12,6 +12,7 @@ mod list;
 mod mappings;
 mod migrate;
 mod object;
+mod precedence;
 mod report;
 mod show;
 mod terminal;

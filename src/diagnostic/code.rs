@@ -276,7 +276,7 @@ pub enum Code {
     ///
     /// Rename it to keep both.
     ReplacesBuiltIn,
-    /// Another host reads the same folder, and loses something by the change.
+    /// A host reads the folder that this file lies in, but the file is written for another.
     ///
     /// Convert back in place to undo it, or write to another folder with -o.
     SharedFolder,

@@ -8,15 +8,15 @@ use std::path::{Path, PathBuf};
 
 use super::change::Change;
 use super::folder::{Folder, flattened};
+use super::survey::{Complete, warn_of_duplicates};
 use super::{Converted, Input, Outcome, Policy, Status, map};
 use crate::agent::{Reading, name};
 use crate::collections::{HashMap, HashSet};
 use crate::convert::{Converter, Draft, Route};
 use crate::diagnostic::{Code, Diagnostic};
 use crate::files;
-use crate::host::{Host, Level};
+use crate::host::Host;
 use crate::record::Place;
-use crate::registry::duplicates;
 
 const CHUNK: usize = 256;
 /// The first is for files that keep their names and paths. The last leaves none waiting.
@@ -26,8 +26,7 @@ pub(crate) struct Batch<'a> {
     pub converter: &'a Converter<'a>,
     pub policy: &'a Policy,
     pub folders: Vec<Folder<'a>>,
-    /// The host and levels of which the inputs are all the agents, so that a result without one is an orphan.
-    pub complete_for: Option<(Host<'a>, Vec<Option<Level>>)>,
+    pub complete_for: Option<Complete<'a>>,
     /// The relative paths of sources that are there, but are no inputs.
     pub passed_over: HashSet<PathBuf>,
 }
@@ -44,13 +43,27 @@ struct Job<'i> {
 
 type Existing = Result<Option<String>, Diagnostic>;
 
+/// An input that needs no more work.
+struct Done {
+    index: usize,
+    /// Where its result belongs, if it has one.
+    folder: Option<usize>,
+    outcome: Outcome,
+}
+
+impl Done {
+    fn without_result(index: usize, outcome: Outcome) -> Self {
+        Self { index, folder: None, outcome }
+    }
+}
+
 impl Job<'_> {
     /// Whether an edited file lies under a name that no conversion of its origin would have.
     fn may_be_copy(&self) -> bool {
         let stem = |path: &Path| path.file_stem().unwrap_or_default().to_string_lossy().into_owned();
         let (draft, own) = (&self.converted.draft, stem(&self.input.relative));
         let (unnumbered, recorded) =
-            (own.trim_end_matches(|last: char| last.is_ascii_digit()).trim_end_matches('-'), stem(&self.relative));
+            (own.trim_end_matches(|last: char| last.is_ascii_digit()).trim_end_matches('_'), stem(&self.relative));
         let is_flattened = |name: &str| name == recorded || name == stem(&flattened(&self.relative));
         draft.route == Route::Back
             && draft.is_ahead
@@ -71,47 +84,31 @@ impl Job<'_> {
 impl<'a> Batch<'a> {
     /// `advance` hears of each number of files that are done.
     pub fn run(mut self, inputs: &[Input], advance: &dyn Fn(usize)) -> Vec<Outcome> {
-        let mut file_names = HashMap::default();
-        for input in inputs.iter().filter(|_| !self.converter.to.table.files.subfolders) {
-            *file_names
-                .entry((input.folder, input.relative.file_name().map(|name| name.to_ascii_lowercase())))
-                .or_insert(0) += 1;
-        }
-        let is_shared = |input: &Input| {
-            file_names.get(&(input.folder, input.relative.file_name().map(|name| name.to_ascii_lowercase()))) > Some(&1)
-        };
-        let (mut outcomes, mut waiting) = (Vec::with_capacity(inputs.len()), Vec::from_iter(0..inputs.len()));
+        let shares_name =
+            if self.converter.to.table.files.subfolders { vec![false; inputs.len()] } else { share_file_names(inputs) };
+        let (mut done, mut waiting) = (Vec::with_capacity(inputs.len()), Vec::from_iter(0..inputs.len()));
         for round in 0..ROUNDS {
             let mut jobs = Vec::new();
             // The empty chunk at the end is for the last one's writes.
             for chunk in std::mem::take(&mut waiting).chunks(CHUNK).chain([&[][..]]) {
-                let (placed, before) = (std::mem::take(&mut jobs), outcomes.len());
-                let write = || map(placed, |job: Job| (job.index, Some(job.folder), self.settle(job)));
-                let convert = || {
-                    map(chunk.to_vec(), |index| {
-                        self.prepare(index, &inputs[index], is_shared(&inputs[index]))
-                            .map_err(|outcome| (index, outcome))
-                    })
-                };
+                let (placed, before) = (std::mem::take(&mut jobs), done.len());
+                let write = || map(placed, |job| self.settle(job));
+                let convert = || map(chunk.to_vec(), |index| self.prepare(index, &inputs[index], shares_name[index]));
                 let (written, prepared) =
                     if inputs.len() > CHUNK { rayon::join(write, convert) } else { (write(), convert()) };
-                outcomes.extend(written);
-                for job in prepared {
+                done.extend(written);
+                for (&index, job) in chunk.iter().zip(prepared) {
                     match job.and_then(|job| self.place(job, round, &mut waiting)) {
                         Ok(job) => jobs.extend(job),
-                        Err((index, outcome)) => outcomes.push((index, None, *outcome)),
+                        Err(outcome) => done.push(Done::without_result(index, *outcome)),
                     }
                 }
-                advance(outcomes.len() - before);
+                advance(done.len() - before);
             }
         }
-        outcomes.sort_by_key(|&(index, ..)| index);
-        let (folders, mut outcomes): (Vec<_>, Vec<_>) =
-            outcomes.into_iter().map(|(_, folder, outcome)| (folder, outcome)).unzip();
-        for index in 0..self.folders.len() {
-            self.survey(index, inputs, &folders, &mut outcomes);
-        }
-        outcomes
+        done.sort_by_key(|done| done.index);
+        let orphans = self.survey(inputs, &mut done);
+        done.into_iter().map(|done| done.outcome).chain(orphans).collect()
     }
 
     fn prepare<'i>(&self, index: usize, input: &'i Input, is_shared: bool) -> Result<Job<'i>, Box<Outcome>> {
@@ -155,7 +152,7 @@ impl<'a> Batch<'a> {
         mut job: Job<'i>,
         round: usize,
         waiting: &mut Vec<usize>,
-    ) -> Result<Option<Job<'i>>, (usize, Box<Outcome>)> {
+    ) -> Result<Option<Job<'i>>, Box<Outcome>> {
         let (draft, folder) = (&job.converted.draft, &mut self.folders[job.folder]);
         let twin = folder.round_of_twin(&job.relative, draft).filter(|_| draft.route == Route::Back);
         let is_done =
@@ -178,14 +175,13 @@ impl<'a> Batch<'a> {
         }
         if draft.route == Route::Forward && folder.is_name_taken(draft, &job.relative) {
             let name = folder.free_name(&draft.name, &job.relative);
-            job.converted =
-                job.input.convert(self.converter, self.policy, Some(&name)).map_err(|outcome| (job.index, outcome))?;
+            job.converted = job.input.convert(self.converter, self.policy, Some(&name))?;
         }
         folder.claim(&job.relative, &job.converted.draft, round);
         Ok(Some(job))
     }
 
-    fn settle(&self, mut job: Job) -> Outcome {
+    fn settle(&self, mut job: Job) -> Done {
         let existing = job.existing.take().unwrap_or_else(|| self.existing(&job));
         let (Converted { source, mut draft, outcome }, folder) = (job.converted, &self.folders[job.folder]);
         if draft.route == Route::Back && draft.origin.place.path() != Some(&job.relative) {
@@ -201,50 +197,37 @@ impl<'a> Batch<'a> {
             draft: &draft,
             path: &path,
         };
-        Outcome { destination: Some(path.clone()), ..change.settle(existing, outcome) }
+        let outcome = change.settle(existing, outcome);
+        Done { index: job.index, folder: Some(job.folder), outcome: Outcome { destination: Some(path), ..outcome } }
     }
 
-    /// Looks at a folder as a whole, for names that are there twice and results whose source is gone.
-    fn survey(&self, index: usize, inputs: &[Input], folders: &[Option<usize>], outcomes: &mut Vec<Outcome>) {
-        let folder = &self.folders[index];
-        let residents = folder.unclaimed();
-        let paths: Vec<_> = residents.iter().map(|resident| folder.root.join(&resident.relative)).collect();
-        let own: Vec<_> = (0..folders.len())
-            .filter(|&at| folders[at] == Some(index) && outcomes[at].status != Status::Failed)
-            .collect();
-        let results = own.iter().map(|&at| outcomes[at].name.as_deref().zip(outcomes[at].destination.as_deref()));
-        let others =
-            residents.iter().zip(&paths).map(|(resident, path)| Some((resident.name.as_deref()?, path.as_path())));
-        for (at, warning) in duplicates(self.converter.to, results.chain(others)) {
-            if let Some(&at) = own.get(at) {
-                outcomes[at].diagnostics.push(warning);
+    /// Warns of names that a folder has twice, and returns an outcome for each result whose source is gone.
+    fn survey(&self, inputs: &[Input], done: &mut [Done]) -> Vec<Outcome> {
+        let relatives = inputs.iter().map(|input| &input.relative).chain(&self.passed_over);
+        let sources: HashSet<_> = relatives.map(PathBuf::as_path).collect();
+        let mut orphans = Vec::new();
+        for (index, folder) in self.folders.iter().enumerate() {
+            let residents = folder.unclaimed();
+            let own =
+                done.iter_mut().filter(|done| done.folder == Some(index) && done.outcome.status != Status::Failed);
+            warn_of_duplicates(self.converter.to, folder, &residents, own.map(|done| &mut done.outcome).collect());
+            if let Some(complete) = &self.complete_for {
+                orphans.extend(residents.iter().filter_map(|resident| complete.orphan(folder, resident, &sources)));
             }
         }
-        let sources: HashSet<_> = inputs
-            .iter()
-            .map(|input| input.relative.as_path())
-            .chain(self.passed_over.iter().map(PathBuf::as_path))
-            .collect();
-        let Some((host, levels)) = &self.complete_for else { return };
-        for (resident, path) in residents.iter().zip(paths) {
-            let origin = resident
-                .origin
-                .as_ref()
-                .filter(|origin| origin.host == host.id() && levels.contains(&origin.place.level));
-            if let Some(source) =
-                origin.and_then(|origin| origin.place.path()).filter(|source| !sources.contains(source))
-            {
-                let orphan = Diagnostic::new(
-                    Code::Orphan,
-                    format!("was converted from {}, which is no longer among the sources", source.display()),
-                );
-                outcomes.push(Outcome {
-                    destination: Some(path.clone()),
-                    ..Outcome::new(&path, Status::Skipped, vec![orphan])
-                });
-            }
-        }
+        orphans
     }
+}
+
+/// For each input, whether another of the same file name goes to the same folder.
+fn share_file_names(inputs: &[Input]) -> Vec<bool> {
+    let key = |input: &Input| (input.folder, input.relative.file_name().map(|name| name.to_ascii_lowercase()));
+    let keys: Vec<_> = inputs.iter().map(key).collect();
+    let mut counts = HashMap::default();
+    for key in &keys {
+        *counts.entry(key).or_insert(0) += 1;
+    }
+    keys.iter().map(|key| counts.get(key) > Some(&1)).collect()
 }
 
 /// The input's own path, as one that hosts load.

@@ -49,6 +49,12 @@ struct Residents {
     by_name: HashMap<String, Vec<usize>>,
 }
 
+impl Residents {
+    fn at(&self, relative: &Path) -> Option<&Resident> {
+        self.by_path.get(&folded(relative)).map(|&index| &self.all[index])
+    }
+}
+
 fn folded(path: &Path) -> String {
     path.to_str().map_or_else(|| format!("{path:?}"), str::to_lowercase)
 }
@@ -147,12 +153,11 @@ impl<'h> Folder<'h> {
         if let Some(earlier) = earlier.min_by_key(|resident| !is_namesake(resident)) {
             return earlier.relative.clone();
         }
-        let resident = |path: &Path| residents.by_path.get(&folded(path)).map(|&index| &residents.all[index]);
         // Another source's result is stepped around. Someone's own file is a conflict, which they should see.
         let is_anothers = |resident: &Resident| {
             resident.origin.as_ref().is_some_and(|origin| origin.host == draft.origin.host || !is_namesake(resident))
         };
-        if !self.is_claimed(preferred) && !resident(preferred).is_some_and(is_anothers) {
+        if !self.is_claimed(preferred) && !residents.at(preferred).is_some_and(is_anothers) {
             return preferred.to_owned();
         }
         let base = if self.host.table.files.subfolders { own.to_owned() } else { flattened(own) };
@@ -160,7 +165,7 @@ impl<'h> Folder<'h> {
         loop {
             *number += 1;
             let path = numbered(&base, *number);
-            if !self.claimed.contains_key(&folded(&path)) && resident(&path).is_none() {
+            if !self.claimed.contains_key(&folded(&path)) && residents.at(&path).is_none() {
                 return path;
             }
         }
@@ -185,19 +190,29 @@ impl<'h> Folder<'h> {
 
     /// `name` with a number that makes it no other agent's than the one at `relative`.
     pub(super) fn free_name(&mut self, name: &str, relative: &Path) -> String {
-        let key = name::identity(self.host, name);
-        let mut number = self.numbers.get(&key).copied().unwrap_or(1);
-        loop {
-            number += 1;
-            let name = name::with_suffix(self.host, name, &format!("-{number}"));
-            let identity = name::identity(self.host, &name);
-            if !self.names.contains_key(&identity)
+        let with_number = |number: usize| name::with_suffix(self.host, name, &format!("-{number}"));
+        let is_free = |name: &String| {
+            let identity = name::identity(self.host, name);
+            !self.names.contains_key(&identity)
                 && self.residents_named(&identity).all(|resident| resident.relative == relative)
-            {
-                self.numbers.insert(key, number);
-                return name;
-            }
+        };
+        // People call an agent by its name, so it keeps the number that it has.
+        if let Some(name) = self.number_in_name_at(relative).map(with_number).filter(is_free) {
+            return name;
         }
+        let key = name::identity(self.host, name);
+        let mut number = self.numbers.get(&key).map_or(2, |last| last + 1);
+        while !is_free(&with_number(number)) {
+            number += 1;
+        }
+        let name = with_number(number);
+        self.numbers.insert(key, number);
+        name
+    }
+
+    fn number_in_name_at(&self, relative: &Path) -> Option<usize> {
+        let name = self.residents.as_ref()?.at(relative)?.name.as_ref()?;
+        name.rsplit_once('-')?.1.parse().ok()
     }
 }
 
@@ -214,7 +229,8 @@ pub(super) fn flattened(relative: &Path) -> PathBuf {
     name.into()
 }
 
+/// `a_2.md` sorts after `a.md`, which `a-2.md` does not, and a host may load only the first of one name.
 fn numbered(path: &Path, number: usize) -> PathBuf {
-    let suffix = if number == 1 { ".md".to_owned() } else { format!("-{number}.md") };
+    let suffix = if number == 1 { ".md".to_owned() } else { format!("_{number}.md") };
     path.with_file_name(OsString::from_iter([path.file_stem().unwrap_or_default(), suffix.as_ref()]))
 }

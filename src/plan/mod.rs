@@ -4,6 +4,7 @@ mod batch;
 mod change;
 mod folder;
 pub(crate) mod in_place;
+mod survey;
 mod verdict;
 pub(crate) mod write;
 
@@ -16,6 +17,7 @@ use similar::TextDiff;
 
 pub(crate) use self::batch::Batch;
 pub(crate) use self::folder::Folder;
+pub(crate) use self::survey::Complete;
 use crate::convert::{Converter, Draft, Source};
 use crate::diagnostic::{Code, Diagnostic, Severity};
 use crate::files::{self, Problem};

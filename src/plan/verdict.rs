@@ -8,6 +8,8 @@ use crate::document::with_line_ends;
 use crate::host::{Host, Role};
 use crate::record::{self, Flag, Origin, Record, Recorded, Sum};
 
+const BOTH_EDITED: &str = "was edited, and so was this file";
+
 pub(super) enum Verdict {
     Create,
     Leave,
@@ -21,73 +23,110 @@ pub(super) enum Verdict {
 }
 
 pub(super) fn decide(converter: &Converter, source: &str, draft: &Draft, existing: Option<&str>) -> Verdict {
-    let (to, Some(existing)) = (converter.to, existing) else { return Verdict::Create };
+    let Some(existing) = existing else { return Verdict::Create };
     if existing == draft.text || with_line_ends(existing, "\n") == with_line_ends(&draft.text, "\n") {
         return Verdict::Leave;
     }
-    let (ours, theirs) = (Reading::new(to, &draft.text).ok(), Reading::new(to, existing).ok());
+    let (ours, theirs) = (Reading::new(converter.to, &draft.text).ok(), Reading::new(converter.to, existing).ok());
     let both = ours.as_ref().zip(theirs.as_ref());
-    let differences =
-        both.map_or_else(|| vec!["all of its text".to_owned()], |(ours, theirs)| differences(ours, theirs));
-    let conflict = |reason: &str| {
-        let lost = if differences.is_empty() { "comments and layout".to_owned() } else { listed(&differences, "and") };
-        Verdict::Conflict(format!(
-            "{reason}; compare them with --diff, and merge by hand or let --force replace {lost}"
-        ))
+    let comparison = Comparison {
+        converter,
+        draft,
+        original: draft.original.as_deref().unwrap_or(source),
+        is_kin: both.is_some_and(|(ours, theirs)| are_kin(ours, theirs, draft.origin.place.level.is_some())),
+        differences: both
+            .map_or_else(|| vec!["all of its text".to_owned()], |(ours, theirs)| differences(ours, theirs)),
     };
-    let is_kin = both.is_some_and(|(ours, theirs)| are_kin(ours, theirs, draft.origin.place.level.is_some()));
-    let original = draft.original.as_deref().unwrap_or(source);
-
-    if draft.route == Route::Back {
-        return match (Sum::of(existing) == draft.origin.sum, is_kin, draft.is_ahead) {
-            (true, ..) => Verdict::Update,
-            (_, true, false) => Verdict::Keep,
-            (_, true, true) => conflict("was edited, and so was this file"),
-            (_, false, _) => conflict("is another agent"),
-        };
-    }
-    let Ok(Some(recorded)) = Recorded::find(existing) else {
-        return match &theirs {
-            Some(theirs)
-                if differences.is_empty()
-                    && draft.route == Route::Forward
-                    && converter.record
-                    && record::start(&theirs.document).is_none() =>
-            {
-                adopt(to, original, draft, theirs).map_or_else(|| conflict("cannot take a record"), Verdict::Adopt)
-            }
-            Some(_) if differences.is_empty() && !converter.record => Verdict::Leave,
-            _ => conflict("has no record that ties it to this file"),
-        };
-    };
-    let record = &recorded.record;
-    let is_same_source = record.origin.sum == draft.origin.sum;
-    if record.host != to.id() || !(is_same_source || (is_kin && record.origin.is_at(&draft.origin))) {
-        return conflict("was converted from another file");
-    }
-    let has_own_edits = recorded.is_edited() || (record.has(Flag::Ahead) && !draft.is_ahead);
-    let has_news = !is_same_source || draft.is_ahead;
-    match (has_own_edits, has_news) {
-        (false, false) if differences.is_empty() && converter.record && record.origin.is_at(&draft.origin) => {
-            Verdict::Leave
-        }
-        (false, _) => Verdict::Update,
-        // Its edits reached the source some other way, such as through a pipe.
-        (true, _) if original_of(&recorded, to).is_some_and(|edited| Sum::of(&edited) == Sum::of(original)) => {
-            if has_news {
-                Verdict::Update
-            } else {
-                Verdict::Leave
-            }
-        }
-        (true, false) => Verdict::Keep,
-        (true, true) => conflict("was edited, and so was this file"),
+    match Recorded::find(existing).ok().flatten() {
+        recorded if draft.route == Route::Back => comparison.with_origin(existing, recorded),
+        Some(recorded) => comparison.with_result(&recorded),
+        None => comparison.with_unrecorded(theirs.as_ref()),
     }
 }
 
-fn adopt(to: Host, original: &str, draft: &Draft, existing: &Reading) -> Option<String> {
-    let original = Reading::new(to.hosts.get(&draft.origin.host)?, original).ok()?;
-    with_record(&draft.origin, &original, existing, draft.is_ahead).ok()
+/// A result beside the different file that is at its destination.
+struct Comparison<'c> {
+    converter: &'c Converter<'c>,
+    draft: &'c Draft,
+    /// The result in the words of its origin.
+    original: &'c str,
+    is_kin: bool,
+    differences: Vec<String>,
+}
+
+impl Comparison<'_> {
+    /// On the way back, the destination should be the origin.
+    fn with_origin(&self, existing: &str, recorded: Option<Recorded>) -> Verdict {
+        let (to, draft) = (self.converter.to, self.draft);
+        if Sum::of(existing) == draft.origin.sum {
+            return Verdict::Update;
+        }
+        if let Some(recorded) = recorded.filter(|recorded| self.is_kin && recorded.record.origin.host == to.id()) {
+            return match to.hosts.get(&recorded.record.host) {
+                _ if recorded.record.origin.sum == draft.origin.sum && !draft.is_ahead && !recorded.is_ahead() => {
+                    Verdict::Leave
+                }
+                Some(host) => self.conflict(&format!("is now a file for {host}, which --in-place converts back")),
+                None => self.conflict("is now a file for another host"),
+            };
+        }
+        match (self.is_kin, draft.is_ahead) {
+            (true, false) => Verdict::Keep,
+            (true, true) => self.conflict(BOTH_EDITED),
+            (false, _) => self.conflict("is another agent"),
+        }
+    }
+
+    /// The destination is an earlier result, of this source or another.
+    fn with_result(&self, recorded: &Recorded) -> Verdict {
+        let (to, draft, record) = (self.converter.to, self.draft, &recorded.record);
+        let (is_same_source, is_same_place) =
+            (record.origin.sum == draft.origin.sum, record.origin.is_at(&draft.origin));
+        if record.host != to.id() || !(is_same_source || (self.is_kin && is_same_place)) {
+            return self.conflict("was converted from another file");
+        }
+        let has_own_edits = recorded.is_edited() || (record.has(Flag::Ahead) && !draft.is_ahead);
+        let has_news = !is_same_source || draft.is_ahead;
+        // Its edits may have reached the source some other way, such as through a pipe.
+        let is_carried_over =
+            has_own_edits && original_of(recorded, to).is_some_and(|edited| Sum::of(&edited) == Sum::of(self.original));
+        match (has_own_edits, has_news) {
+            (false, false) if self.differences.is_empty() && self.converter.record && is_same_place => Verdict::Leave,
+            (false, _) => Verdict::Update,
+            (true, false) if is_carried_over => Verdict::Leave,
+            (true, true) if is_carried_over => Verdict::Update,
+            (true, false) => Verdict::Keep,
+            (true, true) => self.conflict(BOTH_EDITED),
+        }
+    }
+
+    /// The destination is someone's own file, or a result that lost its record.
+    fn with_unrecorded(&self, existing: Option<&Reading>) -> Verdict {
+        match existing.filter(|_| self.differences.is_empty()) {
+            Some(_) if !self.converter.record => Verdict::Leave,
+            Some(existing) if self.draft.route == Route::Forward && record::start(&existing.document).is_none() => {
+                self.adopted(existing).map_or_else(|| self.conflict("cannot take a record"), Verdict::Adopt)
+            }
+            _ => self.conflict("has no record that ties it to this file"),
+        }
+    }
+
+    fn adopted(&self, existing: &Reading) -> Option<String> {
+        let origin = &self.draft.origin;
+        let original = Reading::new(existing.host.hosts.get(&origin.host)?, self.original).ok()?;
+        with_record(origin, &original, existing, self.draft.is_ahead).ok()
+    }
+
+    fn conflict(&self, reason: &str) -> Verdict {
+        let lost = if self.differences.is_empty() {
+            "comments and layout".to_owned()
+        } else {
+            listed(&self.differences, "and")
+        };
+        Verdict::Conflict(format!(
+            "{reason}; compare them with --diff, and merge by hand or let --force replace {lost}"
+        ))
+    }
 }
 
 /// The source with a record that counts its edits as carried over to `draft`, its new origin.

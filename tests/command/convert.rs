@@ -163,3 +163,15 @@ fn unsafe_fixes_are_reported() {
             .contains("fixed: Claude Code ignores `allowed-tools`")
     );
 }
+
+#[test]
+fn a_numbered_name_stays_with_its_agent() {
+    let (scene, line) = (Scene::new(), "convert --from claude --to qwen in -o out");
+    for (file, name) in [("b", "tea-maker"), ("c", "Tea Maker"), ("d", "tea maker"), ("a", "Tea  Maker")] {
+        scene.write(&format!("in/{file}.md"), agent(name, ""));
+        assert!(!scene.run(0, line).out.contains("updated"), "{file}");
+    }
+    let names =
+        ["a", "b", "c", "d"].map(|file| scene.read(&format!("out/{file}.md")).lines().nth(1).unwrap().to_owned());
+    assert_eq!(names, ["name: tea-maker-4", "name: tea-maker", "name: tea-maker-2", "name: tea-maker-3"]);
+}

@@ -100,3 +100,11 @@ fn a_file_where_the_host_does_not_look_is_an_error() {
     assert_eq!(scene.write(".qwen/agents/sub/a.md", agent("aa", "")).report(1, "check"), ["failed host-skips"]);
     assert_eq!(scene.json(0, "list --host qwen")["agents"][0]["state"], "skipped");
 }
+
+#[test]
+fn a_converted_file_in_another_hosts_folder_is_reported() {
+    let scene = Scene::new();
+    let converted = scene.pipe("convert --from claude --to qwen", &agent("aa", "tools: Read")).out;
+    scene.write(".claude/agents/a.md", &converted).write(".qwen/agents/a.md", &converted);
+    assert_eq!(scene.report(0, "check"), ["unchanged shared-folder", "unchanged"]);
+}

@@ -79,3 +79,12 @@ fn names_that_differ_only_in_case_are_both_listed_where_one_runs_for_both() {
     let built_in = list["agents"].as_array().unwrap().iter().find(|entry| entry["name"] == "Explore").unwrap();
     assert!(built_in["state"] == "loaded" && built_in["reason"].as_str().unwrap().contains("runs in its place"));
 }
+
+#[test]
+fn a_plugins_agent_whose_frontmatter_is_beyond_repair_has_all_tools() {
+    let scene = Scene::new();
+    scene.write("kit/agents/odd.md", "---\nname: named\ntools: Read\n  - [x\n\"open\n---\nWork.\n");
+    let shown = scene.json(0, "show kit:odd --host claude --plugin-dir kit");
+    assert_eq!(shown["agent"]["tools"]["allow"], Value::Null);
+    assert_eq!(shown["agent"]["prompt"].as_str().map(str::trim), Some("Work."));
+}

@@ -189,3 +189,35 @@ fn a_model_chosen_for_one_agent_outlasts_the_users_map() {
     scene.run(0, there);
     assert!(scene.read(QWEN).contains("\nmodel: huge-1\n"));
 }
+
+#[test]
+fn a_users_file_that_was_named_returns_to_the_user() {
+    let scene = Scene::new();
+    scene.write("~/.claude/agents/sub/a.md", agent("aa", ""));
+    scene.run(0, "convert --to qwen ../home/.claude/agents -o .qwen/agents");
+    scene.edit(".qwen/agents/a.md", "Work as", "Rest as");
+    scene.run(0, "migrate --to claude");
+    assert_eq!(scene.read("~/.claude/agents/sub/a.md"), agent("aa", "").replace("Work as", "Rest as"));
+    assert_eq!(scene.files(".claude"), [""; 0]);
+}
+
+#[test]
+fn where_two_levels_share_a_file_name_the_first_result_still_sorts_first() {
+    let scene = Scene::new();
+    scene.write(".claude/agents/a.md", agent("aa", "")).write("~/.claude/agents/a.md", agent("bb", ""));
+    scene.run(0, "migrate --to qwen --scope all -o out");
+    assert_eq!(scene.files("out"), ["a.md", "a_2.md"]);
+}
+
+#[test]
+fn an_origin_that_was_converted_in_place_does_not_count_as_edited() {
+    let scene = Scene::new();
+    scene.write(".claude/agents/a.md", agent("aa", "tools: Read")).run(0, "migrate --to qwen");
+    scene.run(0, "migrate --to elftia --in-place");
+    assert_eq!(scene.report(0, "migrate --from qwen --to claude --check"), ["unchanged"]);
+    scene.edit(".qwen/agents/a.md", "Work as", "Rest as");
+    assert!(scene.run(1, "migrate --from qwen --to claude").out.contains("is now a file for Elftia"));
+    scene.run(0, "migrate --from elftia --to claude --in-place");
+    scene.run(0, "migrate --from qwen --to claude");
+    assert_eq!(scene.read(".claude/agents/a.md"), agent("aa", "tools: Read").replace("Work as", "Rest as"));
+}
