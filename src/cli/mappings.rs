@@ -21,7 +21,6 @@ reported loss, and a tilde an approximation.
 ";
 
 /// What a word of the source becomes in one target.
-#[derive(serde::Serialize)]
 struct Cell {
     to: Vec<String>,
     exact: bool,
@@ -76,41 +75,61 @@ pub(super) fn run(context: &Context, args: &Mappings) -> Result {
     if only_from.is_some() && only_from == only_to {
         return Err(usage("--from and --to name the same host"));
     }
-    let (mut rows, mut page) = (Vec::new(), INTRODUCTION.to_owned());
-    for from in context.hosts.iter().filter(|host| only_from.is_none_or(|only| only == *host)) {
-        let targets: Vec<_> = from.others().filter(|host| only_to.is_none_or(|only| only == *host)).collect();
-        if targets.is_empty() {
-            continue;
-        }
-        page += &format!("\n## From {from}\n\n{}\n", evidence(from));
-        for (kind, words, translate) in kinds(from).into_iter().filter(|(_, words, _)| !words.is_empty()) {
-            let titles: String = targets.iter().map(|to| format!(" {to} |")).collect();
-            page += &format!("\n| {from} {kind} |{titles}\n|{}\n", "---|".repeat(targets.len() + 1));
-            let mut lost = Vec::new();
-            for word in words {
-                let cells: Vec<_> = targets.iter().map(|&to| translate(from, to, word)).collect();
-                rows.extend(targets.iter().zip(&cells).map(|(to, cell)| json!({"from": from.id(), "to": to.id(), "kind": kind, "name": word, "becomes": cell.to, "exact": cell.exact})));
-                if cells.iter().all(|cell| cell.to.is_empty()) {
-                    lost.push(word);
-                } else {
-                    page += &format!(
-                        "| {} |{}\n",
-                        ticked_all(&[word]),
-                        cells.iter().map(|cell| format!(" {} |", spell(cell))).collect::<String>()
-                    );
-                }
-            }
-            if !lost.is_empty() {
-                page += &format!("| {} |{}\n", ticked_all(&lost), " - |".repeat(targets.len()));
-            }
-        }
-    }
+    let sources = context.hosts.iter().filter(|host| only_from.is_none_or(|only| only == *host));
+    let directions = sources
+        .map(|from| (from, Vec::from_iter(from.others().filter(|host| only_to.is_none_or(|only| only == *host)))))
+        .filter(|(_, targets)| !targets.is_empty());
     if context.global.wants_json()? {
-        print_json(Stream::Out, &json!({"version": 1, "mappings": Value::from(rows)}))
+        let rows: Value = directions.flat_map(|(from, targets)| json_rows(from, &targets)).collect();
+        print_json(Stream::Out, &json!({"version": 1, "mappings": rows}))?;
     } else {
-        Stream::Out.print(&page)
+        let sections: String = directions.map(|(from, targets)| section(from, &targets)).collect();
+        Stream::Out.print(&format!("{INTRODUCTION}{sections}"))?;
     }
-    .map(|()| true)
+    Ok(true)
+}
+
+fn json_rows<'h>(from: Host<'h>, targets: &[Host<'h>]) -> Vec<Value> {
+    let mut rows = Vec::new();
+    for (kind, words, translate) in kinds(from) {
+        for word in words {
+            rows.extend(targets.iter().map(|&to| {
+                let cell = translate(from, to, word);
+                json!({
+                    "from": from.id(),
+                    "to": to.id(),
+                    "kind": kind,
+                    "name": word,
+                    "becomes": cell.to,
+                    "exact": cell.exact,
+                })
+            }));
+        }
+    }
+    rows
+}
+
+/// A Markdown table for each kind of word. The words that no target has share its last row.
+fn section<'h>(from: Host<'h>, targets: &[Host<'h>]) -> String {
+    let mut text = format!("\n## From {from}\n\n{}\n", evidence(from));
+    for (kind, words, translate) in kinds(from).into_iter().filter(|(_, words, _)| !words.is_empty()) {
+        let titles: String = targets.iter().map(|to| format!(" {to} |")).collect();
+        text += &format!("\n| {from} {kind} |{titles}\n|{}\n", "---|".repeat(targets.len() + 1));
+        let mut lost = Vec::new();
+        for word in words {
+            let cells: Vec<_> = targets.iter().map(|&to| translate(from, to, word)).collect();
+            if cells.iter().all(|cell| cell.to.is_empty()) {
+                lost.push(word);
+            } else {
+                let cells: String = cells.iter().map(|cell| format!(" {} |", spell(cell))).collect();
+                text += &format!("| {} |{cells}\n", ticked_all(&[word]));
+            }
+        }
+        if !lost.is_empty() {
+            text += &format!("| {} |{}\n", ticked_all(&lost), " - |".repeat(targets.len()));
+        }
+    }
+    text
 }
 
 fn ticked_all(names: &[impl AsRef<str>]) -> String {

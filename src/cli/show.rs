@@ -34,7 +34,14 @@ pub(super) fn run(context: &Context, args: &Show) -> Result {
         Some(entry.level)
     };
     if wants_json {
-        let mut agent = json!({"host": host.id(), "name": entry.name, "level": level, "path": list::file(context, &entry), "reason": entry.reason, "resolved_model": resolved});
+        let mut agent = json!({
+            "host": host.id(),
+            "name": entry.name,
+            "level": level,
+            "path": list::file(context, &entry),
+            "reason": entry.reason,
+            "resolved_model": resolved,
+        });
         if let (Value::Object(agent), Value::Object(more)) = (&mut agent, json!(definition)) {
             agent.extend(more);
         }
@@ -47,11 +54,12 @@ pub(super) fn run(context: &Context, args: &Show) -> Result {
     ];
     rows.extend([("file", list::file(context, &entry)), ("fault", entry.reason.clone())]);
     rows.extend(definition.into_iter().flat_map(|definition| details(definition, resolved.as_deref())));
-    let line = |(label, value): (&str, Option<String>)| {
-        let lines: Vec<_> = value?.lines().map(safe).collect();
-        Some(format!("{} {}\n", paint(BOLD, format!("{label:<14}")), lines.join(&format!("\n{:15}", ""))))
-    };
-    Stream::Out.print(&rows.into_iter().filter_map(line).collect::<String>()).map(|()| true)
+    Stream::Out.print(&rows.into_iter().filter_map(labelled).collect::<String>()).map(|()| true)
+}
+
+fn labelled((label, value): (&str, Option<String>)) -> Option<String> {
+    let lines: Vec<_> = value?.lines().map(safe).collect();
+    Some(format!("{} {}\n", paint(BOLD, format!("{label:<14}")), lines.join(&format!("\n{:15}", ""))))
 }
 
 fn details<'d>(definition: &'d Definition, resolved: Option<&str>) -> Vec<(&'d str, Option<String>)> {

@@ -4,6 +4,7 @@ mod level;
 pub(crate) mod loader;
 pub(crate) mod schema;
 mod tables;
+mod validation;
 mod vocabulary;
 
 use std::fmt;

@@ -5,7 +5,8 @@ use std::{fs, io};
 
 use serde::de::DeserializeOwned;
 
-use super::schema::{Offered, Role, Table, ToolRow, Type};
+use super::schema::{Table, ToolRow};
+use super::validation::validate;
 use super::vocabulary::Vocabulary;
 use crate::collections::HashMap;
 use crate::diagnostic::ticked;
@@ -111,77 +112,7 @@ impl Hosts {
         for (file, index) in changed {
             self.tables[index].tool_index =
                 index_tools(&self.tables[index]).map_err(|problem| TableError::new(&file, problem))?;
-            self.validate(&self.tables[index]).map_err(|problem| TableError::new(&file, problem))?;
-        }
-        Ok(())
-    }
-
-    fn validate(&self, table: &Table) -> Result<(), String> {
-        let require = |holds: bool, list: &str, row: &str, problem: &str| {
-            if holds { Ok(()) } else { Err(format!("{list}, row {}: {problem}", ticked(row))) }
-        };
-        // The id stands in records, between spaces.
-        if !table.id.chars().all(|character| character.is_ascii_alphanumeric() || "-_".contains(character))
-            || table.id.contains("--")
-        {
-            return Err("`id` may hold only letters, digits, `_` and single hyphens".to_owned());
-        }
-        if table.title.is_empty() {
-            return Err("`title` is missing".to_owned());
-        }
-        for role in [Role::Name, Role::Description] {
-            if !table.fields.iter().any(|row| row.role.as_ref() == Some(&role)) {
-                return Err(format!("fields: no row has the role `{role}`"));
-            }
-        }
-        let is_tool = |name: &String| table.tool_index.contains_key(name);
-        for row in &table.fields {
-            let require = |holds, problem| require(holds, "fields", &row.key, problem);
-            let is_shared = |role: &Role| {
-                !matches!(role, Role::Plain(_)) || self.vocabulary.roles.iter().any(|shared| shared.name == *role)
-            };
-            require(
-                !row.key.is_empty() && row.key.matches('.').count() < 2,
-                "`key` must be a key, or a key and one below it",
-            )?;
-            require(row.role.iter().chain(&row.excludes).all(is_shared), "the role is not in vocabulary.toml")?;
-            require(
-                row.meant.iter().all(|meant| table.fields.iter().any(|other| other.key == *meant)),
-                "`meant` names no field",
-            )?;
-            require(
-                !matches!(row.r#type, Type::Choice | Type::ChoiceOrNumber) || !row.values.is_empty(),
-                "a choice needs `values`",
-            )?;
-            require(row.grants.iter().all(is_tool), "`grants` names no tool")?;
-        }
-        for row in &table.tools {
-            let is_shared = |ability: &str| {
-                let gives =
-                    |table: &&Table| table.tools.iter().any(|tool| tool.abilities().any(|given| given == ability));
-                self.vocabulary.abilities.iter().any(|shared| shared == ability)
-                    || self.tables.iter().filter(gives).count() > 1
-            };
-            let require = |holds, problem| require(holds, "tools", &row.name, problem);
-            require(!row.name.is_empty(), "`name` is missing")?;
-            require(
-                row.abilities().chain(row.part_of.as_deref()).all(is_shared),
-                "the ability is neither in vocabulary.toml nor in another host's table",
-            )?;
-            require(row.meant.iter().chain(&row.denied_with).all(is_tool), "`meant` or `denied_with` names no tool")?;
-            require(row.meant.is_none() || row.offered == Offered::Retired, "only a retired tool has `meant`")?;
-        }
-        for row in &table.modes {
-            require(
-                self.vocabulary.modes.iter().any(|mode| mode.name == row.means),
-                "modes",
-                &row.name,
-                "`means` is not in vocabulary.toml",
-            )?;
-        }
-        for row in &table.events {
-            let is_event = |name| table.events.iter().any(|other| other.name == name);
-            require(row.name_in_agent().is_none_or(is_event), "events", &row.name, "`in_agent` names no event")?;
+            validate(self, &self.tables[index]).map_err(|problem| TableError::new(&file, problem))?;
         }
         Ok(())
     }

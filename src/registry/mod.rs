@@ -201,20 +201,7 @@ impl Entry {
 }
 
 fn entries_at(host: Host, environment: &Environment, level: Level, detail: Detail) -> Vec<Entry> {
-    let in_folder = |folder: PathBuf| {
-        let Walk { files, problems, .. } = Walk::of(&folder, !host.table.files.guest);
-        let entries = plan::map(files, |found| {
-            let text = unsearched(host, &found.relative).map_or_else(|| files::read(&found.path), Err);
-            let mut entry = Entry::read(host, level, Some(found.path), text);
-            if let Some(definition) = entry.definition.as_mut().filter(|_| detail == Detail::WithoutPrompts) {
-                definition.prompt = String::new();
-            }
-            entry
-        });
-        entries
-            .into_iter()
-            .chain(problems.into_iter().map(move |(path, problem)| Entry::read(host, level, Some(path), Err(problem))))
-    };
+    let in_folder = |folder: PathBuf| entries_in(host, &folder, level, detail);
     match level {
         Level::BuiltIn => {
             let entry = |name: &String| Entry {
@@ -246,6 +233,20 @@ fn entries_at(host: Host, environment: &Environment, level: Level, detail: Detai
             .collect(),
         _ => environment.folders(host, level).into_iter().flat_map(in_folder).collect(),
     }
+}
+
+fn entries_in(host: Host, folder: &Path, level: Level, detail: Detail) -> Vec<Entry> {
+    let Walk { files, problems, .. } = Walk::of(folder, !host.table.files.guest);
+    let mut entries = plan::map(files, |found| {
+        let text = unsearched(host, &found.relative).map_or_else(|| files::read(&found.path), Err);
+        let mut entry = Entry::read(host, level, Some(found.path), text);
+        if let Some(definition) = entry.definition.as_mut().filter(|_| detail == Detail::WithoutPrompts) {
+            definition.prompt = String::new();
+        }
+        entry
+    });
+    entries.extend(problems.into_iter().map(|(path, problem)| Entry::read(host, level, Some(path), Err(problem))));
+    entries
 }
 
 /// The error for a file that lies where `host` does not look, at `relative` below its folder of agents.

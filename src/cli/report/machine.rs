@@ -97,11 +97,12 @@ pub(super) fn sarif(report: &Report) -> Value {
             "locations": [{"physicalLocation": {"artifactLocation": {"uri": uri(&outcome.source)}, "region": region}}],
         })
     };
+    let rules: Value = codes.into_iter().map(rule).collect();
     json!({
         "$schema": "https://json.schemastore.org/sarif-2.1.0.json",
         "version": "2.1.0",
         "runs": [{
-            "tool": {"driver": {"name": "agentconv", "version": env!("CARGO_PKG_VERSION"), "rules": codes.into_iter().map(rule).collect::<Value>()}},
+            "tool": {"driver": {"name": "agentconv", "version": env!("CARGO_PKG_VERSION"), "rules": rules}},
             "columnKind": "unicodeCodePoints",
             "results": report.diagnostics().map(result).collect::<Value>(),
         }],

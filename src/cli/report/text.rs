@@ -104,46 +104,41 @@ fn by_kind(findings: &[Finding]) -> String {
     }
     let mut kinds: Vec<_> = kinds.into_iter().collect();
     kinds.sort_by_key(|((severity, _), findings)| (*severity, Reverse(findings.len())));
-    let describe = |((severity, code), findings): ((Severity, Code), Vec<Finding>)| {
-        let files = findings.chunk_by(|one, other| std::ptr::eq(one.0, other.0)).count();
-        if code == Code::NotAnAgent {
-            let paths = listed(findings.iter().map(|(outcome, _)| safe(outcome.source.display())), "and");
-            return format!("{} {} skipped: {paths}\n", heading(severity, code), counted(files, "file"));
-        }
-        let subjects = commonest(&findings);
-        let example = findings
-            .iter()
-            .find(|(_, diagnostic)| diagnostic.subject.as_deref() == subjects.first().map(|(subject, _)| *subject))
-            .unwrap_or(&findings[0]);
-        let shown: Vec<_> = subjects
-            .iter()
-            .take(4)
-            .map(|(subject, count)| format!("{} ({count})", safe(subject.chars().take(30).collect::<String>())))
-            .collect();
-        let tally = if subjects.len() > 1 {
-            format!(": {}{}", shown.join(", "), if subjects.len() > shown.len() { ", …" } else { "" })
-        } else {
-            String::new()
-        };
-        let advice = if example.1.is_fixed {
-            String::new()
-        } else {
-            format!("  {}\n", paint(DIM, format!("What to do: {}", code.advice())))
-        };
-        format!(
-            "{} {}{tally}\n  {}: {}\n{advice}",
-            heading(severity, code),
-            paint(BOLD, counted(files, "file")),
-            place(*example),
-            safe(&example.1.message)
-        )
-    };
     let hint = if findings.len() > kinds.len() {
         paint(DIM, "-v lists each of these, and `agentconv explain CODE` says more.") + "\n"
     } else {
         String::new()
     };
-    kinds.into_iter().map(describe).collect::<String>() + &hint
+    kinds.iter().map(|((severity, code), findings)| one_kind(*severity, *code, findings)).collect::<String>() + &hint
+}
+
+/// A tally of `findings`, which is not empty, with an example of its commonest subject.
+fn one_kind(severity: Severity, code: Code, findings: &[Finding]) -> String {
+    let heading = heading(severity, code);
+    let files = counted(findings.chunk_by(|one, other| std::ptr::eq(one.0, other.0)).count(), "file");
+    if code == Code::NotAnAgent {
+        let paths = listed(findings.iter().map(|(outcome, _)| safe(outcome.source.display())), "and");
+        return format!("{heading} {files} skipped: {paths}\n");
+    }
+    let subjects = commonest(findings);
+    let first = subjects.first().map(|(subject, _)| *subject);
+    let example = findings.iter().find(|(_, found)| found.subject.as_deref() == first).unwrap_or(&findings[0]);
+    let (place, message) = (place(*example), safe(&example.1.message));
+    let mut text = format!("{heading} {}{}\n  {place}: {message}\n", paint(BOLD, files), tally(&subjects));
+    if !example.1.is_fixed {
+        text += &format!("  {}\n", paint(DIM, format!("What to do: {}", code.advice())));
+    }
+    text
+}
+
+fn tally(subjects: &[(&str, usize)]) -> String {
+    if subjects.len() < 2 {
+        return String::new();
+    }
+    let spell =
+        |(subject, count): &(&str, usize)| format!("{} ({count})", safe(subject.chars().take(30).collect::<String>()));
+    let shown: Vec<_> = subjects.iter().take(4).map(spell).collect();
+    format!(": {}{}", shown.join(", "), if subjects.len() > shown.len() { ", …" } else { "" })
 }
 
 fn commonest<'r>(findings: &[Finding<'r>]) -> Vec<(&'r str, usize)> {

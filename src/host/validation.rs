@@ -1,0 +1,76 @@
+//! What a table must satisfy beyond its shape: every name in it refers to something.
+
+use super::Hosts;
+use super::schema::{FieldRow, Offered, Role, Table, ToolRow, Type};
+use crate::diagnostic::ticked;
+
+type Validity = Result<(), &'static str>;
+
+/// The first fault of `table`, which is one of `hosts`.
+pub(super) fn validate(hosts: &Hosts, table: &Table) -> Result<(), String> {
+    heading(table)?;
+    for role in [Role::Name, Role::Description] {
+        if !table.fields.iter().any(|row| row.role.as_ref() == Some(&role)) {
+            return Err(format!("fields: no row has the role `{role}`"));
+        }
+    }
+    let in_row = |list: &str, row: &str, validity: Validity| {
+        validity.map_err(|problem| format!("{list}, row {}: {problem}", ticked(row)))
+    };
+    for row in &table.fields {
+        in_row("fields", &row.key, field(hosts, table, row))?;
+    }
+    for row in &table.tools {
+        in_row("tools", &row.name, tool(hosts, table, row))?;
+    }
+    for row in &table.modes {
+        let is_shared = hosts.vocabulary.modes.iter().any(|mode| mode.name == row.means);
+        in_row("modes", &row.name, require(is_shared, "`means` is not in vocabulary.toml"))?;
+    }
+    for row in &table.events {
+        let is_event = |name| table.events.iter().any(|other| other.name == name);
+        in_row("events", &row.name, require(row.name_in_agent().is_none_or(is_event), "`in_agent` names no event"))?;
+    }
+    Ok(())
+}
+
+fn require(holds: bool, problem: &'static str) -> Validity {
+    if holds { Ok(()) } else { Err(problem) }
+}
+
+fn heading(table: &Table) -> Validity {
+    // The id stands in records, between spaces.
+    let is_word = table.id.chars().all(|character| character.is_ascii_alphanumeric() || "-_".contains(character));
+    require(is_word && !table.id.contains("--"), "`id` may hold only letters, digits, `_` and single hyphens")?;
+    require(!table.title.is_empty(), "`title` is missing")
+}
+
+fn field(hosts: &Hosts, table: &Table, row: &FieldRow) -> Validity {
+    let is_shared = |role: &Role| {
+        !matches!(role, Role::Plain(_)) || hosts.vocabulary.roles.iter().any(|shared| shared.name == *role)
+    };
+    let is_field = |key: &String| table.fields.iter().any(|other| other.key == *key);
+    let is_choice = matches!(row.r#type, Type::Choice | Type::ChoiceOrNumber);
+    let is_key = !row.key.is_empty() && row.key.matches('.').count() < 2;
+    require(is_key, "`key` must be a key, or a key and one below it")?;
+    require(row.role.iter().chain(&row.excludes).all(is_shared), "the role is not in vocabulary.toml")?;
+    require(row.meant.iter().all(is_field), "`meant` names no field")?;
+    require(!is_choice || !row.values.is_empty(), "a choice needs `values`")?;
+    require(row.grants.iter().all(|name| table.tool_index.contains_key(name)), "`grants` names no tool")
+}
+
+fn tool(hosts: &Hosts, table: &Table, row: &ToolRow) -> Validity {
+    let is_shared = |ability: &str| {
+        let gives = |table: &&Table| table.tools.iter().any(|tool| tool.abilities().any(|given| given == ability));
+        hosts.vocabulary.abilities.iter().any(|shared| shared == ability)
+            || hosts.tables.iter().filter(gives).count() > 1
+    };
+    let is_tool = |name: &String| table.tool_index.contains_key(name);
+    require(!row.name.is_empty(), "`name` is missing")?;
+    require(
+        row.abilities().chain(row.part_of.as_deref()).all(is_shared),
+        "the ability is neither in vocabulary.toml nor in another host's table",
+    )?;
+    require(row.meant.iter().chain(&row.denied_with).all(is_tool), "`meant` or `denied_with` names no tool")?;
+    require(row.meant.is_none() || row.offered == Offered::Retired, "only a retired tool has `meant`")
+}
