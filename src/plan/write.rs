@@ -68,7 +68,7 @@ pub(crate) fn parent(path: &Path) -> &Path {
 }
 
 /// The permission bits of a new file, before the user's umask. Only Unix has them.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) struct Mode(u32);
 
 impl Mode {
@@ -83,6 +83,13 @@ impl Mode {
         #[cfg(not(unix))]
         let bits = fs::metadata(source).map(|_| Self::FILE.0);
         bits.map_or(Self::FILE, |bits| Self(bits & Self::FOLDER.0 | Self::PRIVATE.0))
+    }
+
+    /// Without access for those who have none to `other`, if there is such a file.
+    pub fn as_private_as(self, other: &Path) -> Self {
+        let Self(allowed) = Self::like(other);
+        // Whoever may read a script may run it.
+        Self(self.0 & (allowed | (allowed & 0o444) >> 2))
     }
 
     pub fn is_executable(self) -> bool {

@@ -28,6 +28,7 @@ pub(super) struct PluginLayout {
     pub skills: PartKind,
     pub hooks: PartKind,
     pub servers: PartKind,
+    pub true_words: Vec<String>,
     pub bundles: Vec<String>,
     pub server_prefix: String,
     pub variables: PluginVariables,
@@ -106,11 +107,12 @@ pub(super) struct PageRules {
     pub lists: Vec<String>,
     pub ignored: Vec<String>,
     pub removed: Vec<String>,
+    pub restricting: Vec<String>,
 }
 
 impl PageRules {
     pub fn knows(&self, key: &str) -> bool {
-        let lists = [&self.texts, &self.flags, &self.lists, &self.ignored, &self.removed];
+        let lists = [&self.texts, &self.flags, &self.lists, &self.ignored, &self.removed, &self.restricting];
         lists.into_iter().flatten().any(|known| known == key)
     }
 }

@@ -199,7 +199,7 @@ fn a_matcher_for_all_of_a_plugins_tools_goes_on_matching() {
     );
     scene.write("plugin/agents/a.md", agent("Explore", "disallowedTools: mcp__plugin_other_s__drop"));
     assert_eq!(scene.report(0, IMPORT)[0], "created replaces-built-in part-changed");
-    assert_eq!(manifest(&scene)["hooks"]["PreToolUse"][0]["matcher"], "mcp__(a|b).*");
+    assert_eq!(manifest(&scene)["hooks"]["PreToolUse"][0]["matcher"], "mcp__(?=(a|b)__).*");
 }
 
 #[test]
@@ -245,7 +245,36 @@ fn a_skill_does_not_lose_a_hook_that_can_block() {
 fn two_plugins_are_not_mixed_in_one_folder() {
     let scene = Scene::new();
     scene.write("plugin/commands/c.md", "Go.").write("other/commands/d.md", "Stop.").run(0, IMPORT);
-    let before = scene.state();
+    let before = scene.write("ext/qwen-extension.json", r#"{"name": "mine"}"#).state();
     assert_eq!(scene.report(1, "import other -o ext"), ["conflict conflict"]);
     assert_eq!(scene.state(), before);
+    assert_eq!(scene.report(0, IMPORT), ["unchanged", "skipped destination-edited"]);
+}
+
+#[test]
+fn a_blocking_hook_does_not_lose_sight_of_the_plugins_tools() {
+    let kept = ["mcp__plugin_p_(db|x)__drop", "mcp__plugin_p_[a-z]+__drop", "mcp__plugin_p_db__drop", "mcp__.*__drop"];
+    let lost = ["mcp__plugin_.*", "mcp__.*_db__drop_all", "plugin_p_db"];
+    for (matcher, code) in kept.map(|matcher| (matcher, 0)).into_iter().chain(lost.map(|matcher| (matcher, 1))) {
+        let scene = Scene::new();
+        let hooks = json!({"PreToolUse": [{"matcher": matcher, "hooks": [{"type": "command", "command": "x"}]}]});
+        scene.write(MANIFEST, json!({"name": "p", "hooks": hooks, "mcpServers": {"db": {"command": "a"}}}).to_string());
+        assert_eq!(scene.run(code, IMPORT).out.contains("would miss a tool"), code == 1, "{matcher}");
+    }
+}
+
+#[test]
+fn a_skill_or_a_command_does_not_lose_its_denials() {
+    let scene = Scene::new();
+    scene.write("plugin/skills/s/SKILL.md", agent("ss", "disallowed-tools: Bash"));
+    scene.write("plugin/commands/c.md", agent("cc", "disallowedTools: [Bash]"));
+    scene.write("plugin/commands/d.md", agent("dd", "disallowed-tools: []"));
+    assert_eq!(scene.report(1, IMPORT), ["created", "created", "failed widened", "failed widened"]);
+}
+
+#[test]
+fn quoting_starts_afresh_in_a_command_substitution() {
+    let scene = Scene::new();
+    scene.write("plugin/commands/c.md", r#"!`echo "($(cat "$ARGUMENTS" $ARGUMENTS) $ARGUMENTS."`"#).run(0, IMPORT);
+    assert_eq!(scene.read("ext/commands/c.md"), r#"!{echo "($(cat {{args}} {{args}}) "{{args}}"."}"#);
 }

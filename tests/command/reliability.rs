@@ -129,3 +129,17 @@ fn a_private_file_gives_a_private_result() {
     scene.run(0, CONVERT);
     assert_eq!(fs::metadata(scene.path("out/a.md")).unwrap().permissions().mode() & 0o777, 0o600);
 }
+
+#[test]
+fn an_import_opens_no_private_file_to_others() {
+    let (scene, line) = (Scene::new(), "import plugin -o ext");
+    let make_private = |path| fs::set_permissions(scene.path(path), Permissions::from_mode(0o600)).unwrap();
+    scene.write("plugin/.mcp.json", r#"{"db": {"command": "db"}}"#).write("plugin/commands/c.md", "Go.");
+    make_private("plugin/.mcp.json");
+    scene.run(0, line);
+    make_private("ext/commands/c.md");
+    scene.write("plugin/commands/c.md", "Stop.").run(0, line);
+    for path in ["ext/qwen-extension.json", "ext/commands/c.md"] {
+        assert_eq!(fs::metadata(scene.path(path)).unwrap().permissions().mode() & 0o777, 0o600, "{path}");
+    }
+}

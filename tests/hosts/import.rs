@@ -137,3 +137,50 @@ fn the_agents_of_corpus_plugins_keep_their_abilities() {
     }
     faults.finish();
 }
+
+#[test]
+#[ignore = "needs the real hosts"]
+fn a_pattern_for_the_server_still_matches_its_tools() {
+    let sandbox = Sandbox::new();
+    let plugin = write_teahouse(&sandbox);
+    let handler = json!({ "type": "command", "command": "echo too hot >&2; exit 2" });
+    let group = json!({ "matcher": "mcp__plugin_teahouse_(kettle|urn)__boil", "hooks": [handler] });
+    write(plugin.join("hooks/hooks.json"), json!({ "PreToolUse": [group] }).to_string());
+    import_and_install(&sandbox, &plugin);
+    let job = Job::new("brewer").call("mcp__kettle__boil", json!({}));
+    let transcript = Session::new(Host::Qwen, &sandbox).trusted().run(&[job]);
+    let results = &transcript.runs[0].results;
+    assert!(results.concat().contains("too hot"), "{results:?}");
+}
+
+#[test]
+#[ignore = "needs the real hosts"]
+fn a_plugins_command_can_deny_a_tool() {
+    for (key, is_offered) in [("other", true), ("disallowed-tools", false), ("disallowedTools", false)] {
+        let sandbox = Sandbox::new();
+        let plugin = write_teahouse(&sandbox);
+        write(plugin.join("commands/order.md"), format!("---\n{key}: Read\n---\nBring tea.\n"));
+        let session = Session::new(Host::Claude, &sandbox).trusted().args(&["--plugin-dir", text(&plugin)]);
+        let transcript = session.prompt("/teahouse:order").run(&[Job::new("teahouse:staff:brewer")]);
+        assert_eq!(transcript.runs[0].tools.contains("Read"), is_offered, "{key}");
+    }
+}
+
+#[test]
+#[ignore = "needs the real hosts"]
+fn a_skill_that_is_hidden_from_the_model_stays_so() {
+    let words = ["true", "Yes", "on", "1", "no", "maybe"];
+    let listed = |session: Session| {
+        let parent = session.trusted().run(&[]).parent;
+        Vec::from_iter(words.into_iter().filter(|word| parent.text.contains(&format!("Flagged {word}."))))
+    };
+    let (before, after) = (Sandbox::new(), Sandbox::new());
+    let plugin = write_teahouse(&before);
+    for (number, word) in words.iter().enumerate() {
+        let page = format!("---\ndescription: Flagged {word}.\ndisable-model-invocation: {word}\n---\nWait.\n");
+        write(plugin.join(format!("skills/skill-{number}/SKILL.md")), page);
+    }
+    assert_eq!(listed(Session::new(Host::Claude, &before).args(&["--plugin-dir", text(&plugin)])), ["no", "maybe"]);
+    import_and_install(&after, &plugin);
+    assert_eq!(listed(Session::new(Host::Qwen, &after)), ["no", "maybe"]);
+}

@@ -19,17 +19,23 @@ const VERSION: u32 = 1;
 #[derive(PartialEq, Serialize, Deserialize)]
 pub(super) struct Checksums {
     version: u32,
+    /// The extension's, as it was imported. The user may give it another in the manifest.
+    pub name: Option<String>,
     /// Of each file as it was last imported, by its path with `/` between the parts.
     pub files: BTreeMap<String, String>,
 }
 
 impl Default for Checksums {
     fn default() -> Self {
-        Self { version: VERSION, files: BTreeMap::new() }
+        Self { version: VERSION, name: None, files: BTreeMap::new() }
     }
 }
 
 impl Checksums {
+    pub fn named(name: String) -> Self {
+        Self { name: Some(name), ..Self::default() }
+    }
+
     /// It fails with a warning if there is a file that cannot be used.
     pub fn read(path: &Path) -> Result<Self, Diagnostic> {
         let ignored = |reason| {

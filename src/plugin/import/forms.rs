@@ -98,6 +98,8 @@ fn translate(found: &Captures, in_fence: bool, spelling: &Spelling) -> (String, 
 /// A shell command with its arguments and the extension's `root`, each outside any quotes that would spoil it.
 fn shell(command: &str, root: &str) -> String {
     let (mut out, mut rest, mut quote) = (String::new(), command, None);
+    // Quoting starts afresh in each `$( )`. These are the quotes around the open parentheses.
+    let mut outer = Vec::new();
     while let Some(character) = rest.chars().next() {
         if let Some(after) = rest.strip_prefix("$ARGUMENTS") {
             // The host quotes them itself.
@@ -112,6 +114,10 @@ fn shell(command: &str, root: &str) -> String {
             let escaped = rest.chars().nth(1).filter(|_| character == '\\' && quote != Some('\''));
             if matches!(character, '"' | '\'') && quote.is_none_or(|open| open == character) {
                 quote = quote.is_none().then_some(character);
+            } else if character == '(' && (quote.is_none() || quote == Some('"') && out.ends_with('$')) {
+                outer.push(quote.take());
+            } else if character == ')' && quote.is_none() {
+                quote = outer.pop().flatten();
             }
             let (taken, after) = rest.split_at(character.len_utf8() + escaped.map_or(0, char::len_utf8));
             out += taken;

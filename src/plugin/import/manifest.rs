@@ -1,6 +1,6 @@
 //! The extension's manifest: its name and credits, and the plugin's servers and hooks.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use serde_json::Value;
 
@@ -10,6 +10,7 @@ use super::{File, Part};
 use crate::collections::IndexSet;
 use crate::diagnostic::{Code, Diagnostic, ticked};
 use crate::plan::Outcome;
+use crate::plan::write::Mode;
 use crate::plugin::layout::{EXTENSION, PLUGIN};
 use crate::plugin::{Object, Plugin};
 
@@ -20,6 +21,8 @@ impl Builder<'_> {
         self.count(Part::Hook, settings.handlers());
         let mut diagnostics = losses(&self.plugin, &self.extension.name);
         diagnostics.append(&mut settings.losses);
+        diagnostics.extend(self.missed_tools(&settings));
+        let source = self.most_private(&settings.files);
         let text = format!("{:#}\n", Value::from(self.content(settings)));
         diagnostics.extend(self.spelling.warnings(&text));
 
@@ -34,12 +37,31 @@ impl Builder<'_> {
             let message = "found no agent, command, skill, hook or MCP server to import";
             diagnostics.push(Diagnostic::new(Code::BrokenPlugin, message));
         }
-        let file = File {
-            source: self.plugin.root.join(&PLUGIN.manifest),
-            text: Some(self.spelling.manifest(&text)),
-            outcome: self.manifest_outcome(diagnostics),
-        };
+        let file =
+            File { source, text: Some(self.spelling.manifest(&text)), outcome: self.manifest_outcome(diagnostics) };
         self.extension.files.insert(EXTENSION.manifest.clone(), file);
+    }
+
+    /// The file that gives the manifest its mode, since a private one may hold a server's key.
+    fn most_private(&self, settings: &[PathBuf]) -> PathBuf {
+        let sources = settings.iter().chain([&PLUGIN.manifest]).map(|file| self.plugin.root.join(file));
+        sources.min_by_key(|source| Mode::FILE.as_private_as(source)).unwrap_or_default()
+    }
+
+    /// A finding for each matcher that picks out one of the plugin's MCP tools only by its old name.
+    fn missed_tools(&self, settings: &Settings) -> Vec<Diagnostic> {
+        let finding = |event: &str, matcher: &str| {
+            let tool = self.spelling.missed_tool(matcher)?;
+            let message = format!("the matcher {} would miss a tool such as {}", ticked(matcher), ticked(tool));
+            let finding = if self.importer.from.event(event)?.blocks {
+                Diagnostic::new(Code::Widened, message + ", so a hook that can block a call would be lost")
+            } else {
+                Diagnostic::new(Code::HookChanged, message)
+            };
+            Some(finding.about(matcher))
+        };
+        let groups = settings.hooks.iter().flat_map(|(event, groups)| groups.iter().map(move |group| (event, group)));
+        groups.filter_map(|(event, group)| finding(event, group["matcher"].as_str()?)).collect()
     }
 
     fn content(&self, Settings { servers, mut hooks, .. }: Settings) -> Object {

@@ -7,7 +7,7 @@ use super::spelling::Spelling;
 use crate::diagnostic::{Code, Diagnostic, ticked};
 use crate::document::{self, Document, Field, list};
 use crate::host::{Host, Role};
-use crate::plugin::layout::PageRules;
+use crate::plugin::layout::{PLUGIN, PageRules};
 
 /// Translates a body, and adds losses with their spans in that body.
 type Translate = fn(&str, &Spelling, &mut Vec<Diagnostic>) -> String;
@@ -80,13 +80,16 @@ impl Page<'_> {
     }
 
     fn loss(&self, key: &String, field: &Field) -> Option<Diagnostic> {
-        if !self.rules.ignored.contains(key) && !self.rules.removed.contains(key) {
+        let restricts = self.rules.restricting.contains(key) && !list::items(&field.node, false).is_empty();
+        if !restricts && !self.rules.ignored.contains(key) && !self.rules.removed.contains(key) {
             return None;
         }
         let message = format!("{} has no effect in {}", ticked(key), self.host);
         let is_hooks = self.host.roles_of(key).any(|role| *role == Role::Hooks);
         let mut events = field.node.fields().into_iter().flatten().filter_map(|(name, _)| self.host.event(name));
-        Some(if is_hooks && events.any(|event| event.blocks) {
+        Some(if restricts {
+            Diagnostic::new(Code::Widened, format!("{message}, so these tools would be allowed"))
+        } else if is_hooks && events.any(|event| event.blocks) {
             Diagnostic::new(Code::Widened, format!("{message}, so a hook that can block a call would be lost"))
         } else {
             Diagnostic::new(Code::PartChanged, message)
@@ -100,8 +103,8 @@ impl Page<'_> {
             _ if rules.removed.contains(key) => return None,
             _ if rules.ignored.contains(key) || !rules.knows(key) => stated,
             Value::Null => return None,
-            Value::String(word) if rules.flags.contains(key) => word.eq_ignore_ascii_case("true").into(),
-            _ if rules.flags.contains(key) => (stated == true).into(),
+            Value::String(word) if rules.flags.contains(key) => is_true(word).into(),
+            _ if rules.flags.contains(key) => is_true(&stated.to_string()).into(),
             Value::String(_) if rules.lists.contains(key) => {
                 list::items(&field.node, false).iter().map(|item| item.name).collect()
             }
@@ -113,4 +116,8 @@ impl Page<'_> {
             _ => stated,
         })
     }
+}
+
+fn is_true(word: &str) -> bool {
+    PLUGIN.true_words.iter().any(|known| known.eq_ignore_ascii_case(word))
 }

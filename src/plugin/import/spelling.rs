@@ -2,6 +2,8 @@
 
 use std::ops::Range;
 
+use regex_lite::Regex;
+
 use super::{Move, names};
 use crate::agent::mcp;
 use crate::collections::HashMap;
@@ -66,9 +68,24 @@ impl Spelling {
         self.paths(&self.tools(text)).replace(&variables.root, root).replace(&variables.project, project)
     }
 
-    /// A hook's matcher, which may stand for all of the plugin's servers at once.
+    /// A hook's matcher. Where a pattern stands for the server, a look-ahead keeps it to the plugin's own.
     pub fn matcher(&self, matcher: &str) -> String {
-        self.tools(matcher).replace(&self.prefix, &format!("{}({})", mcp::PREFIX, self.servers.join("|")))
+        self.tools(matcher).replace(&self.prefix, &format!("{}(?=({})__)", mcp::PREFIX, self.servers.join("|")))
+    }
+
+    /// The new name of a tool that `matcher` picks out in the plugin, and would not in the extension.
+    ///
+    /// Only a running server tells its tools, so this tries the words of the matcher as their names.
+    pub fn missed_tool(&self, matcher: &str) -> Option<String> {
+        let old = Regex::new(matcher).ok()?;
+        let new = Regex::new(&self.tools(matcher).replace(&self.prefix, mcp::PREFIX)).ok()?;
+        let words = matcher.split("__").flat_map(|part| part.split(|it: char| !it.is_alphanumeric() && it != '_'));
+        let tools = words.chain(["tool"]).filter(|word| !word.is_empty());
+        let names = tools.flat_map(|tool| self.servers.iter().map(move |server| format!("{server}__{tool}")));
+        names
+            .filter(|name| old.is_match(&format!("{}{name}", self.prefix)))
+            .map(|name| shortened(format!("{}{name}", mcp::PREFIX)))
+            .find(|name| !new.is_match(name))
     }
 
     /// A warning if a prompt names the plugin's root, and that becomes a path below `~`.

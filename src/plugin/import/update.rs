@@ -4,13 +4,12 @@ use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 use std::{fs, io};
 
-use serde_json::Value;
 use tempfile::TempDir;
 
 use super::checksums::{self, Checksums};
 use super::{Extension, File};
 use crate::diagnostic::{Code, Diagnostic, ticked};
-use crate::files::{self, stays_inside, with_slashes};
+use crate::files::{stays_inside, with_slashes};
 use crate::plan::write::{self, Mode, Staged, unwritable};
 use crate::plan::{Outcome, Policy, Status};
 use crate::plugin::layout::EXTENSION;
@@ -27,7 +26,7 @@ impl Extension {
             let message = format!("holds the extension {}; choose another folder, or pass --force", ticked(other));
             vec![Outcome::new(folder, Status::Conflict, vec![Diagnostic::new(Code::Conflict, message)])]
         } else {
-            Update::run(files, folder, policy)
+            Update::run(name, files, folder, policy)
                 .unwrap_or_else(|error| vec![(folder.to_owned(), unwritable(folder, error)).into()])
         };
         outcomes.extend(left_out);
@@ -41,14 +40,8 @@ impl Extension {
     }
 }
 
-/// The name that an earlier import gave the extension in `folder`, if its manifest is still that one.
 fn imported_name(folder: &Path) -> Option<String> {
-    let manifest = files::read_if_present(&folder.join(&EXTENSION.manifest)).ok()??;
-    let checksums = Checksums::read(&folder.join(checksums::FILE)).ok()?;
-    if checksums.of(&with_slashes(&EXTENSION.manifest)) != Some(Sum::of(&manifest)) {
-        return None;
-    }
-    Some(serde_json::from_str::<Value>(&manifest).ok()?["name"].as_str()?.to_owned())
+    Checksums::read(&folder.join(checksums::FILE)).ok()?.name
 }
 
 struct Update<'a> {
@@ -62,7 +55,12 @@ struct Update<'a> {
 }
 
 impl<'a> Update<'a> {
-    fn run(mut files: BTreeMap<PathBuf, File>, folder: &'a Path, policy: &'a Policy) -> io::Result<Vec<Outcome>> {
+    fn run(
+        name: String,
+        mut files: BTreeMap<PathBuf, File>,
+        folder: &'a Path,
+        policy: &'a Policy,
+    ) -> io::Result<Vec<Outcome>> {
         let mut building = None;
         if policy.write && fs::symlink_metadata(folder).is_err() {
             fs::create_dir_all(write::parent(folder))?;
@@ -70,7 +68,7 @@ impl<'a> Update<'a> {
         }
         let (mut outcomes, list) = (Vec::new(), folder.join(checksums::FILE));
         let old = Checksums::read(&list).map_err(|warning| outcomes.push((list, warning).into())).unwrap_or_default();
-        let mut update = Self { policy, folder, building, old, new: Checksums::default(), staged: Vec::new() };
+        let mut update = Self { policy, folder, building, old, new: Checksums::named(name), staged: Vec::new() };
         // Without its manifest, a folder that a killed run leaves behind is no extension.
         let manifest = files.remove_entry(&EXTENSION.manifest);
         for (path, file) in files.into_iter().chain(manifest) {
@@ -125,7 +123,8 @@ impl<'a> Update<'a> {
         }
         if self.policy.write && outcome.status != Status::Conflict {
             outcome.diagnostics.extend(is_edited.then(|| write::back_up(&path)).transpose()?);
-            let staged = Staged::new(&self.site().join(relative), &content.bytes, content.mode)?;
+            let mode = content.mode.as_private_as(&path);
+            let staged = Staged::new(&self.site().join(relative), &content.bytes, mode)?;
             self.staged.push(if existing.is_some() { staged.replacing() } else { staged });
         }
         Ok(outcome)
@@ -177,7 +176,7 @@ struct Content {
 impl Content {
     fn new(source: &Path, text: Option<String>) -> io::Result<Self> {
         Ok(match text {
-            Some(text) => Self { bytes: text.into_bytes(), mode: Mode::FILE, is_copy: false },
+            Some(text) => Self { bytes: text.into_bytes(), mode: Mode::FILE.as_private_as(source), is_copy: false },
             None => Self { bytes: fs::read(source)?, mode: Mode::like(source), is_copy: true },
         })
     }
