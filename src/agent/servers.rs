@@ -93,6 +93,12 @@ pub(crate) fn shaped(host: Host, servers: Servers) -> Option<Value> {
     })
 }
 
+/// The agent's own servers, as `mcp__SERVER`, if `host` gives it their tools whatever its allow list says.
+pub(crate) fn past_allow_list(host: Host, agent: &Agent) -> Vec<String> {
+    let own = agent.get(&Role::Servers).filter(|_| host.table.servers.bypass_allow_list).map(by_name);
+    own.iter().flatten().map(|(name, _)| format!("{}{}", mcp::PREFIX, mcp::spelled(host, name))).collect()
+}
+
 pub(super) fn carry(carrier: &mut Carrier, value: &Value, agent: &Agent) -> Option<Value> {
     let (from, to) = (carrier.from, carrier.to);
     let mut servers = Servers::default();

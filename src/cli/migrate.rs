@@ -18,14 +18,15 @@ use crate::registry::Environment;
 pub(super) fn run(context: &Context, args: &Migrate) -> Result {
     let migration = Migration::new(context, args)?;
     let Migration { from, to, ref levels, .. } = migration;
-    let (folders, mut inputs) = migration.gather();
+    let sources = migration.sources();
+    let (folders, mut inputs) = migration.gather(&sources);
     let converter =
         context.configure(Converter { from: args.from.as_ref().map(|_| from), ..Converter::new(to) }, &args.options);
     let policy = context.policy(&args.options, inputs.files.len());
     if args.in_place {
         return convert::replace(context, &converter, &policy, inputs, &args.options);
     }
-    if args.output.is_some() && migration.sources().len() > 1 {
+    if args.output.is_some() && sources.len() > 1 {
         leave_out_shadowed(context, from, levels, &mut inputs);
     }
     let level_of = |folder: &Folder| folder.level.or_else(|| context.level_of(to, &folder.root));
@@ -90,8 +91,8 @@ impl<'c> Migration<'c> {
             .collect()
     }
 
-    /// The destination folders, and the files that go to them.
-    fn gather(&self) -> (Vec<Folder<'c>>, Inputs<'c>) {
+    /// The destination folders, and the files that go to them from `sources`.
+    fn gather(&self, sources: &[(Level, PathBuf)]) -> (Vec<Folder<'c>>, Inputs<'c>) {
         let Self { context, args, from, to, .. } = *self;
         let own_folder = |root: &Path, level| Folder::new(to, context.shown(root), Some(level));
         let host_of = |path: &Path| {
@@ -99,14 +100,14 @@ impl<'c> Migration<'c> {
         };
         let mut folders = Vec::from_iter(args.output.iter().map(|output| Folder::new(to, output.clone(), None)));
         let mut inputs = Inputs::default();
-        for (level, source) in self.sources() {
+        for &(level, ref source) in sources {
             if args.output.is_none() {
-                let Some(root) = counterpart(&context.environment, to, level, &source) else { continue };
+                let Some(root) = counterpart(&context.environment, to, level, source) else { continue };
                 folders.push(own_folder(&root, level));
             }
             let folder = folders.len() - 1;
             let input = |path: &Path| Input { level: Some(level), folder, ..Input::new(path, host_of(path)) };
-            inputs.add_walk(context, Walk::of(&context.shown(&source), from.table.files.subfolders), input);
+            inputs.add_walk(context, Walk::of(&context.shown(source), from.table.files.subfolders), input);
         }
         // A record may send a file back to a level that the source has no folder at.
         for level in [Level::Project, Level::User] {

@@ -7,7 +7,7 @@ use std::collections::BTreeSet;
 
 use serde_json::{Map, Value};
 
-use crate::agent::mcp::{self, McpName};
+use crate::agent::mcp::McpName;
 use crate::agent::{Agent, Grants, servers};
 use crate::collections::{HashMap, HashSet, IndexSet};
 use crate::host::{Host, Role};
@@ -140,9 +140,7 @@ fn follow_grants(host: Host, merged: &mut Agent, before: &Grants, after: &Grants
     let grants = Grants::of(host, merged);
     denied.extend(grants.tools.iter().filter(|name| is_revoked(name)).map(|&name| Value::from(name)));
     // An MCP tool can come with its whole server, or with a server of the agent's own.
-    let own = merged.get(&Role::Servers).filter(|_| host.table.servers.bypass_allow_list).map(servers::by_name);
-    let own: HashSet<_> =
-        own.iter().flatten().map(|(name, _)| mcp::PREFIX.to_owned() + &mcp::spelled(host, name)).collect();
+    let own = HashSet::from_iter(servers::past_allow_list(host, merged));
     let comes_unlisted = |name: &str| {
         let is_own = McpName::parse(name).is_some_and(|mcp| own.contains(mcp.server()));
         !grants.tools.contains(name) && (grants.has(name) || is_own)

@@ -23,8 +23,8 @@ impl Converter<'_> {
             Some(recorded) => recorded.record.origin.clone(),
             None => Origin { host: from.id().to_owned(), place: source.place.clone(), sum: Sum::of(source.text) },
         };
-        let is_ahead = recorded.as_ref().is_some_and(Recorded::is_ahead);
         if from == to {
+            let is_ahead = recorded.as_ref().is_some_and(Recorded::is_ahead);
             return Ok(Draft::new(Route::Copy, file.document.text.to_owned(), &file.agent, origin, is_ahead));
         }
         if file.agent.get(&Role::Description).is_none() {

@@ -3,7 +3,7 @@
 use serde::Serialize;
 use serde_json::{Map, Value};
 
-use crate::agent::{Grants, Reading, mcp, servers};
+use crate::agent::{Grants, Reading, servers};
 use crate::host::Role;
 
 /// An agent as its host runs it. Every value is in its canonical spelling, and has effect.
@@ -50,13 +50,7 @@ impl Definition {
         let (host, agent) = (reading.host, reading.actual()?);
         let own = |names: Vec<&str>| names.into_iter().map(str::to_owned).collect::<Vec<_>>();
         let grants = Grants::of(host, agent);
-        let own_servers =
-            agent.get(&Role::Servers).filter(|_| host.table.servers.bypass_allow_list).map(servers::by_name);
-        let own_servers: Vec<_> = own_servers
-            .iter()
-            .flatten()
-            .map(|(name, _)| format!("{}{}", mcp::PREFIX, mcp::spelled(host, name)))
-            .collect();
+        let own_servers = servers::past_allow_list(host, agent);
         let unlisted =
             own_servers.iter().map(String::as_str).filter(|server| !grants.has(server) && !grants.denies(server));
         let (granted, conditional) =
