@@ -2,6 +2,7 @@
 
 mod cases;
 mod edits;
+mod law;
 mod properties;
 mod records;
 mod snapshots;

@@ -6,8 +6,8 @@ use std::fs;
 use agentconv::{Code, Converter, Definition, Environment, Registry, Severity, check, upgrade};
 use proptest::prelude::*;
 use proptest::sample::{select, subsequence};
-use proptest::test_runner::RngSeed;
 
+use crate::law::{self, Tried};
 use crate::{codes, host, text_of};
 
 const IDS: [&str; 3] = ["claude", "qwen", "elftia"];
@@ -134,55 +134,75 @@ fn route() -> impl Strategy<Value = Vec<usize>> {
     Just(vec![0, 1, 2]).prop_shuffle()
 }
 
-proptest! {
-    #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..ProptestConfig::with_cases(std::env::var("PROPTEST_CASES").map_or(400, |cases| cases.parse().unwrap())) })]
-
-    #[test]
-    fn an_unchanged_result_gives_its_source_back(source in file(), route in route()) {
-        let Some(there) = forward(route[0], route[1], &source) else { return Ok(()) };
+#[test]
+fn an_unchanged_result_gives_its_source_back() {
+    let tally = law::holds((file(), route()), |(source, route)| {
+        let Some(there) = forward(route[0], route[1], &source) else { return Ok(Tried::Refused) };
         let home = Converter::new(host(IDS[route[0]]));
         prop_assert_eq!(&text_of(home.convert(&there)), &source);
-        if let Some(onward) = forward(route[1], route[2], &there) {
-            prop_assert_eq!(&text_of(home.convert(&onward)), &source);
-        }
-    }
+        let Some(onward) = forward(route[1], route[2], &there) else { return Ok(Tried::Refused) };
+        prop_assert_eq!(&text_of(home.convert(&onward)), &source);
+        Ok(Tried::Converted)
+    });
+    tally.demand(Tried::Converted, 90);
+}
 
-    #[test]
-    fn an_edit_is_still_there_after_going_home_and_out_again(source in file(), route in route(), kept in subsequence(vec![0, 1, 2, 3, 4, 5], 0..6), strict: bool) {
+/// `text`, a file for the host `away`, with these abilities as its only tools, and perhaps with the mode `plan`.
+fn restricted(away: usize, text: &str, kept: &[usize], strict: bool) -> String {
+    let mode_key = if IDS[away] == "qwen" { "approvalMode:" } else { "permissionMode:" };
+    let mut in_replaced = false;
+    let is_kept = |line: &&str| {
+        let continues = in_replaced && line.starts_with([' ', '-']) && !line.starts_with("---");
+        in_replaced = line.starts_with("tools:") || (strict && line.starts_with(mode_key)) || continues;
+        !in_replaced
+    };
+    let mut lines: Vec<_> = text.split_inclusive('\n').filter(is_kept).collect();
+    let names: Vec<_> = kept.iter().map(|&index| ABILITIES[index].1[away][0]).chain(["mcp__db__query"]).collect();
+    let added = format!("tools: {names:?}\n{}", if strict { format!("{mode_key} plan\n") } else { String::new() });
+    lines.insert(1, &added);
+    lines.concat()
+}
+
+#[test]
+fn an_edit_is_still_there_after_going_home_and_out_again() {
+    let cases = (file(), route(), subsequence(vec![0, 1, 2, 3, 4, 5], 0..6), any::<bool>());
+    let tally = law::holds(cases, |(source, route, kept, strict)| {
         let (home, away) = (route[0], route[1]);
-        let Some(there) = forward(home, away, &source) else { return Ok(()) };
-        let mode_key = if IDS[away] == "qwen" { "approvalMode:" } else { "permissionMode:" };
-        let mut in_replaced = false;
-        let is_kept = |line: &&str| {
-            in_replaced = line.starts_with("tools:") || (strict && line.starts_with(mode_key)) || (in_replaced && line.starts_with([' ', '-']) && !line.starts_with("---"));
-            !in_replaced
-        };
-        let mut lines: Vec<_> = there.split_inclusive('\n').filter(is_kept).collect();
-        let names: Vec<_> = kept.iter().map(|&index| ABILITIES[index].1[away][0]).chain(["mcp__db__query"]).collect();
-        let added = format!("tools: {names:?}\n{}", if strict { format!("{mode_key} plan\n") } else { String::new() });
-        lines.insert(1, &added);
-        let edited = lines.concat();
+        let Some(there) = forward(home, away, &source) else { return Ok(Tried::Refused) };
+        let edited = restricted(away, &there, &kept, strict);
 
-        let Some(returned) = forward(away, home, &edited) else { return Ok(()) };
+        let Some(returned) = forward(away, home, &edited) else { return Ok(Tried::Refused) };
         let wanted = load(away, &edited).unwrap();
         if let Some((before, after)) = load(home, &source).zip(load(home, &returned)) {
             let unshown = &abilities(home, &before) - &abilities(away, &load(away, &there).unwrap());
             prop_assert!(abilities(home, &after).is_subset(&(&abilities(away, &wanted) | &unshown)), "{}", returned);
         }
-        let Some(again) = forward(home, away, &returned) else { return Ok(()) };
+        let Some(again) = forward(home, away, &returned) else { return Ok(Tried::Refused) };
         let again = load(away, &again).unwrap();
-        prop_assert_eq!((abilities(away, &again), again.mode), (abilities(away, &wanted), wanted.mode), "{}", returned);
-    }
+        let (got, wanted) = ((abilities(away, &again), again.mode), (abilities(away, &wanted), wanted.mode));
+        prop_assert_eq!(got, wanted, "{}", returned);
+        Ok(Tried::Converted)
+    });
+    tally.demand(Tried::Converted, 90);
+}
 
-    #[test]
-    fn a_result_runs_and_can_do_no_more_than_its_source(source in file(), route in route()) {
+#[test]
+fn a_result_runs_and_can_do_no_more_than_its_source() {
+    let tally = law::holds((file(), route()), |(source, route)| {
         let (from, to) = (route[0], route[1]);
-        let Some(result) = forward(from, to, &source) else { return Ok(()) };
-        prop_assert!(check(host(IDS[to]), &result).iter().all(|finding| finding.severity != Severity::Error), "{}", result);
+        let Some(result) = forward(from, to, &source) else { return Ok(Tried::Refused) };
+        let findings = check(host(IDS[to]), &result);
+        prop_assert!(findings.iter().all(|finding| finding.severity != Severity::Error), "{}", result);
         if let Some(before) = load(from, &source) {
             prop_assert!(abilities(to, &load(to, &result).unwrap()).is_subset(&abilities(from, &before)), "{}", result);
         }
-    }
+        Ok(Tried::Converted)
+    });
+    tally.demand(Tried::Converted, 90);
+}
+
+proptest! {
+    #![proptest_config(law::config())]
 
     #[test]
     fn a_safe_upgrade_settles_and_changes_no_behaviour(source in file(), index in 0..3_usize) {
