@@ -1,5 +1,6 @@
 //! The command, end to end, in throwaway projects.
 
+mod codes;
 mod convert;
 mod docs;
 mod import;

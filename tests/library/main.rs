@@ -1,6 +1,7 @@
 //! The library, through its public items alone.
 
 mod cases;
+mod codes;
 mod edits;
 mod law;
 mod properties;
