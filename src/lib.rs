@@ -29,27 +29,40 @@
 //! - [`check`] says what a host will really do with a file, and [`upgrade`] mends deprecated forms.
 //! - [`Registry`] finds the agents that a host would load, and looks one up by name.
 //! - [`Hosts`] holds the tables that drive all of these.
+//! - [`Migration`], [`Check`] and [`Import`] do what the commands do, on the files of a [`Workspace`].
 //!
-//! Only [`Registry`] and [`Hosts::with_tables_from`] read from the disk, and nothing here writes to it.
-//! Batches, conflicts and the import of plugins are the command's.
+//! Only a migration and an import write to the disk. The conversion of a text neither reads nor writes.
 
-mod agent;
 #[doc(hidden)]
 pub mod cli;
 mod collections;
 mod convert;
 mod diagnostic;
+mod dialect;
+mod discover;
 mod document;
 mod files;
 mod host;
+mod item;
 mod lint;
+mod parallel;
 mod plan;
-mod plugin;
+mod read;
 mod record;
-mod registry;
+mod role;
+mod shell;
+mod translate;
+mod typo;
+mod workflow;
 
 pub use crate::convert::{Conversion, Converter};
 pub use crate::diagnostic::{Code, Diagnostic, Loss, Severity};
+pub use crate::discover::{Definition, Entry, Environment, LookupError, Registry, State, Tools};
 pub use crate::host::{Host, Hosts, Level, TableError};
 pub use crate::lint::{check, upgrade, upgrade_with_unsafe_fixes};
-pub use crate::registry::{Definition, Entry, Environment, LookupError, Registry, State, Tools};
+pub use crate::plan::{Outcome, Status};
+pub use crate::workflow::{Check, Destination, Import, Migration, Options, Outcomes, Scope, WorkflowError, Workspace};
+
+#[cfg(doctest)]
+#[doc = include_str!("../docs/library.md")]
+struct LibraryPage;

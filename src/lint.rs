@@ -1,13 +1,16 @@
 //! What `check` reports and `upgrade` mends. The findings come from the reading that `convert` uses.
 
-use crate::agent::{Reading, prompt, tools};
 use crate::collections::{HashMap, HashSet};
-use crate::diagnostic::{self, Code, Diagnostic, Edit, Safety, Severity};
+use crate::diagnostic::{
+    Code, Diagnostic, Edit, Safety, Severity, {self},
+};
 use crate::document::edit::Splice;
 use crate::document::list::Revision;
 use crate::document::lookup;
 use crate::host::Host;
+use crate::read::{Reading, entries_of};
 use crate::record::Recorded;
+use crate::translate::translate_prompt;
 
 /// A fix can uncover another, as a renamed key does its misspelled tools. None goes this deep.
 const MAX_PASSES: usize = 12;
@@ -18,18 +21,15 @@ const MAX_SINGLES: usize = 8;
 ///
 /// There is an error if the host skips the file, cannot start the agent, or does not honour a restriction.
 pub fn check(host: Host, text: &str) -> Vec<Diagnostic> {
-    named_findings(host, text).1
+    Reading::new(host, text).map_or_else(|error| vec![error.positioned_in(text)], findings)
 }
 
-/// The name under which the host loads the file, if it does, and the findings.
-pub(crate) fn named_findings(host: Host, text: &str) -> (Option<String>, Vec<Diagnostic>) {
-    let (name, mut findings) = match Reading::new(host, text) {
-        Ok(reading) => (reading.actual().and_then(|agent| agent.name()).map(str::to_owned), reading.findings),
-        Err(error) => (None, vec![error]),
-    };
+/// The findings of a reading and of the file's record, in the order of their positions.
+pub(crate) fn findings(reading: Reading) -> Vec<Diagnostic> {
+    let (text, mut findings) = (reading.document.text, reading.findings.diagnostics);
     findings.extend(Recorded::find(text).err());
     diagnostic::position(&mut findings, text);
-    (name, findings)
+    findings
 }
 
 /// An agent file with its deprecated forms in their current spellings. `host` runs it as before.
@@ -57,8 +57,8 @@ pub(crate) fn fix(host: Host, text: &str, unsafe_fixes: bool, ignored: &[Code]) 
 
 /// Turns each of the `findings` that a fix has removed into a note that opens with `verb`.
 pub(crate) fn mark_fixed(findings: &mut [Diagnostic], left: &[Diagnostic], verb: &str) {
-    let left: HashSet<_> = left.iter().map(|finding| &finding.message).collect();
-    for finding in findings.iter_mut().filter(|finding| finding.fix.is_some() && !left.contains(&finding.message)) {
+    let left: HashSet<_> = left.iter().map(Diagnostic::topic).collect();
+    for finding in findings.iter_mut().filter(|finding| finding.fix.is_some() && !left.contains(&finding.topic())) {
         finding.message = format!("{verb}: {}", finding.message);
         (finding.severity, finding.fix, finding.is_fixed) = (Severity::Note, None, true);
     }
@@ -68,6 +68,7 @@ pub(crate) fn mark_fixed(findings: &mut [Diagnostic], left: &[Diagnostic], verb:
 fn pass(reading: &Reading, unsafe_fixes: bool, ignored: &[Code]) -> Option<String> {
     let fixes = reading
         .findings
+        .diagnostics
         .iter()
         .filter(|finding| !ignored.contains(&finding.code))
         .filter_map(|finding| finding.fix.as_deref());
@@ -96,16 +97,12 @@ fn is_harmless(before: &Reading, after: &Reading) -> bool {
 
 /// Whether tidying, if that is among the `edits`, has done its job. Otherwise it would never settle.
 fn is_done(edits: &[&Edit], after: &Reading) -> bool {
-    let mut left = after.findings.iter().filter_map(|finding| finding.fix.as_ref());
+    let mut left = after.findings.diagnostics.iter().filter_map(|finding| finding.fix.as_ref());
     !(matches!(edits, [Edit::Tidy]) && left.any(|fix| matches!(fix.edit, Edit::Tidy)))
 }
 
 fn is_unchanged(before: &Reading, after: &Reading) -> bool {
-    let loads_alike = match (before.actual(), after.actual()) {
-        (Some(before), Some(after)) => before.behaves_like(after),
-        (before, after) => before == after,
-    };
-    loads_alike && before.agent.behaves_like(&after.agent)
+    before.actual() == after.actual() && before.item == after.item
 }
 
 /// All edits to one tool list, which is written as a whole.
@@ -134,7 +131,7 @@ fn splices(reading: &Reading, edits: &[&Edit]) -> Vec<Splice> {
             Edit::Add { key, name } => lists.entry(key).or_default().added.push(name),
             Edit::Replace { span, text } => splices.push(document.splice(span.clone(), text)),
             Edit::Prompt => {
-                let text = prompt::carry(host, host, document, &mut Vec::new()).into_owned();
+                let text = translate_prompt(host, host, document, &mut Vec::new()).into_owned();
                 splices.push(Splice { range: document.fences.body.clone(), text });
             }
         }
@@ -145,7 +142,7 @@ fn splices(reading: &Reading, edits: &[&Edit]) -> Vec<Splice> {
 
 /// No edit puts in a name that the list has already.
 fn revise_list(reading: &Reading, key: &str, edits: ListEdits) -> Option<Splice> {
-    let items = tools::items(reading.host, &reading.document.fields.get(key)?.node);
+    let items = entries_of(reading.host, &reading.document.fields.get(key)?.node);
     let mut listed: HashSet<String> = items.iter().map(|item| item.name.to_owned()).collect();
     let mut if_new = |name: &String| listed.insert(name.clone()).then(|| name.clone());
     let mut replaced = Vec::new();

@@ -4,8 +4,9 @@ use std::path::PathBuf;
 
 use clap::{Args, ColorChoice, Parser, Subcommand, ValueEnum};
 
-use crate::agent::likely;
 use crate::diagnostic::Code;
+use crate::typo::likely_meant;
+use crate::workflow::{Options, Scope};
 
 const EXAMPLES: &str = "\
 Examples:
@@ -30,15 +31,15 @@ pub(super) struct Cli {
 #[derive(Subcommand)]
 pub(super) enum Command {
     /// Convert agent files that you name
-    Convert(Convert),
+    Convert(ConvertArgs),
     /// Convert the agents in a host's own folders
-    Migrate(Migrate),
+    Migrate(MigrateArgs),
     /// Say what the host will really do with each file
-    Check(Check),
+    Check(CheckArgs),
     /// Rewrite deprecated forms in place
-    Upgrade(Upgrade),
+    Upgrade(UpgradeArgs),
     /// Turn a Claude Code plugin into a Qwen Code extension
-    Import(Import),
+    Import(ImportArgs),
     /// List the agents that a host would load here
     List(List),
     /// Show what one agent really gets
@@ -117,11 +118,15 @@ impl Preview {
     pub fn writes(&self) -> bool {
         !(self.dry_run || self.diff || self.check)
     }
+
+    pub fn options(&self) -> Options {
+        Options { dry_run: !self.writes(), diff: self.diff, ..Options::default() }
+    }
 }
 
 #[derive(Args)]
 #[command(next_help_heading = "Conversion")]
-pub(super) struct Options {
+pub(super) struct ConversionFlags {
     /// Give agents on one model or family another, as in sonnet=qwen3-coder-plus
     #[arg(long = "model", value_name = "FROM=TO", value_parser = model)]
     pub models: Vec<(String, String)>,
@@ -144,8 +149,23 @@ pub(super) struct Options {
     pub preview: Preview,
 }
 
+impl ConversionFlags {
+    pub fn options(&self) -> Options {
+        let Self { strict, force, allow_widening, no_record, unsafe_fixes, .. } = *self;
+        Options {
+            strict,
+            force,
+            allow_widening,
+            no_record,
+            unsafe_fixes,
+            models: self.models.clone(),
+            ..self.preview.options()
+        }
+    }
+}
+
 #[derive(Args)]
-pub(super) struct Convert {
+pub(super) struct ConvertArgs {
     /// Files, folders, globs, or - for standard input
     #[arg(value_name = "PATH")]
     pub paths: Vec<PathBuf>,
@@ -162,11 +182,11 @@ pub(super) struct Convert {
     #[arg(long, conflicts_with = "output")]
     pub in_place: bool,
     #[command(flatten)]
-    pub options: Options,
+    pub flags: ConversionFlags,
 }
 
 #[derive(Args)]
-pub(super) struct Migrate {
+pub(super) struct MigrateArgs {
     /// The target: claude, qwen or elftia
     #[arg(long, value_name = "HOST")]
     pub to: String,
@@ -175,7 +195,7 @@ pub(super) struct Migrate {
     pub from: Option<String>,
     /// Whose agents to take
     #[arg(long, default_value = "all")]
-    pub scope: Scope,
+    pub scope: ScopeFlag,
     /// Gather the results in this folder, instead of keeping each at its level
     #[arg(short, long, value_name = "DIR")]
     pub output: Option<PathBuf>,
@@ -183,14 +203,24 @@ pub(super) struct Migrate {
     #[arg(long, conflicts_with = "output")]
     pub in_place: bool,
     #[command(flatten)]
-    pub options: Options,
+    pub flags: ConversionFlags,
 }
 
 #[derive(Clone, Copy, PartialEq, ValueEnum)]
-pub(super) enum Scope {
+pub(super) enum ScopeFlag {
     User,
     Project,
     All,
+}
+
+impl From<ScopeFlag> for Scope {
+    fn from(flag: ScopeFlag) -> Self {
+        match flag {
+            ScopeFlag::User => Self::User,
+            ScopeFlag::Project => Self::Project,
+            ScopeFlag::All => Self::All,
+        }
+    }
 }
 
 #[derive(Args)]
@@ -204,7 +234,7 @@ pub(super) struct Files {
 }
 
 #[derive(Args)]
-pub(super) struct Check {
+pub(super) struct CheckArgs {
     #[command(flatten)]
     pub files: Files,
     /// Fail on warnings too
@@ -213,7 +243,7 @@ pub(super) struct Check {
 }
 
 #[derive(Args)]
-pub(super) struct Upgrade {
+pub(super) struct UpgradeArgs {
     #[command(flatten)]
     pub files: Files,
     /// Also change what the host ignores or fails on to what was probably meant
@@ -224,7 +254,7 @@ pub(super) struct Upgrade {
 }
 
 #[derive(Args)]
-pub(super) struct Import {
+pub(super) struct ImportArgs {
     /// A plugin's folder, a marketplace's folder, or a git URL
     pub source: PathBuf,
     /// The extension's folder; for a marketplace, it gets a folder for each plugin
@@ -237,7 +267,7 @@ pub(super) struct Import {
     #[arg(long, value_name = "PATH")]
     pub root: Option<String>,
     #[command(flatten)]
-    pub options: Options,
+    pub flags: ConversionFlags,
 }
 
 #[derive(Args)]
@@ -285,7 +315,7 @@ pub(super) struct Mappings {
 }
 
 fn code(word: &str) -> Result<Code, String> {
-    word.to_lowercase().replace('_', "-").parse().map_err(|_| match likely(word, Code::all().map(Code::name)) {
+    word.to_lowercase().replace('_', "-").parse().map_err(|_| match likely_meant(word, Code::all().map(Code::name)) {
         Some(meant) => format!("there is no such code; did you mean {meant}?"),
         None => "there is no such code; `agentconv explain` lists them".to_owned(),
     })

@@ -9,14 +9,15 @@ use super::args::List;
 use super::context::Context;
 use super::report::print_json;
 use super::terminal::{BOLD, Stream, counted, paint, safe, table};
-use crate::agent::name;
 use crate::collections::{HashMap, IndexSet};
+use crate::discover::{Detail, Entry, Registry, State};
 use crate::host::{Host, Level};
-use crate::registry::{Detail, Entry, Registry, State};
+use crate::item::name;
 
 pub(super) fn run(context: &Context, args: &List) -> Result {
-    let (stated, environment) = (context.optional_host(args.host.as_deref())?, context.session(&args.session)?);
-    let hosts = context.hosts.iter().filter(|host| stated.is_none_or(|stated| stated == *host));
+    let (stated, environment) =
+        (context.workspace.optional_host(args.host.as_deref())?, context.session(&args.session)?);
+    let hosts = context.workspace.hosts.iter().filter(|host| stated.is_none_or(|stated| stated == *host));
     let registries: Vec<_> = hosts
         .map(|host| (host, Registry::load_levels(host, &environment, &host.table.files.levels, Detail::WithoutPrompts)))
         .collect();
@@ -34,7 +35,7 @@ pub(super) fn run(context: &Context, args: &List) -> Result {
 }
 
 pub(super) fn file(context: &Context, entry: &Entry) -> Option<String> {
-    entry.path.as_ref().map(|path| context.shown(path).to_string_lossy().into_owned())
+    entry.path.as_ref().map(|path| context.workspace.shown(path).to_string_lossy().into_owned())
 }
 
 pub(super) fn as_json(context: &Context, host: Host, entry: &Entry) -> Value {

@@ -9,9 +9,11 @@ use super::context::Context;
 use super::report::print_json;
 use super::terminal::{Stream, safe};
 use super::{Result, usage};
-use crate::agent::{mode, model, tools};
 use crate::diagnostic::listed;
-use crate::host::{Host, Role};
+use crate::host::Host;
+use crate::item::{Selector, mode, model};
+use crate::role::Role;
+use crate::translate::tools::{counterparts, denials};
 
 const INTRODUCTION: &str = "\
 # Mappings
@@ -32,6 +34,11 @@ fn exactly<T: ToString>(names: impl IntoIterator<Item = T>) -> Cell {
     Cell { to: names.into_iter().map(|name| name.to_string()).collect(), exact: true }
 }
 
+fn tools(from: Host, to: Host, name: &str, translate: fn(Host, Host, &Selector) -> Vec<Selector>) -> Cell {
+    let translated = from.tool(name).map(|tool| translate(from, to, &tool.into())).unwrap_or_default();
+    exactly(translated.iter().map(|selector| selector.spelled(to)))
+}
+
 /// Each kind of word: its title, the source's words, and their translation.
 fn kinds(from: Host<'_>) -> [(&'static str, Vec<&str>, Translate); 5] {
     let table = from.table;
@@ -42,7 +49,7 @@ fn kinds(from: Host<'_>) -> [(&'static str, Vec<&str>, Translate); 5] {
             "field",
             table.fields.iter().filter(|row| row.role.is_some()).map(|row| row.key.as_str()).collect(),
             |from, to, key| {
-                let role = from.table.fields.iter().find(|row| row.key == key).and_then(|row| row.role.as_ref());
+                let role = from.schema.fields.iter().find(|row| row.key == key).and_then(|row| row.role.as_ref());
                 let stand_in = to
                     .field(&Role::Tools)
                     .filter(|_| role == Some(&Role::DeniedTools))
@@ -54,28 +61,28 @@ fn kinds(from: Host<'_>) -> [(&'static str, Vec<&str>, Translate); 5] {
             },
         ),
         ("allowed tool", from.usable_tools().map(|tool| tool.name.as_str()).collect(), |from, to, name| {
-            exactly(tools::counterparts(from, to, name))
+            tools(from, to, name, counterparts)
         }),
         ("denied tool", deniable.map(|tool| tool.name.as_str()).collect(), |from, to, name| {
-            exactly(tools::denials(from, to, name))
+            tools(from, to, name, denials)
         }),
         ("mode", table.modes.iter().map(|row| row.name.as_str()).collect(), |from, to, name| {
             let nearest = mode::meaning(from, name).and_then(|meaning| mode::counterpart(to, meaning));
             Cell { exact: nearest.is_none_or(|(_, is_exact)| is_exact), ..exactly(nearest.map(|(name, _)| name)) }
         }),
         ("model", table.models.iter().map(|row| row.name.as_str()).collect(), |from, to, name| {
-            exactly(model::translate(from, to, name))
+            exactly(model::counterpart(from, to, name))
         }),
     ]
 }
 
 pub(super) fn run(context: &Context, args: &Mappings) -> Result {
     let (only_from, only_to) =
-        (context.optional_host(args.from.as_deref())?, context.optional_host(args.to.as_deref())?);
+        (context.workspace.optional_host(args.from.as_deref())?, context.workspace.optional_host(args.to.as_deref())?);
     if only_from.is_some() && only_from == only_to {
         return Err(usage("--from and --to name the same host"));
     }
-    let sources = context.hosts.iter().filter(|host| only_from.is_none_or(|only| only == *host));
+    let sources = context.workspace.hosts.iter().filter(|host| only_from.is_none_or(|only| only == *host));
     let directions = sources
         .map(|from| (from, Vec::from_iter(from.others().filter(|host| only_to.is_none_or(|only| only == *host)))))
         .filter(|(_, targets)| !targets.is_empty());

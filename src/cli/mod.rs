@@ -1,18 +1,13 @@
 //! The command. It is public only so that `main` can reach it, and is no part of the library's API.
 
 mod args;
-mod config;
+mod check;
 mod context;
 mod convert;
 mod explain;
 mod import;
-mod inputs;
-mod lint;
 mod list;
 mod mappings;
-mod migrate;
-mod object;
-mod precedence;
 mod report;
 mod show;
 mod terminal;
@@ -24,6 +19,7 @@ use clap::{CommandFactory, Parser};
 use self::args::{Cli, Command, Global};
 use self::context::Context;
 use self::terminal::Stream;
+use crate::workflow::WorkflowError;
 
 /// What stops a command before it has a report.
 #[derive(Debug, thiserror::Error)]
@@ -33,6 +29,12 @@ enum Error {
     Usage(String),
     #[error("{0}")]
     Failure(String),
+}
+
+impl From<WorkflowError> for Error {
+    fn from(error: WorkflowError) -> Self {
+        usage(error)
+    }
 }
 
 /// Whether all went well.
@@ -56,8 +58,11 @@ pub fn main() -> ExitCode {
                 Error::Failure(message) => vec![terminal::safe(message)],
             };
             // With standard error gone too, the exit code is all that is left.
-            let _ =
-                Stream::Err.print(&format!("{}: {}\n", terminal::severity(crate::Severity::Error), lines.join("\n")));
+            let _ = Stream::Err.print(&format!(
+                "{}: {}\n",
+                terminal::severity(crate::diagnostic::Severity::Error),
+                lines.join("\n")
+            ));
             ExitCode::from(if matches!(error, Error::Usage(_)) { 2 } else { 1 })
         }
     }
@@ -65,10 +70,10 @@ pub fn main() -> ExitCode {
 
 fn run(global: Global, command: Command) -> Result {
     match command {
-        Command::Convert(args) => convert::run(&Context::new(global)?, &args),
-        Command::Migrate(args) => migrate::run(&Context::new(global)?, &args),
-        Command::Check(args) => lint::check(&Context::new(global)?, &args),
-        Command::Upgrade(args) => lint::upgrade(&Context::new(global)?, &args),
+        Command::Convert(args) => convert::convert(&Context::new(global)?, &args),
+        Command::Migrate(args) => convert::migrate(&Context::new(global)?, &args),
+        Command::Check(args) => check::check(&Context::new(global)?, &args),
+        Command::Upgrade(args) => check::upgrade(&Context::new(global)?, &args),
         Command::Import(args) => import::run(&Context::new(global)?, &args),
         Command::List(args) => list::run(&Context::new(global)?, &args),
         Command::Show(args) => show::run(&Context::new(global)?, &args),

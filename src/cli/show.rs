@@ -1,21 +1,26 @@
 //! `agentconv show`.
 
+use std::path::Path;
+
 use serde_json::{Value, json};
 
 use super::args::Show;
 use super::context::Context;
 use super::report::print_json;
 use super::terminal::{BOLD, Stream, paint, safe};
-use super::{Error, Result, lint, list};
-use crate::agent::{model, name};
+use super::{Error, Result, list};
 use crate::collections::IndexSet;
+use crate::discover::{Defaults, Definition, Entry, LookupError, Registry, State};
 use crate::files;
+use crate::files::has_suffix_in_any_case;
 use crate::host::{Host, Level};
-use crate::registry::{Definition, Entry, LookupError, Registry, State};
+use crate::item::{model, name};
+use crate::workflow::host_of;
 
 pub(super) fn run(context: &Context, args: &Show) -> Result {
-    let (stated, wants_json) = (context.optional_host(args.host.as_deref())?, context.global.wants_json()?);
-    let is_file = args.agent.is_file() || args.agent.extension().is_some_and(|extension| extension == "md");
+    let (stated, wants_json) = (context.workspace.optional_host(args.host.as_deref())?, context.global.wants_json()?);
+    let is_file = args.agent.is_file()
+        || context.workspace.hosts.iter().any(|host| has_suffix_in_any_case(&args.agent, &host.schema.layout.suffix));
     let (host, entry) = if is_file { from_file(context, stated, args)? } else { by_name(context, stated, args)? };
     if entry.state == State::Skipped {
         return Err(Error::Failure(format!(
@@ -29,7 +34,7 @@ pub(super) fn run(context: &Context, args: &Show) -> Result {
         .zip(args.parent_model.as_ref())
         .and_then(|(definition, parent)| model::resolve(host, definition.model.as_deref(), parent));
     let level = if is_file {
-        args.agent.ancestors().find_map(|folder| context.level_of(host, folder))
+        args.agent.ancestors().find_map(|folder| context.workspace.level_of(host, folder))
     } else {
         Some(entry.level)
     };
@@ -87,18 +92,29 @@ fn details<'d>(definition: &'d Definition, resolved: Option<&str>) -> Vec<(&'d s
 
 fn from_file<'c>(context: &'c Context, stated: Option<Host<'c>>, args: &Show) -> Result<(Host<'c>, Entry)> {
     let path = &args.agent;
-    let failure = |error: crate::Diagnostic| Error::Failure(format!("{}: {}", path.display(), error.message));
+    let failure =
+        |error: crate::diagnostic::Diagnostic| Error::Failure(format!("{}: {}", path.display(), error.message));
     let text = files::read_if_present(path)
         .map_err(failure)?
         .ok_or_else(|| failure(files::unreadable("there is no such file")))?;
-    let (host, _) = lint::host_of(&context.hosts, stated, context.host_at(path), &text).map_err(failure)?;
-    Ok((host, Entry::read(host, Level::Project, Some(path.clone()), Ok(text))))
+    let (host, _) =
+        host_of(&context.workspace.hosts, stated, context.workspace.host_at(path), &text).map_err(failure)?;
+    Ok((
+        host,
+        Entry::read(
+            host,
+            Level::Project,
+            Some(path.clone()),
+            Ok(text),
+            Defaults::at(host, Path::new(path.file_name().unwrap_or_default())),
+        ),
+    ))
 }
 
 fn by_name<'c>(context: &'c Context, stated: Option<Host<'c>>, args: &Show) -> Result<(Host<'c>, Entry)> {
     let (environment, wanted) = (context.session(&args.session)?, args.agent.to_string_lossy());
     let (mut skipped, mut known) = (None, IndexSet::default());
-    let hosts = context.hosts.iter().filter(|host| stated.is_none_or(|stated| stated == *host));
+    let hosts = context.workspace.hosts.iter().filter(|host| stated.is_none_or(|stated| stated == *host));
     let mut registries: Vec<_> = hosts.map(|host| (host, Registry::load(host, &environment))).collect();
     registries.sort_by_cached_key(|(_, registry)| !registry.find(&wanted).is_ok_and(|entry| entry.name == wanted));
     for (host, registry) in registries {

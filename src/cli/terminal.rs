@@ -1,7 +1,10 @@
 //! Printing. Users' text passes through [`safe`], so that it cannot drive the terminal.
 
 use std::fmt::Display;
-use std::io::{self, Write};
+use std::io::{
+    Write, {self},
+};
+use std::sync::OnceLock;
 
 use anstyle::{AnsiColor, Style};
 use clap::ColorChoice;
@@ -116,12 +119,18 @@ pub(super) fn table(rows: &[Vec<String>]) -> String {
     rows.iter().enumerate().map(line).collect()
 }
 
-/// A bar on standard error, which shows only on a terminal and for a long run.
-pub(super) fn progress(files: usize, is_quiet: bool) -> ProgressBar {
-    if is_quiet || files < 2000 {
-        return ProgressBar::hidden();
+/// Draws a bar on standard error, which shows only on a terminal and for a long run.
+pub(super) fn progress() -> impl Fn(usize, usize) + Send + Sync {
+    const LONG_RUN: usize = 2000;
+    let bar = OnceLock::new();
+    move |done, files| {
+        if files < LONG_RUN {
+            return;
+        }
+        let style = || {
+            ProgressStyle::with_template("{bar:40} {pos}/{len} files").unwrap_or_else(|_| ProgressStyle::default_bar())
+        };
+        let bar = bar.get_or_init(|| ProgressBar::new(files as u64).with_style(style()));
+        if done < files { bar.set_position(done as u64) } else { bar.finish_and_clear() }
     }
-    let style =
-        ProgressStyle::with_template("{bar:40} {pos}/{len} files").unwrap_or_else(|_| ProgressStyle::default_bar());
-    ProgressBar::new(files as u64).with_style(style).with_finish(indicatif::ProgressFinish::AndClear)
 }

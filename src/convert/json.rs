@@ -3,22 +3,23 @@
 use serde_json::{Map, Value};
 
 use super::writer::entry;
-use crate::agent::Reading;
 use crate::diagnostic::{Code, Diagnostic, ticked};
 use crate::files::json_object;
-use crate::host::{Host, Role};
+use crate::host::Host;
+use crate::read::Reading;
+use crate::role::Role;
 
 const PROMPT: &str = "prompt";
 
 /// An agent file's member of the object. Values are canonical, and so have the strict types.
 pub(crate) fn definition(host: Host, text: &str) -> Result<(String, Value), Diagnostic> {
-    let Reading { agent, document, .. } = Reading::new(host, text)?;
+    let Reading { item: agent, document, .. } = Reading::new(host, text)?;
     let Some(name) = agent.name().filter(|_| agent.get(&Role::Description).is_some()) else {
         return Err(Diagnostic::new(Code::MissingDescription, "the agent needs a name and a description"));
     };
-    let fields = agent.values.iter().filter(|(role, _)| **role != Role::Name);
+    let field = |role: &Role| Some((host.field(role)?.key.clone(), agent.stated(host, role)?));
     let mut definition: Map<_, _> =
-        fields.filter_map(|(role, value)| Some((host.field(role)?.key.clone(), value.clone()))).collect();
+        agent.roles().into_iter().filter(|role| **role != Role::Name).filter_map(field).collect();
     definition.insert(PROMPT.to_owned(), document.body().trim().into());
     Ok((name.to_owned(), definition.into()))
 }

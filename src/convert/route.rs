@@ -1,148 +1,182 @@
 //! The ways from a file to a result: forward, back to its origin, or through its origin to a third host.
 
-use super::back::{carried, surplus, way_back};
+use super::back::{Returned, kept_edits, surplus, way_back};
+use super::defaults::completed;
+use super::draft::{Draft, Route, Source, unverified};
 use super::relocate::relocate;
 use super::writer::Frontmatter;
-use super::{Converter, Draft, Route, Source, named, residue, unverified};
-use crate::agent::{Agent, ModelMap, Reading, hooks, prompt};
-use crate::diagnostic::{Code, Diagnostic, listed};
+use crate::diagnostic::{Code, Diagnostic, listed, ticked};
 use crate::document::MAX_BYTES;
-use crate::host::{Host, Role};
+use crate::host::Host;
+use crate::item::Item;
+use crate::read::Reading;
 use crate::record::{Flag, Origin, Overrides, Record, Recorded, Sum, kept};
+use crate::role::Role;
+use crate::translate::{ModelMap, prompt_mentions, translate, translate_prompt};
 
-impl Converter<'_> {
-    pub(super) fn route(
-        &self,
-        source: &Source,
-        file: &Reading,
-        recorded: Option<Recorded>,
-        losses: &mut Vec<Diagnostic>,
-    ) -> Result<Draft, Diagnostic> {
-        let (from, to) = (file.host, self.to);
+/// One file on its way to one host.
+pub(super) struct Trip<'t> {
+    pub to: Host<'t>,
+    pub models: &'t ModelMap,
+    /// Whether the result gets a record.
+    pub record: bool,
+    pub source: &'t Source<'t>,
+    pub file: &'t Reading<'t>,
+    pub losses: Vec<Diagnostic>,
+}
+
+impl Trip<'_> {
+    pub fn run(&mut self, recorded: Option<Recorded>) -> Result<Draft, Diagnostic> {
+        let (file, from, to) = (self.file, self.file.host, self.to);
         let origin = match &recorded {
             Some(recorded) => recorded.record.origin.clone(),
-            None => Origin { host: from.id().to_owned(), place: source.place.clone(), sum: Sum::of(source.text) },
+            None => {
+                Origin { host: from.id().to_owned(), place: self.source.place.clone(), sum: Sum::of(self.source.text) }
+            }
         };
+        let is_ahead = recorded.as_ref().is_some_and(Recorded::is_ahead);
         if from == to {
-            let is_ahead = recorded.as_ref().is_some_and(Recorded::is_ahead);
-            return Ok(Draft::new(Route::Copy, file.document.text.to_owned(), &file.agent, origin, is_ahead));
+            return Ok(Draft {
+                is_ahead,
+                ..Draft::new(Route::Copy, file, file.document.text.to_owned(), &file.item, origin)
+            });
         }
-        if file.agent.get(&Role::Description).is_none() {
-            let key = from.field(&Role::Description).map(|row| &row.key);
-            losses.retain(|finding| finding.code != Code::HostSkips || finding.field.as_ref() != key);
-            let message = format!("the agent has no description, so neither {from} nor {to} loads it");
-            return Err(Diagnostic::new(Code::MissingDescription, message));
-        }
-        match recorded.zip(to.hosts.get(&origin.host)) {
-            None => self.first_hop(source, file, origin, losses),
-            Some((recorded, home)) if home == to => self.back(file, &recorded, losses),
-            Some((recorded, home)) => self.onward(source, file, &recorded, home, losses),
-        }
+        self.require_description()?;
+        let draft = match recorded.zip(to.peer(&origin.host)) {
+            None => self.first_hop(origin),
+            Some((recorded, home)) if home == to => self.back(&recorded),
+            Some((recorded, home)) => self.onward(&recorded, home),
+        }?;
+        Ok(Draft { is_ahead, ..draft })
     }
 
-    fn first_hop(
-        &self,
-        source: &Source,
-        file: &Reading,
-        origin: Origin,
-        losses: &mut Vec<Diagnostic>,
-    ) -> Result<Draft, Diagnostic> {
-        let document = &file.document;
-        let (mut draft, agent) = self.forward(file, source, origin, false, losses)?;
-        losses.extend(prompt::mentions(file.host, self.to, document));
+    fn require_description(&mut self) -> Result<(), Diagnostic> {
+        let (from, to) = (self.file.host, self.to);
+        let missing = from.field(&Role::Description).filter(|_| !self.file.item.has(&Role::Description));
+        let Some(row) = missing.filter(|row| row.is_required()) else { return Ok(()) };
+        self.losses.retain(|finding| finding.code != Code::HostSkips || finding.field.as_ref() != Some(&row.key));
+        let message = format!("the {} has no description, so neither {from} nor {to} loads it", from.schema.kind);
+        Err(Diagnostic::new(Code::MissingDescription, message))
+    }
+
+    fn first_hop(&mut self, origin: Origin) -> Result<Draft, Diagnostic> {
+        let (file, document) = (self.file, &self.file.document);
+        let adapted_text = self.source.adapt.map(|adapt| adapt(document.text)).filter(|text| text != document.text);
+        let adapted = adapted_text.as_deref().map(|text| Reading::new(file.host, text)).transpose()?;
+        let (written, mut losses) = self.write(adapted.as_ref().unwrap_or(file), &origin);
+        if let Some(adapted) = &adapted {
+            relocate(&mut losses.of_fields, adapted, file);
+            relocate(&mut losses.of_prompt, adapted, file);
+        }
+        self.losses.extend(losses.of_fields.into_iter().chain(losses.of_prompt));
+        let draft = self.verified(&written, file, origin, false)?;
+        self.losses.extend(prompt_mentions(file.host, self.to, document));
         if kept::all(self.to, document).next().is_some() {
-            losses.extend(self.restored(file, &agent));
+            self.losses.extend(self.restored(&written.item));
         }
-        draft.original = (document.text != source.text).then(|| document.text.to_owned());
-        Ok(draft)
+        Ok(Draft { original: (document.text != self.source.text).then(|| document.text.to_owned()), ..draft })
     }
 
-    fn back(&self, file: &Reading, recorded: &Recorded, losses: &mut Vec<Diagnostic>) -> Result<Draft, Diagnostic> {
-        let mut returned = way_back(recorded, file.host, self.to, &self.models)?;
-        losses.append(&mut returned.losses);
-        let original = Reading::new(self.to, &returned.text)?;
-        let restored = self.restored(file, original.actual().unwrap_or(&original.agent));
-        losses.extend(restored.map(|warning| warning.at(recorded.span.clone())));
-        if let Some(skip) = original.why_skipped() {
-            losses.push(Diagnostic::new(skip.code, format!("the original is back, and {}", skip.message)));
+    fn back(&mut self, recorded: &Recorded) -> Result<Draft, Diagnostic> {
+        let Returned { text, mut losses } = way_back(recorded, self.file.host, self.to, self.models)?;
+        self.losses.append(&mut losses);
+        let original = Reading::new(self.to, &text)?;
+        let restored = self.restored(original.actual().unwrap_or(&original.item));
+        self.losses.extend(restored.map(|warning| warning.at(recorded.span.clone())));
+        if let Some(skip) = &original.findings.skip {
+            self.losses.push(Diagnostic::new(skip.code, format!("the original is back, and {}", skip.message)));
         }
-        let origin = recorded.record.origin.clone();
-        Ok(Draft::new(Route::Back, returned.text.clone(), &original.agent, origin, recorded.is_ahead()))
+        Ok(Draft::new(Route::Back, self.file, text.clone(), &original.item, recorded.record.origin.clone()))
     }
 
     /// To a third host, by way of `home`.
-    fn onward(
-        &self,
-        source: &Source,
-        file: &Reading,
-        recorded: &Recorded,
-        home: Host,
-        losses: &mut Vec<Diagnostic>,
-    ) -> Result<Draft, Diagnostic> {
-        let mut returned = way_back(recorded, file.host, home, &ModelMap::new())?;
-        losses.append(&mut returned.losses);
-        let original = Reading::new(home, &returned.text)?;
-        let mut onward = Vec::new();
-        let result = self.forward(&original, source, recorded.record.origin.clone(), recorded.is_ahead(), &mut onward);
-        relocate(&mut onward, &original, file);
-        // These speak of lines, which have to be the lines of the user's file.
-        onward.retain(|loss| !matches!(loss.code, Code::PromptChanged | Code::PlaceholderLiteral));
-        prompt::carry(file.host, self.to, &file.document, &mut onward);
-        losses.append(&mut onward);
-        let (draft, agent) = result?;
-        losses.extend(self.restored(file, &agent).map(|warning| warning.at(recorded.span.clone())));
-        Ok(Draft { original: Some(returned.text.clone()), ..draft })
+    fn onward(&mut self, recorded: &Recorded, home: Host) -> Result<Draft, Diagnostic> {
+        let (file, origin) = (self.file, &recorded.record.origin);
+        let Returned { text, mut losses } = way_back(recorded, file.host, home, &ModelMap::new())?;
+        self.losses.append(&mut losses);
+        let original = Reading::new(home, &text)?;
+        let (written, mut losses) = self.write(&original, origin);
+        relocate(&mut losses.of_fields, &original, file);
+        self.losses.append(&mut losses.of_fields);
+        // The prompt's losses speak of lines, which have to be the lines of the user's file.
+        translate_prompt(file.host, self.to, &file.document, &mut self.losses);
+        let draft = self.verified(&written, &original, origin.clone(), recorded.is_ahead())?;
+        self.losses.extend(self.restored(&written.item).map(|warning| warning.at(recorded.span.clone())));
+        Ok(Draft { original: Some(text.clone()), ..draft })
     }
 
-    /// The result for an original, and the agent that the target reads from it.
-    fn forward(
+    /// The target's file for an original, without a record.
+    fn write(&self, original: &Reading, origin: &Origin) -> (Written, Losses) {
+        let (from, to) = (original.host, self.to);
+        let (mut item, mut of_fields) =
+            translate(from, to, &completed(original, to, origin, self.source.description), self.models);
+        of_fields.extend(lost_guard(original));
+        let own_fields = kept_edits::revive(original, to, &mut item);
+        if let Some(name) = self.source.name {
+            let (kind, taken) = (to.schema.kind, item.name().unwrap_or_default());
+            let message = format!("the {kind} is `{name}` in {to}, where another {kind} has the name `{taken}`");
+            of_fields.retain(|loss| loss.code != Code::NameChanged);
+            of_fields.push(Diagnostic::new(Code::NameChanged, message).for_role(&Role::Name).about(name));
+            item.set(Role::Name, Some(name.into()));
+        }
+        let mut frontmatter = Frontmatter::new(original, to, &item, own_fields);
+        of_fields.append(&mut frontmatter.losses);
+        let mut of_prompt = Vec::new();
+        let prompt = translate_prompt(from, to, &original.document, &mut of_prompt);
+        let needs_no_fences = original.document.fences.are_absent() && frontmatter.is_empty() && !self.record;
+        let text = if needs_no_fences { prompt.into_owned() } else { frontmatter.with_prompt(&prompt) };
+        (Written { text, item }, Losses { of_fields, of_prompt })
+    }
+
+    /// The draft, if the target reads from the text what was intended.
+    fn verified(
         &self,
+        written: &Written,
         original: &Reading,
-        source: &Source,
         origin: Origin,
         is_ahead: bool,
-        losses: &mut Vec<Diagnostic>,
-    ) -> Result<(Draft, Agent), Diagnostic> {
-        let (from, to) = (original.host, self.to);
-        let (mut agent, mut lost) = carried(from, to, &named(&original.agent, &origin), &self.models);
-        lost.extend(hooks::unreadable_guard(original));
-        let own_fields = residue::revive(original, to, &mut agent);
-        if let Some(name) = source.name {
-            let message = format!(
-                "the agent is `{name}` in {to}, where another agent has the name `{}`",
-                agent.name().unwrap_or_default()
-            );
-            lost.retain(|loss| loss.code != Code::NameChanged);
-            lost.push(Diagnostic { role: Some(Role::Name), ..Diagnostic::new(Code::NameChanged, message).about(name) });
-            agent.set(Role::Name, Some(name.into()));
-        }
-        let mut frontmatter = Frontmatter::new(original, to, &agent, own_fields);
-        losses.append(&mut lost);
-        losses.append(&mut frontmatter.losses);
-        let bare = frontmatter.with_prompt(&prompt::carry(from, to, &original.document, losses));
-
-        let result = Reading::new(to, &bare).map_err(|error| unverified(to, &error.message))?;
-        let fault = result.findings.iter().find(|finding| {
-            matches!(finding.code, Code::HostSkips | Code::DispatchFails | Code::InvalidYaml | Code::Misread)
-        });
-        if fault.is_some() || result.actual() != Some(&agent) {
+    ) -> Result<Draft, Diagnostic> {
+        let (to, item) = (self.to, &written.item);
+        let result = Reading::new(to, &written.text).map_err(|error| unverified(to, &error.message))?;
+        let fault = result.findings.failure().or(result.findings.misreading.as_ref());
+        if fault.is_some() || result.actual() != Some(item) {
             return Err(unverified(to, fault.map_or("its fields have other values", |fault| &fault.message)));
         }
-        let text = if self.record { with_record(&origin, original, &result, is_ahead)? } else { bare.clone() };
+        let text = if self.record { with_record(&origin, original, &result, is_ahead)? } else { written.text.clone() };
         if let Some(limit) = to.table.files.max_bytes.into_iter().chain([MAX_BYTES]).find(|&limit| text.len() > limit) {
             let message = format!("the result would be larger than {limit} bytes, which is the limit for {to}");
             return Err(Diagnostic::new(Code::TooLarge, message));
         }
-        let old_name = original.agent.name().filter(|&old| Some(old) != agent.name()).map(str::to_owned);
-        Ok((Draft { old_name, ..Draft::new(Route::Forward, text, &agent, origin, is_ahead) }, agent))
+        let old_name = original.item.name().filter(|&old| Some(old) != item.name()).map(str::to_owned);
+        Ok(Draft { old_name, ..Draft::new(Route::Forward, self.file, text, item, origin) })
     }
 
     /// Reports what `result` grants or runs only thanks to a record.
-    fn restored(&self, file: &Reading, result: &Agent) -> Option<Diagnostic> {
-        let surplus = surplus(self.to, result, &carried(file.host, self.to, &file.agent, &self.models).0);
-        let message = format!("the record brought back {}, which the file did not show", listed(&surplus, "and"));
-        surplus.first().map(|first| Diagnostic::new(Code::Restored, message).about(first.trim_matches('`')))
+    fn restored(&self, result: &Item) -> Option<Diagnostic> {
+        let (shown, _) = translate(self.file.host, self.to, &self.file.item, self.models);
+        let surplus = surplus(self.to, result, &shown);
+        let names = listed(surplus.iter().map(ticked), "and");
+        let message = format!("the record brought back {names}, which the file did not show");
+        Some(Diagnostic::new(Code::Restored, message).about(surplus.first()?))
     }
+}
+
+/// A text for the target, and the item that it is meant to state.
+struct Written {
+    text: String,
+    item: Item,
+}
+
+struct Losses {
+    of_fields: Vec<Diagnostic>,
+    of_prompt: Vec<Diagnostic>,
+}
+
+/// A file that is skipped over a malformed guard must not start to run without it.
+fn lost_guard(reading: &Reading) -> Option<Diagnostic> {
+    let (span, row) = reading.findings.broken_guard.clone().zip(reading.host.field(&Role::Hooks))?;
+    let message = "the result would run without this hook, which can block a call; mend the hook first";
+    Some(Diagnostic::new(Code::Widened, message).at(span).in_field(&row.key))
 }
 
 /// `result` with the record that leads back to `original`, which is tried out first.
@@ -162,6 +196,6 @@ pub(crate) fn with_record(
 
 /// The origin of a converted file, with the edits made since.
 pub(crate) fn original_of(recorded: &Recorded, current: Host) -> Option<String> {
-    let home = current.hosts.get(&recorded.record.origin.host)?;
+    let home = current.peer(&recorded.record.origin.host)?;
     Some(way_back(recorded, current, home, &ModelMap::new()).ok()?.text)
 }

@@ -37,7 +37,7 @@ pub enum Code {
     NotAnAgent,
     /// A file or folder cannot be read.
     ///
-    /// Mend the cause that the message names. Agent files must be UTF-8.
+    /// Mend the cause that the message names. Item files must be UTF-8.
     Unreadable,
     /// The file is beyond a limit.
     ///
@@ -133,8 +133,8 @@ pub enum Code {
     UnclearTools,
     /// The result could do something that the source was kept from.
     ///
-    /// That is a gained tool, a lost hook that could block a call, a lost container, or MCP tools
-    /// that the target's lists cannot hold back.
+    /// That is a gained ability, a looser mode, a lost hook that could block a call, a lost container,
+    /// or MCP tools that the target's lists cannot hold back.
     ///
     /// Change the source, or accept it with --allow-widening.
     Widened,
@@ -297,7 +297,7 @@ pub enum Code {
     ///
     /// Nothing, unless you need that part.
     PartDropped,
-    /// A command or skill works differently in the extension.
+    /// A command or skill works differently in the target.
     ///
     /// Check it there.
     PartChanged,

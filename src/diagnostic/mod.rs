@@ -10,8 +10,7 @@ use serde::Serialize;
 
 pub use self::code::Code;
 pub(crate) use self::fix::{Edit, Fix, Safety};
-use crate::document;
-use crate::host::Role;
+use crate::role::Role;
 
 /// How much a [`Diagnostic`] matters. The order is from most to least.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, strum::Display)]
@@ -114,6 +113,21 @@ impl Diagnostic {
         Self { severity: self.severity.max(severity), ..self }
     }
 
+    /// With the line and column that its span has in `text`.
+    pub(crate) fn positioned_in(mut self, text: &str) -> Self {
+        position(std::slice::from_mut(&mut self), text);
+        self
+    }
+
+    pub(crate) fn for_role(self, role: &Role) -> Self {
+        Self { role: Some(role.clone()), ..self }
+    }
+
+    /// What makes two diagnostics the same finding, wherever they stand and however they are worded.
+    pub(crate) fn topic(&self) -> (Code, Option<&Role>, Option<&str>, Option<&str>) {
+        (self.code, self.role.as_ref(), self.field.as_deref(), self.subject.as_deref())
+    }
+
     pub(crate) fn is_error(&self) -> bool {
         self.severity == Severity::Error
     }
@@ -122,19 +136,6 @@ impl Diagnostic {
 impl fmt::Display for Diagnostic {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(formatter, "{}:{}: {}[{}]: {}", self.line, self.column, self.severity, self.code, self.message)
-    }
-}
-
-impl From<document::Error> for Diagnostic {
-    fn from(error: document::Error) -> Self {
-        use document::Error::*;
-        let message = error.to_string();
-        match error {
-            NoFrontmatter => Self::new(Code::NotAnAgent, message),
-            TooLarge | Limit(_) => Self::new(Code::TooLarge, message),
-            Unclosed => Self::new(Code::BrokenFrontmatter, message),
-            BareReturn { at } | Nul { at } => Self::new(Code::BrokenFrontmatter, message).at(at..at),
-        }
     }
 }
 

@@ -19,6 +19,15 @@ pub(crate) struct Fences {
 }
 
 impl Fences {
+    /// Those of a text that is all body.
+    pub fn absent(text: &str) -> Self {
+        Self { opening: 0..0, frontmatter: 0..0, closing: 0..0, body: 0..text.len() }
+    }
+
+    pub fn are_absent(&self) -> bool {
+        self.opening.is_empty()
+    }
+
     pub fn find(text: &str) -> Result<Self, Error> {
         let (start, has_preamble) = opening_end(text)?;
         let Some(closing) = closing(text, start) else {

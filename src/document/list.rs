@@ -9,14 +9,14 @@ use super::{Document, Kind, Node, Soundness, emit};
 
 /// One name in a list.
 #[derive(Clone, Debug)]
-pub(crate) struct Item<'n> {
+pub(crate) struct ListEntry<'n> {
     pub name: &'n str,
     /// The scalar that holds the name, and the name's offset in that scalar's value.
     scalar: &'n Node,
     offset: usize,
 }
 
-impl Item<'_> {
+impl ListEntry<'_> {
     /// Where the name stands, as near as quoting and folding let one tell.
     pub fn span(&self) -> Range<usize> {
         let (span, length) = (&self.scalar.span, self.scalar.as_str().map_or(0, str::len));
@@ -34,7 +34,7 @@ impl Item<'_> {
 ///
 /// A string splits on commas. With `on_spaces`, every string splits on commas and on spaces, but
 /// not between parentheses.
-pub(crate) fn items(node: &Node, on_spaces: bool) -> Vec<Item<'_>> {
+pub(crate) fn items(node: &Node, on_spaces: bool) -> Vec<ListEntry<'_>> {
     let (scalars, splits) = node.items().map_or((std::slice::from_ref(node), true), |items| (items, on_spaces));
     let mut found = Vec::new();
     for (scalar, text) in scalars.iter().filter_map(|scalar| Some((scalar, scalar.as_str()?))) {
@@ -46,7 +46,7 @@ pub(crate) fn items(node: &Node, on_spaces: bool) -> Vec<Item<'_>> {
         for part in text.split(is_separator) {
             let name = if splits { part.trim() } else { part };
             if !name.is_empty() {
-                found.push(Item { name, scalar, offset: offset + part.find(name).unwrap_or(0) });
+                found.push(ListEntry { name, scalar, offset: offset + part.find(name).unwrap_or(0) });
             }
             offset += part.len() + 1;
         }
@@ -61,7 +61,7 @@ pub(crate) fn names(value: &Value) -> impl Iterator<Item = &str> {
 
 /// What a list becomes: each present name gives way to any number of names, and more may follow.
 pub(crate) struct Revision<'n> {
-    pub replaced: Vec<(Item<'n>, Vec<String>)>,
+    pub replaced: Vec<(ListEntry<'n>, Vec<String>)>,
     pub added: Vec<String>,
 }
 

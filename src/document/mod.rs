@@ -13,11 +13,11 @@ pub(crate) mod yaml;
 use std::borrow::Cow;
 use std::ops::Range;
 
-use crate::collections::{HashMap, HashSet};
-
 pub(crate) use self::chunk::{Chunk, ChunkKind, key_of};
 pub(crate) use self::fences::Fences;
 pub(crate) use self::yaml::{Field, Fields, Kind, Node};
+use crate::collections::{HashMap, HashSet};
+use crate::diagnostic::{Code, Diagnostic};
 
 /// The largest file that is read.
 pub(crate) const MAX_BYTES: usize = 4 << 20;
@@ -36,6 +36,19 @@ pub(crate) enum Error {
     TooLarge,
     #[error(transparent)]
     Limit(yaml::Error),
+}
+
+impl From<Error> for Diagnostic {
+    fn from(error: Error) -> Self {
+        use Error::*;
+        let message = error.to_string();
+        match error {
+            NoFrontmatter => Self::new(Code::NotAnAgent, message),
+            TooLarge | Limit(_) => Self::new(Code::TooLarge, message),
+            Unclosed => Self::new(Code::BrokenFrontmatter, message),
+            BareReturn { at } | Nul { at } => Self::new(Code::BrokenFrontmatter, message).at(at..at),
+        }
+    }
 }
 
 /// How far an entry's text can be trusted to mean its value.
@@ -69,7 +82,20 @@ pub(crate) struct Document<'a> {
 impl<'a> Document<'a> {
     /// `is_field` tells the keys that end a description which runs over unindented lines.
     pub fn parse(text: &'a str, is_field: &dyn Fn(&str) -> bool) -> Result<Self, Error> {
-        let fences = Fences::find(text)?;
+        Self::between(Fences::find(text)?, text, is_field)
+    }
+
+    /// The same for a file that needs no frontmatter. Unless it opens with one, all of it is the body.
+    pub fn parse_optional(text: &'a str, is_field: &dyn Fn(&str) -> bool) -> Result<Self, Error> {
+        let opens_with_fence = text.trim_start_matches('\u{feff}').trim_start().starts_with("---");
+        let fences = match opens_with_fence.then(|| Fences::find(text)) {
+            None | Some(Err(Error::NoFrontmatter)) => Fences::absent(text),
+            Some(found) => found?,
+        };
+        Self::between(fences, text, is_field)
+    }
+
+    fn between(fences: Fences, text: &'a str, is_field: &dyn Fn(&str) -> bool) -> Result<Self, Error> {
         if text.len() > MAX_BYTES {
             return Err(Error::TooLarge);
         }
@@ -253,7 +279,8 @@ pub(crate) fn lines(text: &str, range: Range<usize>) -> impl Iterator<Item = (us
 }
 
 pub(crate) fn line_end(text: &str, fences: &Fences) -> &'static str {
-    if text[fences.opening.clone()].ends_with("\r\n") { "\r\n" } else { "\n" }
+    let first = if fences.are_absent() { text.split_inclusive('\n').next() } else { text.get(fences.opening.clone()) };
+    if first.is_some_and(|line| line.ends_with("\r\n")) { "\r\n" } else { "\n" }
 }
 
 /// `text` with every line ending in `line_end`.

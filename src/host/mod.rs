@@ -1,24 +1,27 @@
-//! The hosts: their tables, and how each one loads a file.
+//! The hosts, as their tables describe them.
 
 mod level;
-pub(crate) mod loader;
+mod loading;
+pub(crate) mod package;
 pub(crate) mod schema;
-mod tables;
+pub(crate) mod table;
 mod validation;
 mod vocabulary;
 
+use std::ffi::OsStr;
 use std::fmt;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 pub use self::level::Level;
-pub(crate) use self::schema::Role;
-use self::schema::{EventRow, FieldRow, Table, ToolRow};
-pub use self::tables::{Hosts, TableError};
+pub use self::loading::{Hosts, TableError};
+pub(crate) use self::schema::FileKind;
+use self::schema::{FieldRow, Schema};
+use self::table::{EventRow, Offered, Table, ToolId, ToolRow};
 pub(crate) use self::vocabulary::Weight;
-use crate::document::{self, Document, top_key};
-
-/// The folder of agents inside a host's own.
-pub(crate) const AGENTS: &str = "agents";
+use crate::document::{
+    Document, top_key, {self},
+};
+use crate::role::Role;
 
 impl Hosts {
     /// The host with this id, such as `claude`, `qwen` or `elftia`.
@@ -28,42 +31,22 @@ impl Hosts {
 
     /// All hosts, the built-in ones first.
     pub fn iter(&self) -> impl Iterator<Item = Host<'_>> {
-        self.tables.iter().map(|table| Host { hosts: self, table })
-    }
-
-    pub(crate) fn parse<'t>(&self, text: &'t str) -> Result<Document<'t>, document::Error> {
-        Document::parse(text, &|key| self.iter().any(|host| host.rows_under(key).next().is_some()))
-    }
-
-    /// The same hosts as they read the agents of a plugin, for which some have another loader.
-    pub(crate) fn for_plugins(&self) -> Self {
-        let mut hosts = self.clone();
-        for table in hosts.tables.iter_mut().filter(|table| table.plugins.kind == Some(Level::Plugin)) {
-            table.fields.retain(|row| !table.plugins.ignored_fields.contains(&row.key));
-            table.syntax.description_escapes = false;
-            table.syntax.scalars_as_text = true;
-            table.syntax.never_skips = true;
-            table.names = schema::Names::default();
-        }
-        hosts
+        self.tables.iter().filter_map(|table| Some(Host { hosts: self, table, schema: table.schemas.first()? }))
     }
 
     /// The host whose own folder `path` lies in.
     pub(crate) fn owner_of(&self, path: &Path) -> Option<Host<'_>> {
-        path.iter()
-            .rev()
-            .find_map(|part| self.iter().find(|host| !host.table.files.guest && *part == *host.table.files.folder))
+        let owner = |folder| self.iter().find(|host| !host.table.files.guest && host.is_own_folder(folder));
+        path.ancestors().find_map(owner)
     }
 
     /// The host's folder of agents that `path` lies below, going by its text.
     pub(crate) fn agents_folder_of<'p>(&self, path: &'p Path) -> Option<&'p Path> {
-        let is_hosts = |folder: &Path| {
-            self.iter().any(|host| folder.file_name().is_some_and(|name| *name == *host.table.files.folder))
+        let holds_agents = |folder: &Path, host: Host| {
+            folder.ends_with(&host.schema.layout.folder) && folder.parent().is_some_and(|own| host.is_own_folder(own))
         };
-        path.ancestors()
-            .skip(1)
-            .take_while(|folder| !folder.ends_with(".."))
-            .find(|folder| folder.ends_with(AGENTS) && folder.parent().is_some_and(is_hosts))
+        let mut above = path.ancestors().skip(1).take_while(|folder| !folder.ends_with(".."));
+        above.find(|folder| self.iter().any(|host| holds_agents(folder, host)))
     }
 
     /// What is at stake when a role's field comes or goes.
@@ -80,6 +63,8 @@ impl Hosts {
 pub struct Host<'h> {
     pub(crate) hosts: &'h Hosts,
     pub(crate) table: &'h Table,
+    /// The kind of file at hand, as this host reads it. Outside the crate it is always an agent.
+    pub(crate) schema: &'h Schema,
 }
 
 impl<'h> Host<'h> {
@@ -88,8 +73,73 @@ impl<'h> Host<'h> {
         &self.table.id
     }
 
-    pub(crate) fn others(self) -> impl Iterator<Item = Host<'h>> {
-        self.hosts.iter().filter(move |&other| other != self)
+    /// The same host as it reads another kind of file, if it has that kind.
+    pub(crate) fn reading(self, kind: FileKind) -> Option<Self> {
+        self.with_schema(kind, self.schema.is_packaged)
+    }
+
+    /// The same host as it reads the files of a plugin or an extension, if it has those.
+    pub(crate) fn in_package(self) -> Option<Self> {
+        self.with_schema(self.schema.kind, true)
+    }
+
+    pub(crate) fn outside_package(self) -> Self {
+        self.with_schema(self.schema.kind, false).unwrap_or(self)
+    }
+
+    fn with_schema(self, kind: FileKind, is_packaged: bool) -> Option<Self> {
+        let mut schemas = self.table.schemas.iter();
+        Some(Self { schema: schemas.find(|schema| schema.kind == kind && schema.is_packaged == is_packaged)?, ..self })
+    }
+
+    /// The host with this id, as it reads the same kind of file.
+    pub(crate) fn peer(self, id: &str) -> Option<Self> {
+        if id == self.id() { Some(self) } else { self.hosts.get(id)?.reading(self.schema.kind) }
+    }
+
+    /// The other hosts that have this kind of file.
+    pub(crate) fn others(self) -> impl Iterator<Item = Self> {
+        self.hosts.iter().filter(move |&other| other != self).filter_map(move |other| other.reading(self.schema.kind))
+    }
+
+    /// Whether people take this host's words for another's.
+    pub(crate) fn is_familiar(self) -> bool {
+        self.hosts.vocabulary.familiar_hosts.contains(&self.table.id)
+    }
+
+    /// The hosts whose words may explain a file of this one. A table that is added is never among
+    /// them, so that it changes nothing for the others.
+    pub(crate) fn familiar_others(self) -> impl Iterator<Item = Self> {
+        self.others().filter(|other| other.is_familiar())
+    }
+
+    pub(crate) fn parse<'t>(self, text: &'t str) -> Result<Document<'t>, document::Error> {
+        let is_field =
+            |key: &str| self.familiar_others().chain([self]).any(|host| host.rows_under(key).next().is_some());
+        if self.schema.syntax.optional_frontmatter {
+            Document::parse_optional(text, &is_field)
+        } else {
+            Document::parse(text, &is_field)
+        }
+    }
+
+    /// The folder of this kind of file in a project.
+    pub(crate) fn folder_in(self, project: &Path) -> PathBuf {
+        project.join(&self.table.files.folder).join(&self.schema.layout.folder)
+    }
+
+    /// Whether `folder` has the name of the host's own, in a project or in the user's home.
+    pub(crate) fn is_own_folder(self, folder: &Path) -> bool {
+        let files = &self.table.files;
+        files.user_folder.iter().chain([&files.folder]).any(|own| !own.is_empty() && folder.ends_with(own))
+    }
+
+    /// The name of a file that states none, from its path below the host's folder.
+    pub(crate) fn name_at(self, relative: &Path) -> Option<String> {
+        let stem = self.schema.layout.stem_of(relative);
+        let parts: Vec<_> = stem.iter().map(OsStr::to_str).collect::<Option<_>>()?;
+        let last = (*parts.last()?).to_owned();
+        Some(self.schema.names.folder_separator.as_ref().map_or(last, |separator| parts.join(separator)))
     }
 
     /// Whether both hosts read the same agent folders.
@@ -99,12 +149,12 @@ impl<'h> Host<'h> {
 
     /// The field that is written for `role`.
     pub(crate) fn field(self, role: &Role) -> Option<&'h FieldRow> {
-        self.table.fields.iter().find(|row| row.role.as_ref() == Some(role) && !row.deprecated)
+        self.schema.fields.iter().find(|row| row.role.as_ref() == Some(role) && !row.deprecated)
     }
 
     /// The rows for a top-level key and for the keys below it.
     pub(crate) fn rows_under(self, key: &str) -> impl Iterator<Item = &'h FieldRow> {
-        self.table.fields.iter().filter(move |row| row.key.starts_with(key) && top_key(&row.key) == key)
+        self.schema.fields.iter().filter(move |row| row.key.starts_with(key) && top_key(&row.key) == key)
     }
 
     /// The roles that a top-level key plays. There are none if the host ignores it.
@@ -116,14 +166,36 @@ impl<'h> Host<'h> {
         self.roles_of(key).next().is_some()
     }
 
-    /// The tool with this name, alias or old name.
-    pub(crate) fn tool(self, spelling: &str) -> Option<&'h ToolRow> {
-        self.table.tools.get(*self.table.tool_index.get(spelling)?)
+    /// Whether `key` would have an effect, if the file were not in a plugin or an extension.
+    pub(crate) fn ignores_in_package(self, key: &str) -> bool {
+        self.schema.is_packaged && !self.obeys(key) && self.outside_package().obeys(key)
     }
 
-    /// The tools that a subagent can have.
+    /// What the host calls a package: a plugin or an extension.
+    pub(crate) fn package_noun(self) -> Level {
+        self.table.plugins.kind.unwrap_or(Level::Plugin)
+    }
+
+    /// The tool with this name, alias or old name.
+    pub(crate) fn tool(self, spelling: &str) -> Option<&'h ToolRow> {
+        self.tool_with_id(*self.table.tool_index.get(spelling)?)
+    }
+
+    pub(crate) fn tool_with_id(self, id: ToolId) -> Option<&'h ToolRow> {
+        self.table.tools.get(id.0)
+    }
+
+    /// Whether this kind of file can ever have the tool. Commands and skills run in the main session.
+    pub(crate) fn can_use(self, tool: &ToolRow) -> bool {
+        match tool.offered {
+            Offered::Always | Offered::Sometimes => true,
+            Offered::Never => self.schema.kind != FileKind::Agent,
+            Offered::Retired => false,
+        }
+    }
+
     pub(crate) fn usable_tools(self) -> impl Iterator<Item = &'h ToolRow> {
-        self.table.tools.iter().filter(|tool| tool.is_usable())
+        self.table.tools.iter().filter(move |tool| self.can_use(tool))
     }
 
     pub(crate) fn tool_for(self, ability: &str) -> Option<&'h ToolRow> {

@@ -1,77 +1,79 @@
-//! The shape of a file in `mappings/`. `docs/hosts.md` explains it to those who write one.
+//! What one host does with one kind of file.
 
 use std::collections::BTreeMap;
+use std::ffi::OsString;
+use std::path::{Path, PathBuf};
+use std::sync::OnceLock;
 
+use regex_lite::Regex;
 use serde::Deserialize;
 
-use super::Level;
-use crate::collections::{HashMap, IndexMap};
+use crate::collections::IndexMap;
+use crate::role::Role;
 
-/// One host's facts. Every part may be absent, so that a user's file can add to a built-in one.
-#[derive(Clone, Debug, Default, Deserialize)]
-#[serde(default, deny_unknown_fields)]
-pub(crate) struct Table {
-    pub id: String,
-    pub title: String,
-    pub fields: Vec<FieldRow>,
-    pub tools: Vec<ToolRow>,
-    pub modes: Vec<ModeRow>,
-    pub models: Vec<ModelRow>,
-    pub events: Vec<EventRow>,
-    pub handlers: Vec<HandlerRow>,
-    pub transports: Vec<TransportRow>,
-    pub files: Files,
-    pub syntax: Syntax,
-    pub names: Names,
-    pub tool_lists: ToolLists,
-    pub approval: Caveat,
-    pub model_ids: ModelIds,
-    pub prompt: Prompt,
-    pub hooks: Caveat,
-    pub servers: Servers,
-    pub plugins: Plugins,
-    /// The row of each spelling in `tools`.
-    #[serde(skip)]
-    pub tool_index: HashMap<String, usize>,
+/// A kind of Markdown file that hosts load.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, PartialOrd, Ord, Deserialize, strum::Display)]
+#[serde(rename_all = "kebab-case")]
+#[strum(serialize_all = "kebab-case")]
+pub(crate) enum FileKind {
+    #[default]
+    Agent,
+    Command,
+    Skill,
 }
 
-impl Table {
-    /// What each row and section rests on: a release, or a word such as "docs".
-    pub fn evidence(&self) -> impl Iterator<Item = &str> {
-        let rows = (self.fields.iter().map(|row| &row.seen))
-            .chain(self.tools.iter().map(|row| &row.seen))
-            .chain(self.modes.iter().map(|row| &row.seen))
-            .chain(self.models.iter().map(|row| &row.seen))
-            .chain(self.events.iter().map(|row| &row.seen))
-            .chain(self.handlers.iter().map(|row| &row.seen))
-            .chain(self.transports.iter().map(|row| &row.seen));
-        let sections =
-            [&self.files.seen, &self.syntax.seen, &self.names.seen, &self.tool_lists.seen, &self.approval.seen];
-        let more = [&self.model_ids.seen, &self.prompt.seen, &self.hooks.seen, &self.servers.seen, &self.plugins.seen];
-        rows.chain(sections).chain(more).flatten().map(String::as_str)
+/// A table has the agents' schema at its top, and the others under `[command]` and `[skill]`.
+#[derive(Clone, Debug, Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub(crate) struct Schema {
+    #[serde(skip)]
+    pub kind: FileKind,
+    /// Whether this is how the host reads the files of a plugin or an extension.
+    #[serde(skip)]
+    pub is_packaged: bool,
+    pub fields: Vec<FieldRow>,
+    pub layout: Layout,
+    pub syntax: Syntax,
+    pub names: Names,
+    pub prompt: Prompt,
+}
+
+impl Schema {
+    /// What each row and section rests on.
+    pub(super) fn evidence(&self) -> impl Iterator<Item = &Option<String>> {
+        let rows = self.fields.iter().map(|row| &row.seen).chain(self.prompt.forms.iter().map(|row| &row.seen));
+        rows.chain([&self.layout.seen, &self.syntax.seen, &self.names.seen, &self.prompt.seen])
     }
 }
 
-/// What a field is for. Each of the first eight has a module in `agent`; the rest are plain values.
-#[derive(Clone, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, Deserialize, strum::EnumString, strum::Display)]
-#[serde(from = "String")]
-#[strum(serialize_all = "kebab-case")]
-pub(crate) enum Role {
-    Name,
-    Description,
-    Tools,
-    DeniedTools,
-    Model,
-    Mode,
-    Servers,
-    Hooks,
-    #[strum(default)]
-    Plain(String),
+/// Where the files of one kind lie, below the host's folder.
+#[derive(Clone, Debug, Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub(crate) struct Layout {
+    pub folder: String,
+    pub suffix: String,
+    pub subfolders: bool,
+    /// If present, each item is a folder with a file of this name in it.
+    pub main_file: Option<String>,
+    pub seen: Option<String>,
 }
 
-impl From<String> for Role {
-    fn from(name: String) -> Self {
-        name.parse().unwrap_or(Self::Plain(name))
+impl Layout {
+    /// The path of the item that is called `stem`, which may have folders in it.
+    pub fn path_of(&self, stem: impl AsRef<Path>) -> PathBuf {
+        match &self.main_file {
+            Some(file) => stem.as_ref().join(file),
+            None => OsString::from_iter([stem.as_ref().as_os_str(), self.suffix.as_ref()]).into(),
+        }
+    }
+
+    /// The reverse of [`Self::path_of`]. A file with another suffix loses its extension.
+    pub fn stem_of(&self, relative: &Path) -> PathBuf {
+        if self.main_file.is_some() {
+            return relative.parent().unwrap_or(relative).to_owned();
+        }
+        let stem = relative.to_str().and_then(|path| path.strip_suffix(&self.suffix));
+        stem.map_or_else(|| relative.with_extension(""), PathBuf::from)
     }
 }
 
@@ -83,6 +85,8 @@ pub(crate) struct FieldRow {
     pub role: Option<Role>,
     pub meant: Option<String>,
     pub deprecated: bool,
+    /// A name or a description that the file may lack.
+    pub optional: bool,
     pub invalid: Invalid,
     pub r#type: Type,
     pub values: Vec<String>,
@@ -90,6 +94,8 @@ pub(crate) struct FieldRow {
     pub old_values: BTreeMap<String, String>,
     pub unset_values: Vec<String>,
     pub any_case: bool,
+    /// If there are any, a flag is on with one of these, in any letter case, and off with all else.
+    pub true_words: Vec<String>,
     pub quoted: Option<Quoted>,
     pub at_least: u64,
     /// The keys that a map must hold, each with its valid values if there is a list of them.
@@ -97,6 +103,13 @@ pub(crate) struct FieldRow {
     pub excludes: Vec<Role>,
     pub grants: Vec<String>,
     pub seen: Option<String>,
+}
+
+impl FieldRow {
+    /// Whether the host skips a file that lacks the field.
+    pub fn is_required(&self) -> bool {
+        matches!(self.role, Some(Role::Name | Role::Description)) && !self.optional
+    }
 }
 
 /// What a host does about an invalid value.
@@ -114,12 +127,16 @@ pub(crate) enum Type {
     #[default]
     Any,
     Text,
+    /// A text, which people also write between brackets without meaning a list.
+    Hint,
     Count,
     Number,
     Flag,
     Choice,
     ChoiceOrNumber,
     List,
+    /// A list of globs, which may hold spaces.
+    Globs,
     Map,
 }
 
@@ -133,132 +150,6 @@ pub(crate) enum Quoted {
 
 #[derive(Clone, Debug, Default, Deserialize)]
 #[serde(default, deny_unknown_fields)]
-pub(crate) struct ToolRow {
-    pub name: String,
-    pub ability: Option<String>,
-    /// Further abilities that the tool gives in full.
-    pub includes: Vec<String>,
-    /// An ability of which the tool gives a part, so that it is denied along with it.
-    pub part_of: Option<String>,
-    pub denied_with: Option<String>,
-    pub aliases: Vec<String>,
-    pub old_names: Vec<String>,
-    pub hook_names: Vec<String>,
-    pub offered: Offered,
-    pub meant: Option<String>,
-    pub safe: bool,
-    pub seen: Option<String>,
-}
-
-impl ToolRow {
-    pub fn spellings(&self) -> impl Iterator<Item = &String> {
-        [&self.name].into_iter().chain(&self.aliases).chain(&self.old_names)
-    }
-
-    pub fn abilities(&self) -> impl Iterator<Item = &str> {
-        self.ability.iter().chain(&self.includes).map(String::as_str)
-    }
-
-    /// Whether a subagent can ever have the tool.
-    pub fn is_usable(&self) -> bool {
-        matches!(self.offered, Offered::Always | Offered::Sometimes)
-    }
-}
-
-#[derive(Clone, Copy, Debug, Default, PartialEq, Deserialize, strum::Display)]
-#[serde(rename_all = "kebab-case")]
-#[strum(serialize_all = "kebab-case")]
-pub(crate) enum Offered {
-    #[default]
-    Always,
-    Sometimes,
-    Never,
-    Retired,
-}
-
-#[derive(Clone, Debug, Deserialize)]
-#[serde(deny_unknown_fields)]
-pub(crate) struct ModeRow {
-    pub name: String,
-    pub means: String,
-    pub seen: Option<String>,
-}
-
-#[derive(Clone, Debug, Deserialize)]
-#[serde(deny_unknown_fields)]
-pub(crate) struct ModelRow {
-    pub name: String,
-    pub means: Option<Tier>,
-    pub family: Option<String>,
-    pub seen: Option<String>,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Deserialize)]
-#[serde(rename_all = "kebab-case")]
-pub(crate) enum Tier {
-    Inherit,
-    Fast,
-}
-
-#[derive(Clone, Debug, Default, Deserialize)]
-#[serde(default, deny_unknown_fields)]
-pub(crate) struct EventRow {
-    pub name: String,
-    pub matches_tools: bool,
-    pub blocks: bool,
-    pub in_agent: Option<String>,
-    pub seen: Option<String>,
-}
-
-impl EventRow {
-    /// The event that fires when an agent's own hooks name this one.
-    pub fn name_in_agent(&self) -> Option<&str> {
-        Some(self.in_agent.as_deref().unwrap_or(&self.name)).filter(|&name| name != "never")
-    }
-}
-
-#[derive(Clone, Debug, Default, Deserialize)]
-#[serde(default, deny_unknown_fields)]
-pub(crate) struct HandlerRow {
-    pub name: String,
-    pub needs: Vec<String>,
-    pub takes: Vec<String>,
-    pub milliseconds_from: Option<f64>,
-    /// Its exit code blocks a call only if it also writes to standard error.
-    pub blocks_only_with_message: bool,
-    pub seen: Option<String>,
-}
-
-#[derive(Clone, Debug, Default, Deserialize)]
-#[serde(default, deny_unknown_fields)]
-pub(crate) struct TransportRow {
-    pub name: String,
-    pub key: String,
-    pub r#type: Option<String>,
-    pub takes: Vec<String>,
-    pub seen: Option<String>,
-}
-
-#[derive(Clone, Debug, Default, Deserialize)]
-#[serde(default, deny_unknown_fields)]
-pub(crate) struct Files {
-    pub folder: String,
-    pub folder_variable: Option<String>,
-    /// The folder is another host's.
-    pub guest: bool,
-    pub subfolders: bool,
-    pub parent_projects: bool,
-    /// Of two files with one name, the first in the order of their paths is loaded.
-    pub first_wins: bool,
-    pub max_bytes: Option<usize>,
-    pub levels: Vec<Level>,
-    pub managed: BTreeMap<String, String>,
-    pub built_in: Vec<String>,
-    pub seen: Option<String>,
-}
-
-#[derive(Clone, Debug, Default, Deserialize)]
-#[serde(default, deny_unknown_fields)]
 pub(crate) struct Syntax {
     pub fences: FenceRule,
     pub invalid_yaml: Repair,
@@ -268,9 +159,10 @@ pub(crate) struct Syntax {
     pub scalars_as_text: bool,
     pub unknown_keys: UnknownKeys,
     pub lists: ListStyle,
-    /// A frontmatter that cannot be read counts as empty. Only a plugin's loader is like that.
-    #[serde(skip)]
-    pub never_skips: bool,
+    /// A file needs no frontmatter, and one that cannot be read counts as empty.
+    pub optional_frontmatter: bool,
+    /// A field that does not carry over stays in the file, where the host ignores it.
+    pub keeps_lost_fields: bool,
     pub seen: Option<String>,
 }
 
@@ -322,58 +214,9 @@ pub(crate) struct Names {
     pub reserved: Vec<String>,
     pub never_run: Vec<String>,
     pub any_case: bool,
-    pub seen: Option<String>,
-}
-
-#[derive(Clone, Debug, Default, Deserialize)]
-#[serde(default, deny_unknown_fields)]
-pub(crate) struct ToolLists {
-    pub split_on_spaces: bool,
-    pub scopes: bool,
-    pub empty: EmptyList,
-    pub needs_one_tool: bool,
-    pub blank_entry_skips: bool,
-    pub confirms: bool,
-    pub allow_patterns: Vec<Pattern>,
-    pub deny_patterns: Vec<Pattern>,
-    pub seen: Option<String>,
-}
-
-/// The tools that an empty allow list gives.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Deserialize)]
-#[serde(rename_all = "kebab-case")]
-pub(crate) enum EmptyList {
-    None,
-    All,
-    /// Read as none, and never written.
-    #[default]
-    Unknown,
-}
-
-/// A way to name several MCP tools at once.
-#[derive(Clone, Copy, Debug, PartialEq, Deserialize)]
-#[serde(rename_all = "kebab-case")]
-pub(crate) enum Pattern {
-    Server,
-    AllServers,
-    Prefix,
-}
-
-#[derive(Clone, Debug, Default, Deserialize)]
-#[serde(default, deny_unknown_fields)]
-pub(crate) struct Caveat {
-    pub caveat: Option<String>,
-    pub seen: Option<String>,
-}
-
-#[derive(Clone, Debug, Default, Deserialize)]
-#[serde(default, deny_unknown_fields)]
-pub(crate) struct ModelIds {
-    pub any_case: bool,
-    pub prefixes: Vec<String>,
-    pub providers: Vec<String>,
-    pub foreign: Vec<String>,
-    pub swap_family: bool,
+    pub only_lower_case: bool,
+    /// If present, a name that comes from a path has the subfolders in it, with this between them.
+    pub folder_separator: Option<String>,
     pub seen: Option<String>,
 }
 
@@ -383,36 +226,52 @@ pub(crate) struct Prompt {
     pub min_length: usize,
     /// If present, the prompt is a template, and any other `${word}` fails.
     pub variables: Option<Vec<String>>,
+    pub forms: Vec<FormRow>,
+    /// The host puts quotes around the arguments where they stand in a shell command.
+    pub quotes_arguments: bool,
+    /// Its first line is the description of a file that has none.
+    pub describes: bool,
     pub seen: Option<String>,
 }
 
-#[derive(Clone, Debug, Default, Deserialize)]
-#[serde(default, deny_unknown_fields)]
-pub(crate) struct Servers {
-    pub shape: Shape,
-    pub bypass_allow_list: bool,
-    pub expand_variables: bool,
-    /// Keys of a server that hold some of its tools back.
-    pub filters: Vec<String>,
-    /// If present, the names of MCP tools have `_` for all but letters, digits and these.
-    pub name_punctuation: Option<String>,
+/// A piece of a prompt that the host replaces before the model sees it.
+#[derive(Clone, Debug, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub(crate) struct FormRow {
+    pub means: Meaning,
+    /// A group `text` takes the command or the path, and a group `lead` what has to stand before the form.
+    pub pattern: String,
+    /// The pattern is only the opening, and the text runs on to the brace that pairs with it.
+    #[serde(default)]
+    pub to_closing_brace: bool,
+    #[serde(default)]
+    pub outside_fences: bool,
+    /// How it is written, with `TEXT` for its text.
+    pub spelling: Option<String>,
+    /// A part of the form, and what makes it plain text in that part's place.
+    pub defused: Option<(String, String)>,
     pub seen: Option<String>,
+    #[serde(skip)]
+    compiled: OnceLock<Option<Regex>>,
 }
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Deserialize)]
+impl FormRow {
+    /// None if the pattern is not valid. Most runs need no form, so it is compiled on first use.
+    pub fn regex(&self) -> Option<&Regex> {
+        self.compiled.get_or_init(|| Regex::new(&self.pattern).ok()).as_ref()
+    }
+}
+
+/// What takes a form's place.
+#[derive(Clone, Copy, Debug, PartialEq, Deserialize)]
 #[serde(rename_all = "kebab-case")]
-pub(crate) enum Shape {
-    #[default]
-    Map,
-    /// Of names of configured servers, and maps with one key.
-    List,
-}
-
-#[derive(Clone, Debug, Default, Deserialize)]
-#[serde(default, deny_unknown_fields)]
-pub(crate) struct Plugins {
-    pub kind: Option<Level>,
-    pub ignored_fields: Vec<String>,
-    pub description_keys: Vec<String>,
-    pub seen: Option<String>,
+pub(crate) enum Meaning {
+    Arguments,
+    OneArgument,
+    /// The content of the file that the arguments name.
+    ArgumentFile,
+    /// The output of a shell command.
+    Shell,
+    /// The content of a file.
+    File,
 }

@@ -1,13 +1,15 @@
 //! What a table must satisfy beyond its shape: every name in it refers to something.
 
-use super::Hosts;
-use super::schema::{FieldRow, Offered, Role, Table, ToolRow, Type};
+use super::schema::{FieldRow, Schema, Type};
+use super::table::{Offered, Table, ToolRow};
+use super::vocabulary::Vocabulary;
 use crate::diagnostic::ticked;
+use crate::role::Role;
 
 type Validity = Result<(), &'static str>;
 
-/// The first fault of `table`, which is one of `hosts`.
-pub(super) fn validate(hosts: &Hosts, table: &Table) -> Result<(), String> {
+/// The first fault of `table`, which is one of `tables`.
+pub(super) fn validate(vocabulary: &Vocabulary, tables: &[Table], table: &Table) -> Result<(), String> {
     heading(table)?;
     for role in [Role::Name, Role::Description] {
         if !table.fields.iter().any(|row| row.role.as_ref() == Some(&role)) {
@@ -17,14 +19,16 @@ pub(super) fn validate(hosts: &Hosts, table: &Table) -> Result<(), String> {
     let in_row = |list: &str, row: &str, validity: Validity| {
         validity.map_err(|problem| format!("{list}, row {}: {problem}", ticked(row)))
     };
-    for row in &table.fields {
-        in_row("fields", &row.key, field(hosts, table, row))?;
+    for schema in table.schemas.iter().filter(|schema| !schema.is_packaged) {
+        for row in &schema.fields {
+            in_row("fields", &row.key, field(vocabulary, table, schema, row))?;
+        }
     }
     for row in &table.tools {
-        in_row("tools", &row.name, tool(hosts, table, row))?;
+        in_row("tools", &row.name, tool(vocabulary, tables, table, row))?;
     }
     for row in &table.modes {
-        let is_shared = hosts.vocabulary.modes.iter().any(|mode| mode.name == row.means);
+        let is_shared = vocabulary.modes.iter().any(|mode| mode.name == row.means);
         in_row("modes", &row.name, require(is_shared, "`means` is not in vocabulary.toml"))?;
     }
     for row in &table.events {
@@ -32,6 +36,13 @@ pub(super) fn validate(hosts: &Hosts, table: &Table) -> Result<(), String> {
         in_row("events", &row.name, require(row.name_in_agent().is_none_or(is_event), "`in_agent` names no event"))?;
     }
     Ok(())
+}
+
+/// The first form of `table` whose pattern is not valid. Compiling them is too slow for every start.
+pub(super) fn validate_forms(table: &Table) -> Result<(), String> {
+    let mut forms = table.schemas.iter().flat_map(|schema| &schema.prompt.forms);
+    let invalid = forms.find(|row| row.regex().is_none());
+    invalid.map_or(Ok(()), |row| Err(format!("forms: {} is not a regular expression", ticked(&row.pattern))))
 }
 
 fn require(holds: bool, problem: &'static str) -> Validity {
@@ -42,14 +53,15 @@ fn heading(table: &Table) -> Validity {
     // The id stands in records, between spaces.
     let is_word = table.id.chars().all(|character| character.is_ascii_alphanumeric() || "-_".contains(character));
     require(is_word && !table.id.contains("--"), "`id` may hold only letters, digits, `_` and single hyphens")?;
+    require(!table.mcp_names.separator.is_empty(), "mcp_names: `separator` is empty")?;
+    require(!table.files.suffix.is_empty(), "files: `suffix` is empty")?;
     require(!table.title.is_empty(), "`title` is missing")
 }
 
-fn field(hosts: &Hosts, table: &Table, row: &FieldRow) -> Validity {
-    let is_shared = |role: &Role| {
-        !matches!(role, Role::Plain(_)) || hosts.vocabulary.roles.iter().any(|shared| shared.name == *role)
-    };
-    let is_field = |key: &String| table.fields.iter().any(|other| other.key == *key);
+fn field(vocabulary: &Vocabulary, table: &Table, schema: &Schema, row: &FieldRow) -> Validity {
+    let is_shared =
+        |role: &Role| !matches!(role, Role::Plain(_)) || vocabulary.roles.iter().any(|shared| shared.name == *role);
+    let is_field = |key: &String| schema.fields.iter().any(|other| other.key == *key);
     let is_choice = matches!(row.r#type, Type::Choice | Type::ChoiceOrNumber);
     let is_key = !row.key.is_empty() && row.key.matches('.').count() < 2;
     require(is_key, "`key` must be a key, or a key and one below it")?;
@@ -59,11 +71,10 @@ fn field(hosts: &Hosts, table: &Table, row: &FieldRow) -> Validity {
     require(row.grants.iter().all(|name| table.tool_index.contains_key(name)), "`grants` names no tool")
 }
 
-fn tool(hosts: &Hosts, table: &Table, row: &ToolRow) -> Validity {
+fn tool(vocabulary: &Vocabulary, tables: &[Table], table: &Table, row: &ToolRow) -> Validity {
     let is_shared = |ability: &str| {
         let gives = |table: &&Table| table.tools.iter().any(|tool| tool.abilities().any(|given| given == ability));
-        hosts.vocabulary.abilities.iter().any(|shared| shared == ability)
-            || hosts.tables.iter().filter(gives).count() > 1
+        vocabulary.abilities.iter().any(|shared| shared == ability) || tables.iter().filter(gives).count() > 1
     };
     let is_tool = |name: &String| table.tool_index.contains_key(name);
     require(!row.name.is_empty(), "`name` is missing")?;

@@ -2,12 +2,14 @@
 
 use serde::Deserialize;
 
-use super::Role;
+use crate::role::Role;
 
 /// The words that the tables share.
 #[derive(Clone, Debug, Default, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub(crate) struct Vocabulary {
+    /// The ids of the hosts whose words people mix up.
+    pub familiar_hosts: Vec<String>,
     pub abilities: Vec<String>,
     pub modes: Vec<SharedMode>,
     pub roles: Vec<SharedRole>,
@@ -18,6 +20,8 @@ pub(crate) struct Vocabulary {
 pub(crate) struct SharedMode {
     pub name: String,
     pub r#else: Option<String>,
+    /// A mode that lets exactly as much run without a question.
+    pub level_with: Option<String>,
 }
 
 #[derive(Clone, Debug, Deserialize)]

@@ -3,11 +3,17 @@
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 
-use crate::agent::{Reading, name};
+use super::allocator::Allocator;
 use crate::collections::HashMap;
 use crate::convert::{Draft, Route};
-use crate::files::{self, Found, Walk};
+use crate::files::{
+    Found, Walk, {self},
+};
+use crate::host::schema::Layout;
 use crate::host::{Host, Level};
+use crate::item::name;
+use crate::parallel;
+use crate::read::Reading;
 use crate::record::{Origin, Recorded, Sum};
 
 pub(crate) struct Folder<'h> {
@@ -17,12 +23,9 @@ pub(crate) struct Folder<'h> {
     host: Host<'h>,
     /// Whether there was anything to find here when the run began.
     pub(super) existed: bool,
-    /// In lower case, since some file systems ignore case.
-    claimed: HashMap<String, Claim>,
-    /// The source's name for each name that is given out, by [`name::identity`].
-    names: HashMap<String, String>,
-    /// The last number that was added to each path or name, so that many clashes stay cheap.
-    numbers: HashMap<String, usize>,
+    paths: Allocator<Claim>,
+    /// With the name that each owner had in its source.
+    names: Allocator<String>,
     /// Read only when a result is not found at once.
     residents: Option<Residents>,
 }
@@ -50,6 +53,10 @@ struct Residents {
 }
 
 impl Residents {
+    fn named(&self, identity: &str) -> impl Iterator<Item = &Resident> {
+        self.by_name.get(identity).into_iter().flatten().map(|&index| &self.all[index])
+    }
+
     fn at(&self, relative: &Path) -> Option<&Resident> {
         self.by_path.get(&folded(relative)).map(|&index| &self.all[index])
     }
@@ -67,28 +74,30 @@ impl<'h> Folder<'h> {
             level,
             host,
             existed,
-            claimed: HashMap::default(),
-            names: HashMap::default(),
-            numbers: HashMap::default(),
+            // Some file systems ignore case.
+            paths: Allocator::new(true),
+            names: Allocator::new(host.schema.names.any_case),
             residents: None,
         }
     }
 
     pub(super) fn is_claimed(&self, relative: &Path) -> bool {
-        self.claimed.contains_key(&folded(relative))
+        self.paths.owner(relative).is_some()
     }
 
     /// The round in which another conversion of the same original claimed the path, if one did.
-    pub(super) fn round_of_twin(&self, relative: &Path, draft: &Draft) -> Option<usize> {
-        let is_twin = |claim: &&Claim| {
+    pub(super) fn round_of_sibling(&self, relative: &Path, draft: &Draft) -> Option<usize> {
+        let has_same_origin = |claim: &&Claim| {
             claim.name == draft.name && (claim.sum == draft.origin.sum || draft.origin.place.level.is_some())
         };
-        self.claimed.get(&folded(relative)).filter(is_twin).map(|claim| claim.round)
+        self.paths.owner(relative).filter(has_same_origin).map(|claim| claim.round)
     }
 
     pub(super) fn claim(&mut self, relative: &Path, draft: &Draft, round: usize) {
-        self.claimed.insert(folded(relative), Claim { name: draft.name.clone(), sum: draft.origin.sum, round });
-        self.names.entry(name::identity(self.host, &draft.name)).or_insert_with(|| draft.source_name().to_owned());
+        self.paths.give(relative, Claim { name: draft.name.clone(), sum: draft.origin.sum, round });
+        if self.names.owner(&draft.name).is_none() {
+            self.names.give(&draft.name, draft.source_name().to_owned());
+        }
     }
 
     /// The files that no result of this run has claimed.
@@ -101,17 +110,18 @@ impl<'h> Folder<'h> {
         }
         let read = |Found { path, relative }| {
             let text = files::read(&path).unwrap_or_default();
-            let name =
-                Reading::new(self.host, &text).ok().and_then(|reading| Some(reading.actual()?.name()?.to_owned()));
+            let name = Reading::new(self.host, &text).ok().and_then(|reading| {
+                reading.actual()?.name().map(str::to_owned).or_else(|| self.host.name_at(&relative))
+            });
             Resident {
                 relative,
                 name,
                 origin: Recorded::find(&text).ok().flatten().map(|recorded| recorded.record.origin),
             }
         };
-        let mut found = Walk::of(&self.root, self.host.table.files.subfolders).files;
+        let mut found = Walk::of(&self.root, &self.host.schema.layout.suffix, self.host.schema.layout.subfolders).files;
         found.retain(|found| !self.is_claimed(&found.relative));
-        super::map(found, read)
+        parallel::map(found, read)
     }
 
     fn read_residents(&mut self) {
@@ -160,15 +170,13 @@ impl<'h> Folder<'h> {
         if !self.is_claimed(preferred) && !residents.at(preferred).is_some_and(is_anothers) {
             return preferred.to_owned();
         }
-        let base = if self.host.table.files.subfolders { own.to_owned() } else { flattened(own) };
-        let number = self.numbers.entry(folded(&base)).or_default();
-        loop {
-            *number += 1;
-            let path = numbered(&base, *number);
-            if !self.claimed.contains_key(&folded(&path)) && residents.at(&path).is_none() {
-                return path;
-            }
-        }
+        let base = if self.host.schema.layout.subfolders { own.to_owned() } else { flattened(own) };
+        let layout = &self.host.schema.layout;
+        self.paths.first_free(
+            [base.clone()],
+            |number| numbered(layout, &base, number),
+            |path| residents.at(path).is_none(),
+        )
     }
 
     /// Whether an agent that had another name has the name of `draft`, which lies at `relative`.
@@ -177,37 +185,23 @@ impl<'h> Folder<'h> {
         let is_other = |resident: &Resident| {
             resident.relative != relative && (draft.old_name.is_some() || resident.name.as_ref() != Some(&draft.name))
         };
-        self.names
-            .get(&identity)
-            .map_or_else(|| self.residents_named(&identity).any(is_other), |owner| owner != draft.source_name())
-    }
-
-    fn residents_named(&self, identity: &str) -> impl Iterator<Item = &Resident> {
-        self.residents.iter().flat_map(move |residents| {
-            residents.by_name.get(identity).into_iter().flatten().map(|&index| &residents.all[index])
-        })
+        self.names.owner(&draft.name).map_or_else(
+            || self.residents.iter().flat_map(|it| it.named(&identity)).any(is_other),
+            |owner| owner != draft.source_name(),
+        )
     }
 
     /// `name` with a number that makes it no other agent's than the one at `relative`.
     pub(super) fn free_name(&mut self, name: &str, relative: &Path) -> String {
-        let with_number = |number: usize| name::with_suffix(self.host, name, &format!("-{number}"));
-        let is_free = |name: &String| {
-            let identity = name::identity(self.host, name);
-            !self.names.contains_key(&identity)
-                && self.residents_named(&identity).all(|resident| resident.relative == relative)
-        };
+        let host = self.host;
+        let with_number = |number: usize| name::with_suffix(host, name, &format!("-{number}"));
         // People call an agent by its name, so it keeps the number that it has.
-        if let Some(name) = self.number_in_name_at(relative).map(with_number).filter(is_free) {
-            return name;
-        }
-        let key = name::identity(self.host, name);
-        let mut number = self.numbers.get(&key).map_or(2, |last| last + 1);
-        while !is_free(&with_number(number)) {
-            number += 1;
-        }
-        let name = with_number(number);
-        self.numbers.insert(key, number);
-        name
+        let present = self.number_in_name_at(relative).map(with_number);
+        let is_nobody_elses = |name: &String| {
+            let identity = name::identity(host, name);
+            self.residents.iter().all(|it| it.named(&identity).all(|resident| resident.relative == relative))
+        };
+        self.names.first_free(present, with_number, is_nobody_elses)
     }
 
     fn number_in_name_at(&self, relative: &Path) -> Option<usize> {
@@ -230,7 +224,6 @@ pub(super) fn flattened(relative: &Path) -> PathBuf {
 }
 
 /// `a_2.md` sorts after `a.md`, which `a-2.md` does not, and a host may load only the first of one name.
-fn numbered(path: &Path, number: usize) -> PathBuf {
-    let suffix = if number == 1 { ".md".to_owned() } else { format!("_{number}.md") };
-    path.with_file_name(OsString::from_iter([path.file_stem().unwrap_or_default(), suffix.as_ref()]))
+fn numbered(layout: &Layout, path: &Path, number: usize) -> PathBuf {
+    layout.path_of(OsString::from_iter([layout.stem_of(path).as_os_str(), format!("_{number}").as_ref()]))
 }

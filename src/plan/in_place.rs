@@ -1,11 +1,15 @@
 //! Rewriting a file where it lies.
 
-use super::write::{self, Staged, unwritable};
-use super::{Converted, Input, Outcome, Policy, Status};
-use crate::agent::{Grants, Reading};
+use super::input::{Converted, Input};
+use super::outcome::{Outcome, Status};
+use super::policy::Policy;
 use crate::convert::{Converter, Route};
-use crate::diagnostic::{Code, Diagnostic, Severity, listed, ticked};
-use crate::host::{Host, Role};
+use crate::diagnostic::{Code, Diagnostic, listed, ticked};
+use crate::files::write;
+use crate::files::write::{Staged, unwritable};
+use crate::host::Host;
+use crate::item::{Grants, Selector};
+use crate::read::Reading;
 
 pub(crate) fn convert(converter: &Converter, policy: &Policy, input: &Input) -> Outcome {
     let Converted { source, draft, mut outcome } = match input.convert(converter, policy, None) {
@@ -16,10 +20,8 @@ pub(crate) fn convert(converter: &Converter, policy: &Policy, input: &Input) -> 
     let reader =
         input.host.or_else(|| to.others().find(|other| other.shares_folder_with(to) && !other.table.files.guest));
     if let Some(reader) = reader.filter(|&reader| reader != to && draft.route == Route::Forward) {
-        let changes = what_changes(reader, &source, &draft.text).into_iter();
-        outcome.diagnostics.extend(
-            changes.map(|change| if converter.allow_widening { change.at_most(Severity::Warning) } else { change }),
-        );
+        outcome.diagnostics.extend(what_changes(reader, &source, &draft.text));
+        converter.weigh_widening(&mut outcome.diagnostics);
         if !policy.admits(&mut outcome.diagnostics) {
             return Outcome { status: Status::Failed, ..outcome };
         }
@@ -51,22 +53,17 @@ fn what_changes(reader: Host, old: &str, new: &str) -> Vec<Diagnostic> {
     let Some(before) = actual(old) else { return Vec::new() };
     let Some(after) = actual(new) else { return vec![report(Code::SharedFolder, "will now skip the file".to_owned())] };
     let (had, has) = (Grants::of(reader, &before), Grants::of(reader, &after));
-    let tools = had.tools.iter().filter(|name| !has.has(name) && (had.is_certain(name) || before.allowed().is_some()));
-    let roles = before
-        .values
-        .keys()
-        .filter(|role| !matches!(role, Role::Tools | Role::DeniedTools) && before.get(role) != after.get(role));
+    let was_plain = |tool: &Selector| tool.is_always_offered(reader) || before.tools.allowed.is_some();
+    let tools = had.tools.iter().filter(|tool| !has.has(tool) && was_plain(tool));
+    let roles = before.values.keys().filter(|role| !before.agrees_on(role, &after));
     let keys = roles.filter_map(|role| Some(format!("the old {}", ticked(&reader.field(role)?.key))));
-    let lost: Vec<_> = keys.chain(tools.map(ticked)).collect();
+    let lost: Vec<_> = keys.chain(tools.map(|tool| ticked(tool.spelled(reader)))).collect();
     let abilities = had.abilities();
-    let is_new = |name: &&&str| {
-        !had.has(name)
-            && reader
-                .tool(name)
-                .and_then(|tool| tool.ability.as_deref())
-                .is_none_or(|ability| !abilities.contains(ability))
+    let is_new = |tool: &&Selector| {
+        let ability = tool.tool(reader).and_then(|row| row.ability.as_deref());
+        !had.has(tool) && ability.is_none_or(|ability| !abilities.contains(ability))
     };
-    let gained: Vec<_> = has.tools.iter().filter(is_new).map(ticked).collect();
+    let gained: Vec<_> = has.tools.iter().filter(is_new).map(|tool| ticked(tool.spelled(reader))).collect();
     let changes = [(Code::SharedFolder, "loses", lost), (Code::Widened, "would gain", gained)];
     changes
         .into_iter()

@@ -3,14 +3,14 @@
 use std::path::Path;
 
 use super::folder::{Folder, Resident};
-use super::{Outcome, Status};
+use super::outcome::{Outcome, Status};
 use crate::collections::HashSet;
 use crate::diagnostic::{Code, Diagnostic};
+use crate::discover::precedence::duplicates;
 use crate::host::{Host, Level};
-use crate::registry::duplicates;
 
 /// The host and levels of which a batch's inputs are all the agents, so that a result without one is an orphan.
-pub(crate) struct Complete<'h> {
+pub(crate) struct Coverage<'h> {
     pub host: Host<'h>,
     pub levels: Vec<Option<Level>>,
 }
@@ -27,7 +27,7 @@ pub(super) fn warn_of_duplicates(host: Host, folder: &Folder, residents: &[Resid
     }
 }
 
-impl Complete<'_> {
+impl Coverage<'_> {
     /// The outcome for a resident, if it was converted from a file that is not among the `sources`.
     pub(super) fn orphan(&self, folder: &Folder, resident: &Resident, sources: &HashSet<&Path>) -> Option<Outcome> {
         let origin = resident.origin.as_ref()?;

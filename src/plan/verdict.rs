@@ -1,12 +1,15 @@
 //! Whether a result may take the place of what is at its destination.
 
-use crate::agent::Reading;
 use crate::collections::IndexSet;
 use crate::convert::{Converter, Draft, Route, original_of, with_record};
 use crate::diagnostic::{listed, ticked};
 use crate::document::with_line_ends;
-use crate::host::{Host, Role};
-use crate::record::{self, Flag, Origin, Record, Recorded, Sum};
+use crate::host::Host;
+use crate::read::Reading;
+use crate::record::{
+    Flag, Origin, Record, Recorded, Sum, {self},
+};
+use crate::role::Role;
 
 const BOTH_EDITED: &str = "was edited, and so was this file";
 
@@ -16,13 +19,44 @@ pub(super) enum Verdict {
     Update,
     /// The destination is the result but for its formatting, and gets this text, which has a record.
     Adopt(String),
-    /// The destination was edited, and the source has nothing new.
-    Keep,
+    /// The destination was edited, and the source has nothing new. With what to do about that.
+    Keep(&'static str),
     /// With the reason, and what would be lost.
     Conflict(String),
 }
 
-pub(super) fn decide(converter: &Converter, source: &str, draft: &Draft, existing: Option<&str>) -> Verdict {
+const CARRY_BACK: &str = "convert it the other way to carry the edit over";
+
+impl Verdict {
+    /// The rule for a destination that came from this source, and is not what the source gives now.
+    fn by_edits(is_edited: bool, has_news: bool, advice: &'static str, conflict: impl FnOnce() -> Self) -> Self {
+        match (is_edited, has_news) {
+            (false, _) => Self::Update,
+            (true, false) => Self::Keep(advice),
+            (true, true) => conflict(),
+        }
+    }
+
+    /// For a file that a checksum file remembers as `last_written`.
+    pub fn by_checksums(new: Sum, present: Option<Sum>, last_written: Option<Sum>) -> Self {
+        let conflict = || {
+            Self::Conflict("was edited, and its source has another version; --force would replace the edit".to_owned())
+        };
+        match present {
+            None => Self::Create,
+            Some(present) if present == new => Self::Leave,
+            _ => Self::by_edits(
+                present != last_written,
+                Some(new) != last_written,
+                "its source has nothing new for it",
+                conflict,
+            ),
+        }
+    }
+}
+
+/// For a file that its record remembers.
+pub(super) fn by_record(converter: &Converter, source: &str, draft: &Draft, existing: Option<&str>) -> Verdict {
     let Some(existing) = existing else { return Verdict::Create };
     if existing == draft.text || with_line_ends(existing, "\n") == with_line_ends(&draft.text, "\n") {
         return Verdict::Leave;
@@ -33,7 +67,8 @@ pub(super) fn decide(converter: &Converter, source: &str, draft: &Draft, existin
         converter,
         draft,
         original: draft.original.as_deref().unwrap_or(source),
-        is_kin: both.is_some_and(|(ours, theirs)| are_kin(ours, theirs, draft.origin.place.level.is_some())),
+        is_same_agent: both
+            .is_some_and(|(ours, theirs)| can_be_same_agent(ours, theirs, draft.origin.place.level.is_some())),
         differences: both
             .map_or_else(|| vec!["all of its text".to_owned()], |(ours, theirs)| differences(ours, theirs)),
     };
@@ -50,7 +85,7 @@ struct Comparison<'c> {
     draft: &'c Draft,
     /// The result in the words of its origin.
     original: &'c str,
-    is_kin: bool,
+    is_same_agent: bool,
     differences: Vec<String>,
 }
 
@@ -61,7 +96,8 @@ impl Comparison<'_> {
         if Sum::of(existing) == draft.origin.sum {
             return Verdict::Update;
         }
-        if let Some(recorded) = recorded.filter(|recorded| self.is_kin && recorded.record.origin.host == to.id()) {
+        if let Some(recorded) = recorded.filter(|recorded| self.is_same_agent && recorded.record.origin.host == to.id())
+        {
             return match to.hosts.get(&recorded.record.host) {
                 _ if recorded.record.origin.sum == draft.origin.sum && !draft.is_ahead && !recorded.is_ahead() => {
                     Verdict::Leave
@@ -70,11 +106,10 @@ impl Comparison<'_> {
                 None => self.conflict("is now a file for another host"),
             };
         }
-        match (self.is_kin, draft.is_ahead) {
-            (true, false) => Verdict::Keep,
-            (true, true) => self.conflict(BOTH_EDITED),
-            (false, _) => self.conflict("is another agent"),
+        if !self.is_same_agent {
+            return self.conflict("is another agent");
         }
+        Verdict::by_edits(true, draft.is_ahead, CARRY_BACK, || self.conflict(BOTH_EDITED))
     }
 
     /// The destination is an earlier result, of this source or another.
@@ -82,7 +117,7 @@ impl Comparison<'_> {
         let (to, draft, record) = (self.converter.to, self.draft, &recorded.record);
         let (is_same_source, is_same_place) =
             (record.origin.sum == draft.origin.sum, record.origin.is_at(&draft.origin));
-        if record.host != to.id() || !(is_same_source || (self.is_kin && is_same_place)) {
+        if record.host != to.id() || !(is_same_source || (self.is_same_agent && is_same_place)) {
             return self.conflict("was converted from another file");
         }
         let has_own_edits = recorded.is_edited() || (record.has(Flag::Ahead) && !draft.is_ahead);
@@ -90,14 +125,11 @@ impl Comparison<'_> {
         // Its edits may have reached the source some other way, such as through a pipe.
         let is_carried_over =
             has_own_edits && original_of(recorded, to).is_some_and(|edited| Sum::of(&edited) == Sum::of(self.original));
-        match (has_own_edits, has_news) {
-            (false, false) if self.differences.is_empty() && self.converter.record && is_same_place => Verdict::Leave,
-            (false, _) => Verdict::Update,
-            (true, false) if is_carried_over => Verdict::Leave,
-            (true, true) if is_carried_over => Verdict::Update,
-            (true, false) => Verdict::Keep,
-            (true, true) => self.conflict(BOTH_EDITED),
+        let is_alike = !has_own_edits && self.differences.is_empty() && self.converter.record && is_same_place;
+        if !has_news && (is_alike || is_carried_over) {
+            return Verdict::Leave;
         }
+        Verdict::by_edits(has_own_edits && !is_carried_over, has_news, CARRY_BACK, || self.conflict(BOTH_EDITED))
     }
 
     /// The destination is someone's own file, or a result that lost its record.
@@ -113,7 +145,7 @@ impl Comparison<'_> {
 
     fn adopted(&self, existing: &Reading) -> Option<String> {
         let origin = &self.draft.origin;
-        let original = Reading::new(existing.host.hosts.get(&origin.host)?, self.original).ok()?;
+        let original = Reading::new(existing.host.peer(&origin.host)?, self.original).ok()?;
         with_record(origin, &original, existing, self.draft.is_ahead).ok()
     }
 
@@ -132,7 +164,7 @@ impl Comparison<'_> {
 /// The source with a record that counts its edits as carried over to `draft`, its new origin.
 pub(super) fn renewed(home: Host, source: &str, draft: &Draft) -> Option<String> {
     let recorded = Recorded::find(source).ok()??;
-    let current = home.hosts.get(&recorded.record.host)?;
+    let current = home.peer(&recorded.record.host)?;
     let (original, file) = (Reading::new(home, &draft.text).ok()?, Reading::new(current, &recorded.bare).ok()?);
     let origin = Origin { sum: Sum::of(&draft.text), ..draft.origin.clone() };
     let text = Record::between(origin, &original, &file).added_to(&file.document);
@@ -144,8 +176,8 @@ fn prompt(reading: &Reading) -> Sum {
 }
 
 /// Whether one file can be an edit of the other. A path in a host's own folder says more than any other.
-fn are_kin(one: &Reading, other: &Reading, is_in_own_folder: bool) -> bool {
-    let share = |role| one.agent.get(role) == other.agent.get(role);
+fn can_be_same_agent(one: &Reading, other: &Reading, is_in_own_folder: bool) -> bool {
+    let share = |role| one.item.get(role) == other.item.get(role);
     share(&Role::Name) || prompt(one) == prompt(other) || (is_in_own_folder && share(&Role::Description))
 }
 
@@ -156,7 +188,7 @@ fn differences(ours: &Reading, theirs: &Reading) -> Vec<String> {
     let differs = |key: &&String| {
         let mut roles = host.roles_of(key);
         if host.obeys(key) {
-            roles.any(|role| ours.agent.get(role) != theirs.agent.get(role))
+            roles.any(|role| !ours.item.agrees_on(role, &theirs.item))
         } else {
             value(ours, key) != value(theirs, key)
         }

@@ -4,13 +4,16 @@ use std::ops::Range;
 
 use strum::IntoEnumIterator;
 
+use super::format::Record;
 use super::note::{Anchor, Flag, Note, Part, Quoting};
-use super::{Origin, Record, Sum};
-use crate::agent::{Reading, prompt};
+use super::origin::{Origin, Sum};
+use super::replacements;
+use super::restore::unspell;
 use crate::collections::{HashMap, IndexSet};
-use crate::diagnostic::Code;
 use crate::document::{Chunk, Document, with_line_ends};
-use crate::host::Role;
+use crate::item::prompt::placeholders;
+use crate::read::Reading;
+use crate::role::Role;
 
 impl Record {
     /// The record that leads from `result` back to `original`.
@@ -31,16 +34,16 @@ impl Record {
         let mut notes = comparison.notes;
         let is_mixed = notes
             .iter_mut()
-            .filter_map(Note::text_mut)
+            .flat_map(Note::texts_mut)
             .any(|text| with_line_ends(text, new.line_end()) != **text || text.contains("\r\r"));
-        for text in notes.iter_mut().filter_map(Note::text_mut).filter(|text| !is_mixed && text.contains('\r')) {
+        for text in notes.iter_mut().flat_map(Note::texts_mut).filter(|text| !is_mixed && text.contains('\r')) {
             *text = with_line_ends(text, "\n").into_owned();
         }
         let mut record = Self { origin, host: result.host.id().to_owned(), result: Sum::of(new.text), notes };
-        let fails = original.findings.iter().any(|finding| finding.code == Code::DispatchFails);
+        let fails = original.findings.start_failure.is_some();
         record.set(Flag::MixedLineEnds, is_mixed);
         record.set(Flag::RepeatedKeys, !old.repeated_keys.is_empty());
-        record.set(Flag::Faulty, fails || original.actual() != Some(&original.agent));
+        record.set(Flag::Faulty, fails || original.actual() != Some(&original.item));
         record
     }
 }
@@ -144,7 +147,7 @@ impl Comparison<'_> {
     /// A name depends on the other files, and a model on the user's flags, so both are written down.
     fn written(&self, key: &str) -> Option<String> {
         let role = self.result.host.roles_of(key).find(|role| matches!(role, Role::Name | Role::Model))?;
-        self.result.agent.text(role).map(str::to_owned)
+        self.result.item.text(role).map(str::to_owned)
     }
 
     fn prompt(&mut self) {
@@ -152,15 +155,18 @@ impl Comparison<'_> {
         if old == new {
             return;
         }
-        let both = prompt::placeholders(old).zip(prompt::placeholders(new));
+        let both = placeholders(old).zip(placeholders(new));
         let differing = both.filter(|((was, word), (is, _))| was.len() == word.len() + 3 && is.len() != was.len());
         let spellings: IndexSet<_> = differing.map(|(_, (is, _))| &new[is]).collect();
         let text = Vec::from_iter(spellings).join(" ") + "\n";
-        let restored = super::restore::unspell(new, &text);
+        let restored = unspell(new, &text);
+        let Some(ending) = restored.strip_prefix(old) else {
+            return self.notes.extend(replacements::between(old, new).into_iter().map(Note::Replaced));
+        };
         if text.len() > 1 {
             self.notes.push(Note::Part { part: Part::Placeholders, text });
         }
-        if let Some(ending) = restored.strip_prefix(old).filter(|ending| !ending.is_empty()) {
+        if !ending.is_empty() {
             self.notes.push(Note::Part { part: Part::Ending, text: ending.to_owned() });
         }
     }

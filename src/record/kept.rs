@@ -4,10 +4,13 @@
 
 use serde_json::Value;
 
-use super::{HEADER, VERSION, words};
+use super::format::HEADER;
+use super::words;
 use crate::document::emit::needs_escape;
 use crate::document::{Chunk, ChunkKind, Document};
 use crate::host::Host;
+
+const VERSION: u32 = 1;
 
 /// The line that keeps the field at `path`.
 pub(crate) fn line(host: Host, path: &str, value: &Value) -> String {

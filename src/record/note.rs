@@ -4,7 +4,9 @@ use std::fmt;
 
 use strum::{EnumIter, EnumString};
 
-use super::words::{self, spell, spell_text};
+use super::replacements::Replacement;
+use super::words;
+use super::words::{spell, spell_text};
 use crate::document::{emit, key_of};
 
 #[derive(Clone, Debug, PartialEq)]
@@ -38,6 +40,7 @@ pub(super) enum Note {
         part: Part,
         text: String,
     },
+    Replaced(Replacement),
     Flag(Flag),
 }
 
@@ -125,6 +128,13 @@ impl Note {
             return Some(Self::Part { part, text });
         }
         match &words[..] {
+            ["the", "prompt", "has", new, "for"] if !new.is_empty() => {
+                Some(Self::Replaced(Replacement { new: own(new), occurrence: None, old: text }))
+            }
+            ["the", "prompt", "has", new, number, "for"] if !new.is_empty() => {
+                let occurrence = Some(number.strip_prefix('#')?.parse().ok()?);
+                Some(Self::Replaced(Replacement { new: own(new), occurrence, old: text }))
+            }
             ["dropped", anchor @ ..] if anchor != ["was"] => {
                 Some(Self::Dropped { anchor: Anchor::parse(anchor)?, text })
             }
@@ -137,15 +147,21 @@ impl Note {
         }
     }
 
-    /// The text that holds line ends of the origin or of the file.
-    pub fn text_mut(&mut self) -> Option<&mut String> {
+    /// The first version of the format that has this kind of note.
+    pub fn version(&self) -> u32 {
+        if matches!(self, Self::Replaced(_)) { 2 } else { 1 }
+    }
+
+    /// The texts that hold line ends of the origin or of the file.
+    pub fn texts_mut(&mut self) -> Vec<&mut String> {
         match self {
-            Self::Part { part: Part::Placeholders, .. } => None,
+            Self::Part { part: Part::Placeholders, .. } => Vec::new(),
             Self::Changed { was: text, .. }
             | Self::Dropped { text, .. }
             | Self::Added { text, .. }
-            | Self::Part { text, .. } => Some(text),
-            _ => None,
+            | Self::Part { text, .. } => vec![text],
+            Self::Replaced(Replacement { new, old, .. }) => vec![new, old],
+            _ => Vec::new(),
         }
     }
 }
@@ -167,6 +183,10 @@ impl fmt::Display for Note {
             Self::Dropped { anchor, text } => write!(formatter, "dropped {anchor}: {}", spell_text(text)),
             Self::Added { anchor, text } => write!(formatter, "added {anchor}: {}", spell_text(text)),
             Self::Part { part, text } => write!(formatter, "{part}: {}", spell_text(text)),
+            Self::Replaced(Replacement { new, occurrence, old }) => {
+                let number = occurrence.map_or(String::new(), |number| format!(" #{number}"));
+                write!(formatter, "the prompt has {}{number} for: {}", spell(new), spell_text(old))
+            }
             Self::Flag(flag) => flag.fmt(formatter),
         }
     }

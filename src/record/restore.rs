@@ -2,12 +2,14 @@
 
 use std::borrow::Cow;
 
-use super::Record;
+use super::format::Record;
 use super::note::{Anchor, Flag, Note, Part};
-use crate::agent::prompt;
+use super::replacements;
+use super::replacements::Replacement;
 use crate::collections::{HashMap, HashSet};
 use crate::document::edit::{Splice, apply};
 use crate::document::{Chunk, Document, key_of, with_line_ends};
+use crate::item::prompt::placeholders;
 
 /// Texts that take the place of entries, by key, whatever the record says of those.
 pub(crate) type Overrides<'a> = HashMap<&'a str, Cow<'a, str>>;
@@ -21,9 +23,18 @@ impl Record {
         let replay = Replay::new(self, document, overrides);
         let (text, fences) = (document.text, &document.fences);
         let mut out = String::with_capacity(text.len());
-        out += &replay.part(Part::Opening).unwrap_or(text[fences.opening.clone()].into());
+        let opening = &text[fences.opening.clone()];
+        out += opening;
         replay.frontmatter(&mut out);
-        out += &replay.part(Part::Closing).unwrap_or(text[fences.closing.clone()].into());
+        // An origin without fences needs them for a field that was typed since.
+        let needs_fences = out.len() > opening.len();
+        let fence = |part| replay.part(part).filter(|fence| !(fence.is_empty() && needs_fences));
+        out.replace_range(..opening.len(), &fence(Part::Opening).unwrap_or(opening.into()));
+        out += &fence(Part::Closing).unwrap_or(text[fences.closing.clone()].into());
+        let replacements = replay.replacements();
+        if !replacements.is_empty() {
+            return out + &replacements::undo(document.body(), &replacements);
+        }
         let body = replay
             .part(Part::Placeholders)
             .map_or(document.body().into(), |spellings| unspell(document.body(), &spellings));
@@ -80,6 +91,16 @@ impl<'a> Replay<'a> {
         })
     }
 
+    fn replacements(&self) -> Vec<Replacement> {
+        let with_own_line_ends = |note: &'a Note| match note {
+            Note::Replaced(Replacement { new, occurrence, old }) => {
+                Some(Replacement { new: self.text(new).into(), occurrence: *occurrence, old: self.text(old).into() })
+            }
+            _ => None,
+        };
+        self.record.notes.iter().filter_map(with_own_line_ends).collect()
+    }
+
     fn frontmatter(&self, out: &mut String) {
         let mut push = |piece: &str| {
             // The origin's last entry may have had the closing fence on its line.
@@ -126,8 +147,8 @@ impl<'a> Replay<'a> {
 
 /// `body` with each of the placeholders in `spellings` as a plain `${word}`.
 pub(super) fn unspell<'t>(body: &'t str, spellings: &str) -> Cow<'t, str> {
-    let spellings: HashSet<_> = prompt::placeholders(spellings).map(|(span, _)| &spellings[span]).collect();
-    let respelled = prompt::placeholders(body).filter(|(span, _)| spellings.contains(&body[span.clone()]));
+    let spellings: HashSet<_> = placeholders(spellings).map(|(span, _)| &spellings[span]).collect();
+    let respelled = placeholders(body).filter(|(span, _)| spellings.contains(&body[span.clone()]));
     let splices: Vec<_> = respelled.map(|(range, word)| Splice { range, text: format!("${{{word}}}") }).collect();
     if splices.is_empty() { body.into() } else { apply(body, 0..body.len(), splices).into() }
 }

@@ -14,6 +14,14 @@ fn manifest(scene: &Scene) -> Value {
     serde_json::from_str(&scene.read("ext/qwen-extension.json")).unwrap()
 }
 
+/// An imported file without its record, and without fences that hold nothing else.
+fn without_record(scene: &Scene, path: &str) -> String {
+    let text = scene.read(path);
+    let is_record = |line: &&str| line.starts_with("# agentconv ") || line.starts_with("# | ");
+    let rest: String = text.split_inclusive('\n').filter(|line| !is_record(line)).collect();
+    rest.strip_prefix("---\n---\n").unwrap_or(&rest).to_owned()
+}
+
 #[test]
 fn the_sample_plugin_becomes_an_extension() {
     let scene = Scene::new();
@@ -94,7 +102,10 @@ fn a_command_keeps_its_arguments_shell_and_files() {
     scene.write("plugin/commands/fix.md", format!("---\nargument-hint: [file] [line]\n---\n{body}"));
     assert_eq!(scene.report(0, IMPORT)[0], "created plugin-root part-changed part-changed");
     let expected = "Fix {{args}} in @{src/a.rs} for @team.\n!{\"$HOME/.qwen/extensions/plugin/x\" {{args}}}\nRead ~/.qwen/extensions/plugin/y, $1, and x! {y}.\n";
-    assert_eq!(scene.read("ext/commands/fix.md"), format!("---\nargument-hint: \"[file] [line]\"\n---\n{expected}"));
+    assert_eq!(
+        without_record(&scene, "ext/commands/fix.md"),
+        format!("---\nargument-hint: \"[file] [line]\"\n---\n{expected}")
+    );
     scene.run(0, &format!("{IMPORT} --root /opt/p"));
     assert!(scene.read("ext/commands/fix.md").contains("Read /opt/p/y"));
 }
@@ -185,7 +196,7 @@ fn quotes_in_inline_shell_do_not_spoil_what_is_filled_in() {
         .run(0, IMPORT);
     let expected =
         "!{cat ''\"$HOME\"'/.qwen/extensions/plugin/x' \"a \"{{args}}\" b\"} for @types/node, @ {key.txt} and HEAD@{1}";
-    assert_eq!(scene.read("ext/commands/c.md"), expected);
+    assert_eq!(without_record(&scene, "ext/commands/c.md"), expected);
 }
 
 #[test]
@@ -207,7 +218,7 @@ fn an_exclamation_mark_in_prose_runs_nothing() {
     let scene = Scene::new();
     let prose = "Never unwrap with `!` unless you call `check` first, as in (!`a`).";
     scene.write("plugin/commands/c.md", format!("{prose} See !`date`.")).run(0, IMPORT);
-    assert_eq!(scene.read("ext/commands/c.md"), format!("{prose} See !{{date}}."));
+    assert_eq!(without_record(&scene, "ext/commands/c.md"), format!("{prose} See !{{date}}."));
 }
 
 #[test]
@@ -219,7 +230,7 @@ fn a_path_in_a_prompt_follows_the_file_that_it_names() {
         "Follow ${CLAUDE_PLUGIN_ROOT}/agents/sub/a.md. Skip ${CLAUDE_PLUGIN_ROOT}/b.md.",
     );
     scene.run(0, &format!("{IMPORT} --root /opt/p"));
-    assert_eq!(scene.read("ext/commands/c.md"), "Follow /opt/p/agents/a.md. Skip /opt/p/b.md.");
+    assert_eq!(without_record(&scene, "ext/commands/c.md"), "Follow /opt/p/agents/a.md. Skip /opt/p/b.md.");
 }
 
 #[test]
@@ -276,5 +287,23 @@ fn a_skill_or_a_command_does_not_lose_its_denials() {
 fn quoting_starts_afresh_in_a_command_substitution() {
     let scene = Scene::new();
     scene.write("plugin/commands/c.md", r#"!`echo "($(cat "$ARGUMENTS" $ARGUMENTS) $ARGUMENTS."`"#).run(0, IMPORT);
-    assert_eq!(scene.read("ext/commands/c.md"), r#"!{echo "($(cat {{args}} {{args}}) "{{args}}"."}"#);
+    assert_eq!(without_record(&scene, "ext/commands/c.md"), r#"!{echo "($(cat {{args}} {{args}}) "{{args}}"."}"#);
+}
+
+#[test]
+fn commands_and_skills_get_a_record_of_what_their_prompts_had() {
+    let scene = Scene::new();
+    scene.write("plugin/commands/c.md", "Fix $ARGUMENTS.\nLook at !`git status`.\nTest $ARGUMENTS.\n");
+    scene
+        .write("plugin/skills/s/SKILL.md", "---\npaths: a b/*.rs, c\nuser-invocable: no\n---\n# Steeps tea\n")
+        .run(0, IMPORT);
+    let command = scene.read("ext/commands/c.md");
+    assert!(command.starts_with("---\n# agentconv 2: claude plugin:c.md "), "{command}");
+    assert!(command.contains("# | the prompt has {{args}} for: \"$ARGUMENTS\"\n"), "{command}");
+    assert!(scene.read("ext/skills/s/SKILL.md").contains("\n# agentconv 1: claude plugin:s/SKILL.md "));
+    let skill = "---\npaths:\n  - a b/*.rs\n  - c\nuser-invocable: false\nname: s\ndescription: Steeps tea\n---\n# Steeps tea\n";
+    assert_eq!(without_record(&scene, "ext/skills/s/SKILL.md"), skill);
+
+    scene.run(0, "import plugin -o bare --no-record");
+    assert_eq!(scene.read("bare/commands/c.md"), "Fix {{args}}.\nLook at !{git status}.\nTest {{args}}.\n");
 }

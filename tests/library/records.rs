@@ -91,7 +91,7 @@ fn a_damaged_or_newer_record_is_ignored() {
     for text in [
         cut,
         there.replace("TodoWrite", "Bash"),
-        there.replace("agentconv 1:", "agentconv 2:"),
+        there.replace("agentconv 1:", "agentconv 99:"),
         there.replace("# | ", "#| "),
     ] {
         let conversion = Converter::new(host("claude")).from(host("qwen")).convert(&text);

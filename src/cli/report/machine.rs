@@ -6,7 +6,6 @@ use std::path::Path;
 
 use serde::Serialize;
 use serde_json::{Map, Value, json};
-use strum::IntoEnumIterator;
 
 use super::Report;
 use crate::cli::terminal::{Stream, safe, steers};
@@ -56,7 +55,7 @@ pub(super) fn json(report: &Report) -> Json<'_> {
         diff: outcome.diff.as_deref(),
     });
     let mut summary = Map::from_iter([("files".to_owned(), report.outcomes.len().into())]);
-    summary.extend(Status::iter().map(|status| (status.to_string(), report.with_status(status).into())));
+    summary.extend(Status::ALL.into_iter().map(|status| (status.to_string(), report.with_status(status).into())));
     summary.extend(
         [Severity::Error, Severity::Warning, Severity::Note]
             .map(|severity| (format!("{severity}s"), report.with_severity(severity).into())),

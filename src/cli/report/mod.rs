@@ -9,8 +9,7 @@ use super::Result;
 use super::args::{Format, Preview};
 use super::context::Context;
 use super::terminal::Stream;
-use crate::collections::HashSet;
-use crate::diagnostic::{Code, Diagnostic, Severity};
+use crate::diagnostic::{Diagnostic, Severity};
 use crate::plan::{Outcome, Status};
 
 pub(super) struct Report {
@@ -71,16 +70,8 @@ impl Report {
     }
 
     /// Says whether the run succeeded.
-    pub fn print(mut self, context: &Context) -> Result {
+    pub fn print(self, context: &Context) -> Result {
         let has_drifted = self.outcomes.iter().any(Outcome::has_drifted);
-        let mut caveats = HashSet::default();
-        for outcome in &mut self.outcomes {
-            outcome.diagnostics.retain(|diagnostic| match diagnostic.code {
-                code if context.ignored.contains(&code) => diagnostic.is_error(),
-                Code::EnforcedDifferently => caveats.insert(diagnostic.message.clone()),
-                _ => true,
-            });
-        }
         match context.global.output_format {
             Format::Text => self.stream.print(&text::render(&self, &context.global)),
             Format::Json => print_json(self.stream, &machine::json(&self)),

@@ -5,15 +5,14 @@ use std::collections::BTreeMap;
 
 use annotate_snippets::{AnnotationKind, Level, Renderer, Snippet};
 use anstyle::Style;
-use strum::IntoEnumIterator;
 
 use super::{Kind, Report, diff};
 use crate::cli::args::Global;
-use crate::cli::context::FEW;
 use crate::cli::terminal::{BOLD, DIM, GREEN, RED, Stream, YELLOW, counted, paint, safe, steers, style_of};
 use crate::collections::HashMap;
 use crate::diagnostic::{Code, Diagnostic, Safety, Severity, listed};
 use crate::plan::{Outcome, Status};
+use crate::workflow::FEW;
 
 /// Up to so many diagnostics are shown one by one.
 const MOST_SHOWN: usize = 20;
@@ -196,7 +195,8 @@ fn summary(report: &Report) -> String {
         let result = if problems.is_empty() { "no problems".to_owned() } else { problems.join(", ") };
         return format!("{}: {result}.\n", paint(BOLD, format!("Checked {}", counted(report.outcomes.len(), "file"))));
     }
-    let statuses = Status::iter().map(|status| (report.with_status(status), status)).filter(|(count, _)| *count > 0);
+    let statuses =
+        Status::ALL.into_iter().map(|status| (report.with_status(status), status)).filter(|(count, _)| *count > 0);
     let counts: Vec<_> = statuses
         .map(
             |(count, status)| {

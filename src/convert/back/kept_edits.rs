@@ -1,0 +1,107 @@
+//! Edits that the origin cannot express. They wait there in comments, and go back to their host with it.
+
+use serde_json::{Map, Value};
+
+use super::merge::merge;
+use super::round_trip::round_trip;
+use crate::collections::{HashSet, IndexMap};
+use crate::diagnostic::Diagnostic;
+use crate::document::edit::{Splice, insert_at};
+use crate::document::{Chunk, top_key};
+use crate::host::Host;
+use crate::host::schema::UnknownKeys;
+use crate::item::Item;
+use crate::read::{Reading, item_of};
+use crate::record::kept;
+use crate::role::Role;
+use crate::translate::translate_plainly;
+
+/// `text`, for the host `origin`, with a line for each field of `file` that it would not give again.
+pub(super) fn keep(origin: Host, text: &str, file: &Reading, model_is_untouched: bool) -> Result<String, Diagnostic> {
+    let (home, away) = (Reading::new(origin, text)?, file.host);
+    let document = &home.document;
+    let again = translate_plainly(origin, away, &home.item);
+    let is_exempt =
+        |role: &Role| matches!(role, Role::Name | Role::Description) || (*role == Role::Model && model_is_untouched);
+    let comes_again =
+        |role: &Role| again.agrees_on(role, &file.item) || is_reordered(again.get(role), file.item.get(role));
+    let lost = file.item.roles().into_iter().filter(|role| !is_exempt(role) && !comes_again(role));
+    let mut wanted: IndexMap<&str, Value> =
+        lost.filter_map(|role| Some((away.field(role)?.key.as_str(), file.item.stated(away, role)?))).collect();
+    for (key, field) in file.document.fields.iter().filter(|(key, _)| !away.obeys(key)) {
+        let value = field.node.to_value();
+        if document.fields.get(key).is_none_or(|there| there.node.to_value() != value) {
+            wanted.insert(key, value);
+        }
+    }
+    let mut splices = Vec::new();
+    for (chunk, (path, _)) in kept::all(away, document).filter(|(_, (path, _))| !away.roles_of(path).any(is_exempt)) {
+        let line = wanted.shift_remove(path.as_str()).map(|value| kept::line(away, &path, &value));
+        splices.push(document.splice(chunk.span.clone(), &line.unwrap_or_default()));
+    }
+    splices
+        .push(document.append(&wanted.iter().map(|(path, value)| kept::line(away, path, value)).collect::<String>()));
+    splices.extend(added_comments(&home, file));
+    Ok(document.apply(splices))
+}
+
+/// The comments that were typed into an entry of `file` whose text the origin does not take.
+fn added_comments(home: &Reading, file: &Reading) -> Vec<Splice> {
+    let document = &home.document;
+    let tails = document
+        .frontmatter()
+        .lines()
+        .flat_map(|line| line.match_indices('#').take(8).map(|(at, _)| line[at..].trim_end()));
+    let present: HashSet<_> = tails.collect();
+    let comments = |chunk: &Chunk| {
+        let added: String = file
+            .document
+            .comments_in(chunk)
+            .split_inclusive('\n')
+            .filter(|comment| !present.contains(comment.trim_end()))
+            .collect();
+        let row = file.host.roles_of(chunk.key()?).find_map(|role| home.sources.get(role));
+        let at = row.and_then(|row| document.entry(top_key(&row.key))).map(|entry| entry.span.start);
+        (!added.is_empty()).then(|| at.map_or_else(|| document.append(&added), |at| document.splice(at..at, &added)))
+    };
+    file.document.chunks.iter().filter_map(comments).collect()
+}
+
+/// Whether two values are lists of the same entries.
+fn is_reordered(one: Option<&Value>, other: Option<&Value>) -> bool {
+    let lists = one.and_then(Value::as_array).zip(other.and_then(Value::as_array));
+    lists.is_some_and(|(one, other)| one.iter().collect::<HashSet<_>>() == other.iter().collect())
+}
+
+/// Merges what `source` keeps for `to` into `item`. Returns the kept fields that `to` ignores.
+pub(in crate::convert) fn revive(source: &Reading, to: Host, item: &mut Item) -> Map<String, Value> {
+    let (mut obeyed, mut ignored) = (Map::new(), Map::new());
+    for (_, (path, value)) in kept::all(to, &source.document) {
+        if to.obeys(top_key(&path)) {
+            insert_at(&mut obeyed, &path, value);
+        } else if to.schema.syntax.unknown_keys != UnknownKeys::Skip {
+            ignored.insert(path, value);
+        }
+    }
+    if !obeyed.is_empty() {
+        *item = with_kept(source, to, item, &item_of(to, &obeyed.into()));
+    }
+    ignored
+}
+
+/// `item` with the `kept` values. Here the source is the edit: what it has changed since wins over them.
+fn with_kept(source: &Reading, to: Host, item: &Item, kept: &Item) -> Item {
+    let mut remembered = item.clone();
+    for role in kept.roles().into_iter().filter(|role| !matches!(role, Role::Name | Role::Description)) {
+        remembered.copy_role(role, kept);
+    }
+    let (mut base, _) = round_trip(to, source.host, &remembered);
+    // A model chosen for this one agent beats the user's map, which speaks of all.
+    let plain = translate_plainly(source.host, to, &source.item);
+    let keeps_model = !plain.has(&Role::Model) || base.agrees_on(&Role::Model, &plain);
+    let untouched = base.differing_roles(item).into_iter().filter(|role| remembered.agrees_on(role, item));
+    for role in untouched.chain(keeps_model.then_some(Role::Model)) {
+        base.copy_role(&role, item);
+    }
+    merge(to, &remembered, &base, item)
+}

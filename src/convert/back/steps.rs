@@ -1,0 +1,169 @@
+//! The steps of the way back, in order.
+
+use super::edited_entries::edited_entries;
+use super::kept_edits;
+use super::merge::merge;
+use super::restate::restate;
+use super::round_trip::{restore_server_names, round_trip};
+use super::trust::{grants_more, lost_to_typos, overruled};
+use crate::collections::HashSet;
+use crate::convert::defaults::completed;
+use crate::diagnostic::{Code, Diagnostic, ticked};
+use crate::host::Host;
+use crate::item::Item;
+use crate::read::Reading;
+use crate::record::{Flag, Overrides, Record, Recorded};
+use crate::role::Role;
+use crate::translate::{ModelMap, served_model, translate, translate_prompt};
+
+pub(in crate::convert) struct Returned {
+    pub text: String,
+    /// What the edits lose on the way. They have roles, and no spans.
+    pub losses: Vec<Diagnostic>,
+}
+
+/// The origin of a file of the host `current`, in the words of its own host `home`.
+pub(in crate::convert) fn way_back(
+    recorded: &Recorded,
+    current: Host,
+    home: Host,
+    models: &ModelMap,
+) -> Result<Returned, Diagnostic> {
+    let file = Reading::new(current, &recorded.bare)?;
+    let way = WayBack::new(recorded, &file, home, models);
+    let (text, edited_roles) = way.replay();
+    let original = Reading::new(home, &text)?;
+    let merge = way.merge_edits(&original);
+    let mut losses = way.losses_of_edits(&merge, &edited_roles);
+    losses.extend(lost_to_typos(&file, &original.item, &merge.merged));
+    let text = way.write(&original, &merge, &mut losses)?;
+    Ok(Returned { text, losses })
+}
+
+struct WayBack<'w> {
+    recorded: &'w Recorded,
+    file: &'w Reading<'w>,
+    home: Host<'w>,
+    is_edited: bool,
+    /// The file alone in the origin's words, and what it loses by that.
+    shown: Item,
+    losses: Vec<Diagnostic>,
+    /// A model that only the file's host serves is no reason to give up the origin's.
+    keeps_model: bool,
+}
+
+struct Merge {
+    merged: Item,
+    /// The roles in which the file has nothing to tell the original.
+    settled: Vec<Role>,
+    /// What the way back would lose of an unedited file.
+    expected_losses: Vec<Diagnostic>,
+}
+
+impl<'w> WayBack<'w> {
+    fn new(recorded: &'w Recorded, file: &'w Reading<'w>, home: Host<'w>, models: &ModelMap) -> Self {
+        let record = &recorded.record;
+        let (shown, losses) = translate(file.host, home, &completed(file, home, &record.origin, None), models);
+        let is_unserved =
+            |name| home.field(&Role::Model).is_some() && served_model(file.host, home, name, models).is_none();
+        let keeps_model = is_as_written(record, file, &Role::Model).is_some()
+            && file.item.text(&Role::Model).is_some_and(is_unserved);
+        Self { recorded, file, home, is_edited: recorded.is_edited(), shown, losses, keeps_model }
+    }
+
+    /// The origin's text by the record, with the entries that were edited since, and the roles of those.
+    fn replay(&self) -> (String, HashSet<&'w Role>) {
+        let (record, file) = (&self.recorded.record, self.file);
+        let text = record.restore(&file.document, &Overrides::default());
+        if !self.is_edited {
+            return (text, HashSet::default());
+        }
+        let mut entries = edited_entries(record, file, &text, self.home, &self.shown);
+        entries.retain(|key, _| !(self.keeps_model && file.host.roles_of(key).any(|role| *role == Role::Model)));
+        (record.restore(&file.document, &entries), entries.keys().flat_map(|key| file.host.roles_of(key)).collect())
+    }
+
+    /// The original with all that the file has otherwise than an unedited one would.
+    fn merge_edits(&self, original: &Reading) -> Merge {
+        let (record, home, current) = (&self.recorded.record, self.home, self.file.host);
+        let (mut base, expected_losses) =
+            round_trip(home, current, &completed(original, current, &record.origin, None));
+        let mut edited = self.shown.clone();
+        for item in [&mut base, &mut edited] {
+            restore_server_names(home, current, &original.item, item);
+        }
+        let mut settled = untouched_choices(record, self.file, &original.item);
+        if !self.is_edited {
+            // Other tables may have made this file, so it is overruled only where it would grant more.
+            let roles = &base.roles() | &edited.roles();
+            settled.extend(roles.into_iter().filter(|role| !grants_more(home, role, &base, &edited)).cloned());
+        }
+        for role in settled.iter().chain(self.keeps_model.then_some(&Role::Model)) {
+            base.copy_role(role, &edited);
+        }
+        Merge { merged: merge(home, &original.item, &base, &edited), settled, expected_losses }
+    }
+
+    /// The losses that the original does not make good.
+    fn losses_of_edits(&self, merge: &Merge, edited_roles: &HashSet<&Role>) -> Vec<Diagnostic> {
+        let expected: HashSet<_> = merge.expected_losses.iter().map(Diagnostic::topic).collect();
+        let judge = |loss: &Diagnostic| {
+            let role = loss.role.as_ref()?;
+            // Whether a server's tools are held back depends on the tool list too.
+            let is_edited = edited_roles.contains(role)
+                || (*role == Role::Servers && loss.code == Code::Widened && edited_roles.contains(&Role::Tools));
+            if is_edited || !expected.contains(&loss.topic()) {
+                return (self.is_edited && !merge.settled.contains(role)).then(|| self.reworded(loss));
+            }
+            let message = format!("as in the original, {}", loss.message);
+            (loss.code == Code::Widened).then(|| Diagnostic::new(Code::Restored, message).for_role(role))
+        };
+        self.losses.iter().filter_map(judge).collect()
+    }
+
+    fn reworded(&self, loss: &Diagnostic) -> Diagnostic {
+        let mut loss = loss.clone();
+        if self.keeps_model && loss.code == Code::ModelReplaced {
+            let model = ticked(self.file.item.text(&Role::Model).unwrap_or_default());
+            loss.message = format!("{} cannot serve {model}, so the original keeps its model", self.home);
+        }
+        loss
+    }
+
+    /// The original's text, changed to state the merged item.
+    fn write(&self, original: &Reading, merge: &Merge, losses: &mut Vec<Diagnostic>) -> Result<String, Diagnostic> {
+        let was_faulty = self.recorded.record.has(Flag::Faulty);
+        let text = if self.is_edited {
+            let text = restate(original, &merge.merged, was_faulty)?;
+            kept_edits::keep(self.home, &text, self.file, merge.settled.contains(&Role::Model))?
+        } else if merge.merged != original.item {
+            losses.push(overruled(original, &merge.merged).at(self.recorded.span.clone()));
+            restate(original, &merge.merged, was_faulty)?
+        } else {
+            original.document.text.to_owned()
+        };
+        if was_faulty { Ok(text) } else { with_working_prompt(self.home, text, losses) }
+    }
+}
+
+/// Whether the file still has the value that the record says it was written with, if the record says.
+fn is_as_written(record: &Record, file: &Reading, role: &Role) -> Option<bool> {
+    let key = &file.sources.get(role)?.key;
+    record.written().find(|(written, _)| written == key).map(|(_, value)| value == file.item.text(role))
+}
+
+/// Those of name and model that nobody edited. Flags and clashes chose them, so a translation cannot tell.
+fn untouched_choices(record: &Record, file: &Reading, original: &Item) -> Vec<Role> {
+    let is_copied = |role: &Role| original.has(role) && original.agrees_on(role, &file.item);
+    let is_untouched = |role: &Role| is_as_written(record, file, role).unwrap_or_else(|| is_copied(role));
+    [Role::Name, Role::Model].into_iter().filter(is_untouched).collect()
+}
+
+/// `text` with a prompt that its host can start, since an edit may have brought a `${word}`.
+fn with_working_prompt(host: Host, text: String, losses: &mut Vec<Diagnostic>) -> Result<String, Diagnostic> {
+    let document = host.parse(&text)?;
+    let mut changes = Vec::new();
+    let prompt = translate_prompt(host, host, &document, &mut changes);
+    losses.extend(changes.into_iter().map(|change| Diagnostic { span: None, ..change }));
+    Ok([&text[..document.fences.body.start], &prompt].concat())
+}

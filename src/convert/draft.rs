@@ -1,0 +1,73 @@
+//! What goes into a conversion, and what comes out of it before anything is written.
+
+use crate::diagnostic::{Code, Diagnostic};
+use crate::host::Host;
+use crate::item::Item;
+use crate::read::Reading;
+use crate::record::{Origin, Place};
+
+/// A file to convert, and what is known of it from outside.
+#[derive(Clone, Default)]
+pub(crate) struct Source<'a> {
+    pub text: &'a str,
+    /// The host whose folder the file lies in.
+    pub host: Option<Host<'a>>,
+    pub place: Place,
+    /// The name that the result must have, because its own is taken.
+    pub name: Option<&'a str>,
+    /// What its host describes it as, if it has no description.
+    pub description: Option<&'a str>,
+    /// Gives the names and paths that the text refers to as they will be in the target.
+    pub adapt: Option<&'a dyn Fn(&str) -> String>,
+}
+
+/// A result, and what it takes to decide where it may be written.
+pub(crate) struct Draft {
+    pub text: String,
+    pub name: String,
+    /// The name in the origin, if that is another.
+    pub old_name: Option<String>,
+    pub origin: Origin,
+    pub route: Route,
+    /// The id of the source's host.
+    pub from: String,
+    /// The origin with the edits made since, if that is not the source itself.
+    pub original: Option<String>,
+    /// Whether the source has edits that the origin's own file lacks.
+    pub is_ahead: bool,
+}
+
+impl Draft {
+    /// The result `text` for the source `file`. The target reads `item` from it.
+    pub(super) fn new(route: Route, file: &Reading, text: String, item: &Item, origin: Origin) -> Self {
+        let name = item.name().map(str::to_owned).or_else(|| file.host.name_at(origin.place.path()?));
+        let from = file.host.id().to_owned();
+        Self {
+            text,
+            name: name.unwrap_or_default(),
+            old_name: None,
+            origin,
+            route,
+            from,
+            original: None,
+            is_ahead: false,
+        }
+    }
+
+    pub fn source_name(&self) -> &str {
+        self.old_name.as_ref().unwrap_or(&self.name)
+    }
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Route {
+    /// The source is for the target already.
+    Copy,
+    Forward,
+    /// The result is the source's origin.
+    Back,
+}
+
+pub(super) fn unverified(host: Host, reason: &str) -> Diagnostic {
+    Diagnostic::new(Code::Unverified, format!("the result for {host} did not read back as intended: {reason}"))
+}

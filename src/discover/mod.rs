@@ -1,0 +1,12 @@
+//! What a host finds on the disk: its folders, its plugins and extensions, and which agent wins a name.
+
+mod definition;
+mod environment;
+pub(crate) mod package;
+pub(crate) mod precedence;
+mod registry;
+
+pub use self::definition::{Definition, Tools};
+pub use self::environment::Environment;
+pub(crate) use self::registry::{Defaults, Detail};
+pub use self::registry::{Entry, LookupError, Registry, State};

@@ -1,0 +1,132 @@
+//! Writes that either happen whole or not at all.
+//!
+//! The content goes to a temporary file beside its destination, under a name that no host loads,
+//! and is then renamed.
+
+use std::fs;
+use std::io::{
+    Write, {self},
+};
+use std::path::{Path, PathBuf};
+
+use tempfile::{Builder, TempPath};
+
+use crate::diagnostic::{Code, Diagnostic};
+use crate::files::real_path;
+
+pub(crate) fn unwritable(path: &Path, error: impl ToString) -> Diagnostic {
+    Diagnostic::new(Code::Unwritable, format!("cannot write {}: {}", path.display(), error.to_string()))
+}
+
+/// A finished file that waits to be renamed. Dropping it removes it.
+pub(crate) struct Staged {
+    temporary: TempPath,
+    destination: PathBuf,
+    replaces: bool,
+}
+
+impl Staged {
+    /// Stages a file that does not exist yet.
+    pub fn new(path: &Path, content: &[u8], mode: Mode) -> io::Result<Self> {
+        let folder = parent(path);
+        let mut file = temporary_in(folder, mode)
+            .or_else(|_| fs::create_dir_all(folder).and_then(|()| temporary_in(folder, mode)))?;
+        file.as_file_mut().write_all(content)?;
+        Ok(Self { temporary: file.into_temp_path(), destination: path.to_owned(), replaces: false })
+    }
+
+    /// Stages new content for a file, which keeps its mode and the links that lead to it.
+    ///
+    /// `is_only_copy` makes the content reach the disk first. Anything else can be made again.
+    pub fn over(path: &Path, content: &[u8], is_only_copy: bool) -> io::Result<Self> {
+        let destination = real_path(path);
+        let permissions = fs::metadata(&destination)?.permissions();
+        if permissions.readonly() {
+            return Err(io::Error::new(io::ErrorKind::PermissionDenied, "the file is read-only"));
+        }
+        let mut file = temporary_in(parent(&destination), Mode::PRIVATE)?;
+        file.as_file().set_permissions(permissions)?;
+        file.as_file_mut().write_all(content)?;
+        if is_only_copy {
+            file.as_file().sync_data()?;
+        }
+        Ok(Self { temporary: file.into_temp_path(), destination, replaces: true })
+    }
+
+    /// Lets a new file take the place of whatever has its name.
+    pub fn replacing(self) -> Self {
+        Self { replaces: true, ..self }
+    }
+
+    pub fn commit(self) -> io::Result<()> {
+        let Self { temporary, destination, replaces } = self;
+        if replaces { temporary.persist(destination) } else { temporary.persist_noclobber(destination) }
+            .map_err(|error| error.error)
+    }
+}
+
+pub(crate) fn parent(path: &Path) -> &Path {
+    path.parent().filter(|parent| !parent.as_os_str().is_empty()).unwrap_or(Path::new("."))
+}
+
+/// The permission bits of a new file, before the user's umask. Only Unix has them.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) struct Mode(u32);
+
+impl Mode {
+    const PRIVATE: Self = Self(0o600);
+    pub const FILE: Self = Self(0o666);
+    pub const FOLDER: Self = Self(0o777);
+
+    /// As `cp` would have it, since a private file may hold a server's key. Its owner can write it.
+    pub fn like(source: &Path) -> Self {
+        #[cfg(unix)]
+        let bits = fs::metadata(source).map(|metadata| std::os::unix::fs::MetadataExt::mode(&metadata));
+        #[cfg(not(unix))]
+        let bits = fs::metadata(source).map(|_| Self::FILE.0);
+        bits.map_or(Self::FILE, |bits| Self(bits & Self::FOLDER.0 | Self::PRIVATE.0))
+    }
+
+    /// Without access for those who have none to `other`, if there is such a file.
+    pub fn as_private_as(self, other: &Path) -> Self {
+        let Self(allowed) = Self::like(other);
+        // Whoever may read a script may run it.
+        Self(self.0 & (allowed | (allowed & 0o444) >> 2))
+    }
+
+    pub fn is_executable(self) -> bool {
+        self.0 & 0o100 != 0
+    }
+
+    /// A builder of temporary files or folders with this mode.
+    pub fn builder(self) -> Builder<'static, 'static> {
+        let mut builder = Builder::new();
+        builder.prefix(".agentconv-").suffix(".tmp");
+        #[cfg(unix)]
+        builder.permissions(std::os::unix::fs::PermissionsExt::from_mode(self.0));
+        builder
+    }
+}
+
+fn temporary_in(folder: &Path, mode: Mode) -> io::Result<tempfile::NamedTempFile> {
+    mode.builder().tempfile_in(folder)
+}
+
+/// Copies a file to a name that no host loads, and says so.
+pub(crate) fn back_up(path: &Path) -> io::Result<Diagnostic> {
+    let numbered =
+        |number: u32| path.with_added_extension(if number == 1 { "bak".to_owned() } else { format!("{number}.bak") });
+    let backup =
+        (1..u32::MAX).map(numbered).find(|backup| fs::symlink_metadata(backup).is_err()).unwrap_or_else(|| numbered(1));
+    let file = temporary_in(parent(path), Mode::PRIVATE)?;
+    fs::copy(path, file.path())?;
+    file.as_file().sync_data()?;
+    file.persist_noclobber(&backup)?;
+    Ok(Diagnostic::new(Code::BackupMade, format!("the old file is now {}", backup.display())))
+}
+
+/// Whether `path` lies outside `root` once the links in its folders are followed.
+pub(crate) fn leaves(root: &Path, path: &Path) -> bool {
+    let folder = path.ancestors().skip(1).take_while(|folder| *folder != root).find(|folder| folder.exists());
+    folder.is_some_and(|folder| !real_path(folder).starts_with(real_path(root)))
+}

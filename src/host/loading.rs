@@ -1,0 +1,202 @@
+//! Loading the tables: the embedded ones, then a user's on top, then a check of the whole.
+
+use std::path::{Path, PathBuf};
+use std::{fs, io};
+
+use serde::de::DeserializeOwned;
+
+use super::table::{Table, ToolId, ToolRow};
+use super::validation::{validate, validate_forms};
+use super::vocabulary::Vocabulary;
+use crate::diagnostic::ticked;
+
+const VOCABULARY_FILE: &str = "vocabulary.toml";
+const VOCABULARY: &str = include_str!("../../mappings/vocabulary.toml");
+const BUILT_IN: [(&str, &str); 3] = [
+    ("claude.toml", include_str!("../../mappings/claude.toml")),
+    ("qwen.toml", include_str!("../../mappings/qwen.toml")),
+    ("elftia.toml", include_str!("../../mappings/elftia.toml")),
+];
+
+/// Why the tables could not be loaded.
+#[derive(Debug, thiserror::Error)]
+#[error("{}: {problem}", file.display())]
+pub struct TableError {
+    file: PathBuf,
+    problem: String,
+}
+
+impl TableError {
+    fn new(file: &Path, problem: impl ToString) -> Self {
+        Self { file: file.to_owned(), problem: problem.to_string() }
+    }
+}
+
+/// The tables of all known hosts.
+#[derive(Clone, Debug)]
+pub struct Hosts {
+    pub(crate) tables: Vec<Table>,
+    pub(crate) vocabulary: Vocabulary,
+}
+
+impl Hosts {
+    /// Claude Code, Qwen Code and Elftia.
+    pub fn built_in() -> Result<Self, TableError> {
+        let mut hosts = Self { tables: Vec::new(), vocabulary: parse(Path::new(VOCABULARY_FILE), VOCABULARY)? };
+        hosts.add(BUILT_IN.map(|(name, text)| (PathBuf::from(name), text)))?;
+        Ok(hosts)
+    }
+
+    /// Adds the `.toml` tables in `folder`.
+    ///
+    /// A table with a known `id` changes that host: its rows replace those of the same name, and
+    /// each of its sections replaces the whole section.
+    pub fn with_tables_from(mut self, folder: &Path) -> Result<Self, TableError> {
+        let entries = fs::read_dir(folder)
+            .and_then(|entries| entries.map(|entry| Ok(entry?.path())).collect::<io::Result<Vec<_>>>());
+        let mut paths = entries.map_err(|error| TableError::new(folder, error))?;
+        paths.retain(|path| path.extension().is_some_and(|extension| extension == "toml"));
+        paths.sort();
+        let mut files = Vec::new();
+        for path in paths {
+            let text = fs::read_to_string(&path).map_err(|error| TableError::new(&path, error))?;
+            if path.ends_with(VOCABULARY_FILE) {
+                let more: Vocabulary = parse(&path, &text)?;
+                self.vocabulary.abilities.extend(more.abilities);
+                merge_rows(&mut self.vocabulary.modes, more.modes, |row| &row.name);
+                merge_rows(&mut self.vocabulary.roles, more.roles, |row| &row.name);
+            } else {
+                files.push((path, text));
+            }
+        }
+        self.add(files)?;
+        self.tables.iter().try_for_each(validate_forms).map_err(|problem| TableError::new(folder, problem))?;
+        Ok(self)
+    }
+
+    /// Adds tool rows to hosts, by id, as the configuration `file` gives them.
+    pub(crate) fn with_tools(
+        mut self,
+        file: &Path,
+        rows: impl IntoIterator<Item = (String, Vec<ToolRow>)>,
+    ) -> Result<Self, TableError> {
+        let mut changed = Vec::new();
+        for (id, tools) in rows {
+            let index = self.tables.iter().position(|table| table.id == id);
+            let index = index.ok_or_else(|| TableError::new(file, format!("tools.{id}: there is no such host")))?;
+            merge_rows(&mut self.tables[index].tools, tools, |row| &row.name);
+            changed.push((file.to_owned(), index));
+        }
+        self.finish(changed)?;
+        Ok(self)
+    }
+
+    fn add(&mut self, files: impl IntoIterator<Item = (PathBuf, impl AsRef<str>)>) -> Result<(), TableError> {
+        let mut changed = Vec::new();
+        for (file, text) in files {
+            let mut table: Table = parse(&file, text.as_ref())?;
+            if table.id.is_empty() {
+                table.id = file.file_stem().unwrap_or_default().to_string_lossy().into_owned();
+            }
+            let index = self.tables.iter().position(|known| known.id == table.id).unwrap_or(self.tables.len());
+            match self.tables.get_mut(index) {
+                Some(known) => overlay(known, table, &parse(&file, text.as_ref())?),
+                None => self.tables.push(table),
+            }
+            changed.push((file, index));
+        }
+        self.finish(changed)
+    }
+
+    fn finish(&mut self, changed: Vec<(PathBuf, usize)>) -> Result<(), TableError> {
+        for (file, index) in changed {
+            let table = &mut self.tables[index];
+            index_tools(table).map_err(|problem| TableError::new(&file, problem))?;
+            table.derive_schemas();
+            validate(&self.vocabulary, &self.tables, &self.tables[index])
+                .map_err(|problem| TableError::new(&file, problem))?;
+        }
+        Ok(())
+    }
+}
+
+fn parse<T: DeserializeOwned>(file: &Path, text: &str) -> Result<T, TableError> {
+    toml::from_str(text).map_err(|error| TableError::new(file, error.to_string().trim_end()))
+}
+
+fn index_tools(table: &mut Table) -> Result<(), String> {
+    table.tool_index.clear();
+    for (position, row) in table.tools.iter_mut().enumerate() {
+        row.id = ToolId(position);
+        for spelling in row.spellings() {
+            if table.tool_index.insert(spelling.clone(), row.id).is_some() {
+                return Err(format!(
+                    "tools, row {}: {} already names another row",
+                    ticked(&row.name),
+                    ticked(spelling)
+                ));
+            }
+        }
+    }
+    Ok(())
+}
+
+/// Lays `more` over `table`. `stated` tells which sections the file has.
+fn overlay(table: &mut Table, more: Table, stated: &toml::Table) {
+    fn replace<T>(is_stated: bool, section: &mut T, new: T) {
+        if is_stated {
+            *section = new;
+        }
+    }
+    merge_rows(&mut table.fields, more.fields, |row| &row.key);
+    merge_rows(&mut table.tools, more.tools, |row| &row.name);
+    merge_rows(&mut table.modes, more.modes, |row| &row.name);
+    merge_rows(&mut table.models, more.models, |row| &row.name);
+    merge_rows(&mut table.events, more.events, |row| &row.name);
+    merge_rows(&mut table.handlers, more.handlers, |row| &row.name);
+    merge_rows(&mut table.transports, more.transports, |row| &row.name);
+    let has = |section| stated.contains_key(section);
+    replace(has("title"), &mut table.title, more.title);
+    replace(has("files"), &mut table.files, more.files);
+    replace(has("syntax"), &mut table.syntax, more.syntax);
+    replace(has("names"), &mut table.names, more.names);
+    replace(has("tool_lists"), &mut table.tool_lists, more.tool_lists);
+    replace(has("approval"), &mut table.approval, more.approval);
+    replace(has("model_ids"), &mut table.model_ids, more.model_ids);
+    replace(has("prompt"), &mut table.prompt, more.prompt);
+    replace(has("hooks"), &mut table.hooks, more.hooks);
+    replace(has("servers"), &mut table.servers, more.servers);
+    replace(has("plugins"), &mut table.plugins, more.plugins);
+    replace(has("mcp_names"), &mut table.mcp_names, more.mcp_names);
+    replace(has("command"), &mut table.command, more.command);
+    replace(has("skill"), &mut table.skill, more.skill);
+    replace(has("package"), &mut table.package, more.package);
+}
+
+fn merge_rows<Row, Name: PartialEq>(rows: &mut Vec<Row>, more: Vec<Row>, name: impl Fn(&Row) -> &Name) {
+    for row in more {
+        match rows.iter_mut().find(|known| name(known) == name(&row)) {
+            Some(known) => *known = row,
+            None => rows.push(row),
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn every_built_in_row_says_where_it_was_seen() {
+        for (file, text) in BUILT_IN {
+            let mut table: toml::Table = text.parse().unwrap();
+            let kinds = ["command", "skill"].map(|kind| table.remove(kind)?.as_table().cloned());
+            for (name, part) in kinds.into_iter().flatten().flatten().chain(table) {
+                let rows = part.as_array().cloned().unwrap_or_else(|| vec![part]);
+                for row in rows.iter().filter(|row| row.is_table()) {
+                    assert!(row.get("seen").is_some(), "{file}, {name}: {row}");
+                }
+            }
+        }
+    }
+}

@@ -1,0 +1,142 @@
+//! The `[package]` section of a table: what the host's plugins or extensions look like.
+
+use std::collections::BTreeMap;
+use std::path::PathBuf;
+
+use serde::Deserialize;
+
+use super::level::Level;
+use super::schema::{FileKind, Names, Schema, Syntax};
+
+#[derive(Clone, Debug, Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub(crate) struct PackageLayout {
+    pub manifest: PathBuf,
+    pub marketplace: Option<PathBuf>,
+    /// A folder that holds only what is the host's.
+    pub own_folder: Option<PathBuf>,
+    /// The command that installs the package in `FOLDER`.
+    pub install: Option<String>,
+    pub agents: PartPlace,
+    pub commands: PartPlace,
+    pub skills: PartPlace,
+    pub hooks: PartPlace,
+    pub servers: PartPlace,
+    /// Keys of the manifest that say what the package is and who made it.
+    pub credits: Vec<String>,
+    /// What else a package can have, as keys of the manifest, as paths, and as the openings of variables.
+    pub other_keys: Vec<String>,
+    pub other_paths: Vec<String>,
+    pub other_variables: Vec<String>,
+    /// Globs for the files that the host acts on.
+    pub active_files: Vec<String>,
+    /// File endings of packed MCP servers.
+    pub bundles: Vec<String>,
+    pub name_punctuation: String,
+    pub server_name_punctuation: String,
+    /// If present, this and the package's name stand before each of its servers in the names of tools.
+    pub server_prefix: Option<String>,
+    pub longest_tool_name: Option<usize>,
+    pub variables: PackageVariables,
+    pub installed: Installed,
+    /// Where the host reads a package's files otherwise than a project's.
+    pub loaders: BTreeMap<FileKind, PackageLoader>,
+    pub seen: Option<String>,
+}
+
+/// A kind of part has a key in the manifest, and a default place that the key replaces or adds to.
+#[derive(Clone, Debug, Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub(crate) struct PartPlace {
+    pub key: String,
+    pub default: PathBuf,
+    pub replaces: bool,
+}
+
+#[derive(Clone, Debug, Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub(crate) struct PackageVariables {
+    pub root: String,
+    pub project: String,
+    pub skill: Option<String>,
+    /// The root's name in the environment of a hook.
+    pub root_in_hooks: Option<String>,
+}
+
+/// The host's files about the packages that it has, below the user's folder of the host.
+#[derive(Clone, Debug, Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub(crate) struct Installed {
+    pub settings: PathBuf,
+    /// Read at the repository's root.
+    pub local_settings: PathBuf,
+    pub switches_key: String,
+    pub copies: PathBuf,
+    pub marketplaces: PathBuf,
+    /// The folder of all packages, the file of switches in it, and the file in each that tells its source.
+    pub folder: String,
+    pub switches: PathBuf,
+    pub source: PathBuf,
+}
+
+#[derive(Clone, Debug, Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub(crate) struct PackageLoader {
+    pub ignored_fields: Vec<String>,
+    pub optional_fields: Vec<String>,
+    /// Of a file that has none, with `NAME` for the package's name.
+    pub description: Option<String>,
+    pub syntax: Option<Syntax>,
+    pub names: Option<Names>,
+}
+
+impl PackageLayout {
+    pub fn place_of(&self, kind: FileKind) -> &PartPlace {
+        match kind {
+            FileKind::Agent => &self.agents,
+            FileKind::Command => &self.commands,
+            FileKind::Skill => &self.skills,
+        }
+    }
+
+    /// The nearest name that a package, or a file in one, can have.
+    pub fn legal_name(&self, name: &str) -> String {
+        let restricted = restricted(name, &self.name_punctuation, '-');
+        let words: Vec<_> = restricted.trim_matches('.').split('-').filter(|word| !word.is_empty()).collect();
+        if words.is_empty() { "extension".to_owned() } else { words.join("-") }
+    }
+
+    /// A server's name as it stands in the names of its tools.
+    pub fn server_name(&self, name: &str) -> String {
+        restricted(name, &self.server_name_punctuation, '_')
+    }
+
+    /// How the host reads a file in a package, given how it reads one elsewhere.
+    pub(super) fn schema(&self, ordinary: &Schema, plugins: &Plugins) -> Schema {
+        let mut schema = Schema { is_packaged: true, ..ordinary.clone() };
+        if schema.kind == FileKind::Agent {
+            schema.fields.retain(|row| !plugins.ignored_fields.contains(&row.key));
+        }
+        let Some(loader) = self.loaders.get(&schema.kind).cloned() else { return schema };
+        schema.fields.retain(|row| !loader.ignored_fields.contains(&row.key));
+        for row in &mut schema.fields {
+            row.optional |= loader.optional_fields.contains(&row.key);
+        }
+        Schema { syntax: loader.syntax.unwrap_or(schema.syntax), names: loader.names.unwrap_or(schema.names), ..schema }
+    }
+}
+
+#[derive(Clone, Debug, Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub(crate) struct Plugins {
+    pub kind: Option<Level>,
+    pub ignored_fields: Vec<String>,
+    pub description_keys: Vec<String>,
+    pub seen: Option<String>,
+}
+
+/// `name` with only ASCII letters, digits and `punctuation`, and a `filler` for each other character.
+fn restricted(name: &str, punctuation: &str, filler: char) -> String {
+    let is_legal = |character: char| character.is_ascii_alphanumeric() || punctuation.contains(character);
+    name.chars().map(|character| if is_legal(character) { character } else { filler }).collect()
+}

@@ -1,0 +1,331 @@
+//! The shape of a file in `mappings/`. `docs/hosts.md` explains it to those who write one.
+
+use std::collections::BTreeMap;
+
+use serde::Deserialize;
+
+use super::Level;
+use super::package::{PackageLayout, Plugins};
+use super::schema::{FieldRow, FileKind, Invalid, Layout, Names, Prompt, Schema, Syntax};
+use crate::collections::HashMap;
+
+/// One host's facts. Every part may be absent, so that a user's file can add to a built-in one.
+#[derive(Clone, Debug, Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub(crate) struct Table {
+    pub id: String,
+    pub title: String,
+    pub fields: Vec<FieldRow>,
+    pub tools: Vec<ToolRow>,
+    pub modes: Vec<ModeRow>,
+    pub models: Vec<ModelRow>,
+    pub events: Vec<EventRow>,
+    pub handlers: Vec<HandlerRow>,
+    pub transports: Vec<TransportRow>,
+    pub files: Files,
+    pub syntax: Syntax,
+    pub names: Names,
+    pub tool_lists: ToolLists,
+    pub approval: Caveat,
+    pub model_ids: ModelIds,
+    pub prompt: Prompt,
+    pub hooks: Caveat,
+    pub servers: ServerRules,
+    pub plugins: Plugins,
+    pub mcp_names: McpNames,
+    pub command: Option<Schema>,
+    pub skill: Option<Schema>,
+    pub package: Option<PackageLayout>,
+    /// One for each kind of file and each loader, the ordinary agents' first.
+    #[serde(skip)]
+    pub schemas: Vec<Schema>,
+    /// The row of each spelling in `tools`.
+    #[serde(skip)]
+    pub tool_index: HashMap<String, ToolId>,
+}
+
+impl Table {
+    /// What each row and section rests on: a release, or a word such as "docs".
+    pub fn evidence(&self) -> impl Iterator<Item = &str> {
+        let rows = (self.fields.iter().map(|row| &row.seen))
+            .chain(self.tools.iter().map(|row| &row.seen))
+            .chain(self.modes.iter().map(|row| &row.seen))
+            .chain(self.models.iter().map(|row| &row.seen))
+            .chain(self.events.iter().map(|row| &row.seen))
+            .chain(self.handlers.iter().map(|row| &row.seen))
+            .chain(self.transports.iter().map(|row| &row.seen));
+        let sections =
+            [&self.files.seen, &self.syntax.seen, &self.names.seen, &self.tool_lists.seen, &self.approval.seen];
+        let more = [&self.model_ids.seen, &self.prompt.seen, &self.hooks.seen, &self.servers.seen, &self.plugins.seen];
+        let kinds = self.command.iter().chain(&self.skill).flat_map(Schema::evidence);
+        let packaged = self.package.iter().map(|package| &package.seen).chain([&self.mcp_names.seen]);
+        rows.chain(sections).chain(more).chain(kinds).chain(packaged).flatten().map(String::as_str)
+    }
+
+    /// Works out [`Self::schemas`] from the sections.
+    pub(super) fn derive_schemas(&mut self) {
+        let Files { agents_folder, suffix, subfolders, .. } = self.files.clone();
+        let agent = Schema {
+            fields: self.fields.clone(),
+            layout: Layout { folder: agents_folder, suffix, subfolders, ..Layout::default() },
+            syntax: self.syntax.clone(),
+            names: self.names.clone(),
+            prompt: self.prompt.clone(),
+            ..Schema::default()
+        };
+        let of_kind = |kind, schema: &Option<Schema>| Some(Schema { kind, ..schema.clone()? });
+        let ordinary = [Some(agent), of_kind(FileKind::Command, &self.command), of_kind(FileKind::Skill, &self.skill)];
+        self.schemas = ordinary.into_iter().flatten().collect();
+        if let Some(package) = &self.package {
+            let packaged: Vec<_> = self.schemas.iter().map(|schema| package.schema(schema, &self.plugins)).collect();
+            self.schemas.extend(packaged);
+        }
+    }
+}
+
+#[derive(Clone, Debug, Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub(crate) struct ToolRow {
+    pub name: String,
+    pub ability: Option<String>,
+    /// Further abilities that the tool gives in full.
+    pub includes: Vec<String>,
+    /// An ability of which the tool gives a part, so that it is denied along with it.
+    pub part_of: Option<String>,
+    pub denied_with: Option<String>,
+    pub aliases: Vec<String>,
+    pub old_names: Vec<String>,
+    pub hook_names: Vec<String>,
+    pub offered: Offered,
+    pub meant: Option<String>,
+    pub safe: bool,
+    pub seen: Option<String>,
+    #[serde(skip)]
+    pub id: ToolId,
+}
+
+/// A tool's place in its host's table.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+pub(crate) struct ToolId(pub(super) usize);
+
+impl ToolRow {
+    pub fn spellings(&self) -> impl Iterator<Item = &String> {
+        [&self.name].into_iter().chain(&self.aliases).chain(&self.old_names)
+    }
+
+    pub fn abilities(&self) -> impl Iterator<Item = &str> {
+        self.ability.iter().chain(&self.includes).map(String::as_str)
+    }
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Deserialize, strum::Display)]
+#[serde(rename_all = "kebab-case")]
+#[strum(serialize_all = "kebab-case")]
+pub(crate) enum Offered {
+    #[default]
+    Always,
+    Sometimes,
+    Never,
+    Retired,
+}
+
+#[derive(Clone, Debug, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub(crate) struct ModeRow {
+    pub name: String,
+    pub means: String,
+    pub seen: Option<String>,
+}
+
+#[derive(Clone, Debug, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub(crate) struct ModelRow {
+    pub name: String,
+    pub means: Option<Tier>,
+    pub family: Option<String>,
+    pub seen: Option<String>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub(crate) enum Tier {
+    Inherit,
+    Fast,
+}
+
+#[derive(Clone, Debug, Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub(crate) struct EventRow {
+    pub name: String,
+    pub matches_tools: bool,
+    pub blocks: bool,
+    pub in_agent: Option<String>,
+    pub seen: Option<String>,
+}
+
+impl EventRow {
+    /// The event that fires when an agent's own hooks name this one.
+    pub fn name_in_agent(&self) -> Option<&str> {
+        Some(self.in_agent.as_deref().unwrap_or(&self.name)).filter(|&name| name != "never")
+    }
+}
+
+#[derive(Clone, Debug, Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub(crate) struct HandlerRow {
+    pub name: String,
+    pub needs: Vec<String>,
+    pub takes: Vec<String>,
+    pub milliseconds_from: Option<f64>,
+    /// Its exit code blocks a call only if it also writes to standard error.
+    pub blocks_only_with_message: bool,
+    pub seen: Option<String>,
+}
+
+#[derive(Clone, Debug, Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub(crate) struct TransportRow {
+    pub name: String,
+    pub key: String,
+    pub r#type: Option<String>,
+    pub takes: Vec<String>,
+    pub seen: Option<String>,
+}
+
+#[derive(Clone, Debug, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub(crate) struct Files {
+    pub folder: String,
+    /// Below the user's home, if that is not `folder`.
+    pub user_folder: Option<String>,
+    pub agents_folder: String,
+    pub suffix: String,
+    pub folder_variable: Option<String>,
+    /// The folder is another host's.
+    pub guest: bool,
+    pub subfolders: bool,
+    pub parent_projects: bool,
+    /// Of two files with one name, the first in the order of their paths is loaded.
+    pub first_wins: bool,
+    pub max_bytes: Option<usize>,
+    pub levels: Vec<Level>,
+    pub managed: BTreeMap<String, String>,
+    pub built_in: Vec<String>,
+    pub seen: Option<String>,
+}
+
+impl Default for Files {
+    fn default() -> Self {
+        Self {
+            folder: String::new(),
+            user_folder: None,
+            agents_folder: "agents".to_owned(),
+            suffix: ".md".to_owned(),
+            folder_variable: None,
+            guest: false,
+            subfolders: false,
+            parent_projects: false,
+            first_wins: false,
+            max_bytes: None,
+            levels: Vec::new(),
+            managed: BTreeMap::new(),
+            built_in: Vec::new(),
+            seen: None,
+        }
+    }
+}
+
+/// An MCP tool is called `prefix`, its server, `separator` and its own name.
+#[derive(Clone, Debug, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub(crate) struct McpNames {
+    pub prefix: String,
+    pub separator: String,
+    /// A server's name alone stands for all its tools. Otherwise that takes the separator and a `*`.
+    pub bare_server: bool,
+    pub seen: Option<String>,
+}
+
+impl Default for McpNames {
+    fn default() -> Self {
+        Self { prefix: "mcp__".to_owned(), separator: "__".to_owned(), bare_server: true, seen: None }
+    }
+}
+
+#[derive(Clone, Debug, Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub(crate) struct ToolLists {
+    /// What the host does about an entry that names no tool.
+    pub unknown_tools: Invalid,
+    /// The host skips a file that gives the names as one text.
+    pub only_lists: bool,
+    pub split_on_spaces: bool,
+    pub scopes: bool,
+    pub empty: EmptyList,
+    pub needs_one_tool: bool,
+    pub blank_entry_skips: bool,
+    pub confirms: bool,
+    pub allow_patterns: Vec<McpPattern>,
+    pub deny_patterns: Vec<McpPattern>,
+    pub seen: Option<String>,
+}
+
+/// The tools that an empty allow list gives.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub(crate) enum EmptyList {
+    None,
+    All,
+    /// Read as none, and never written.
+    #[default]
+    Unknown,
+}
+
+/// A way to name several MCP tools at once.
+#[derive(Clone, Copy, Debug, PartialEq, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub(crate) enum McpPattern {
+    Server,
+    AllServers,
+    Prefix,
+}
+
+#[derive(Clone, Debug, Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub(crate) struct Caveat {
+    pub caveat: Option<String>,
+    pub seen: Option<String>,
+}
+
+#[derive(Clone, Debug, Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub(crate) struct ModelIds {
+    pub any_case: bool,
+    pub prefixes: Vec<String>,
+    pub providers: Vec<String>,
+    pub foreign: Vec<String>,
+    pub swap_family: bool,
+    pub seen: Option<String>,
+}
+
+#[derive(Clone, Debug, Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub(crate) struct ServerRules {
+    pub shape: Shape,
+    pub bypass_allow_list: bool,
+    pub expand_variables: bool,
+    /// Keys of a server that hold some of its tools back.
+    pub filters: Vec<String>,
+    /// If present, the names of MCP tools have `_` for all but letters, digits and these.
+    pub name_punctuation: Option<String>,
+    pub seen: Option<String>,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub(crate) enum Shape {
+    #[default]
+    Map,
+    /// Of names of configured servers, and maps with one key.
+    List,
+}

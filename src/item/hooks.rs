@@ -1,0 +1,64 @@
+//! Hooks: each event has groups, and each group has a matcher and handlers.
+//!
+//! A value holds only handlers that run, with only the keys that the host knows, and with
+//! timeouts as the host's current release spells them.
+
+use serde_json::{Map, Value, json};
+
+use crate::host::table::{EventRow, HandlerRow};
+use crate::host::{FileKind, Host};
+
+/// Whose hooks these are. Some events mean something else, or nothing, inside an agent.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum HookScope {
+    Agent,
+    Session,
+}
+
+impl HookScope {
+    /// That of the hooks in a file of this kind.
+    pub fn of(kind: FileKind) -> Self {
+        if kind == FileKind::Agent { Self::Agent } else { Self::Session }
+    }
+
+    pub fn fired(self, event: &EventRow) -> Option<&str> {
+        if self == Self::Agent { event.name_in_agent() } else { Some(&event.name) }
+    }
+}
+
+pub(crate) fn add_group(hooks: &mut Map<String, Value>, event: &str, matcher: Option<&str>, handlers: Vec<Value>) {
+    if handlers.is_empty() {
+        return;
+    }
+    let group =
+        matcher.map_or_else(|| json!({"hooks": handlers}), |matcher| json!({"matcher": matcher, "hooks": handlers}));
+    if let Value::Array(groups) = hooks.entry(event).or_insert_with(|| json!([])) {
+        groups.push(group);
+    }
+}
+
+pub(crate) fn handler_row<'h>(host: Host<'h>, kind: &str) -> Option<&'h HandlerRow> {
+    host.table.handlers.iter().find(|row| row.name == kind)
+}
+
+pub(crate) fn knows(row: &HandlerRow, key: &str) -> bool {
+    key == "type" || row.needs.iter().chain(&row.takes).any(|known| known == key)
+}
+
+pub(crate) fn seconds(row: &HandlerRow, timeout: &Value) -> Option<f64> {
+    timeout
+        .as_f64()
+        .map(|number| if row.milliseconds_from.is_some_and(|least| number >= least) { number / 1000.0 } else { number })
+}
+
+/// The number that the host reads as so many seconds.
+pub(crate) fn timeout(row: &HandlerRow, seconds: f64) -> Value {
+    let number =
+        if row.milliseconds_from.is_some_and(|least| seconds >= least) { (seconds * 1000.0).round() } else { seconds };
+    number.to_string().parse::<u64>().map_or_else(|_| number.into(), Value::from)
+}
+
+/// Whether a matcher is a list of names, and not a regular expression.
+pub(crate) fn is_plain(matcher: &str) -> bool {
+    matcher.chars().all(|character| character.is_ascii_alphanumeric() || "_-|, ".contains(character))
+}

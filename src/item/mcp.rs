@@ -1,0 +1,111 @@
+//! MCP tools, and the patterns that stand for several. Each host has its own way to spell them.
+
+use crate::host::Host;
+use crate::host::table::{McpNames, McpPattern};
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub(crate) enum Mcp {
+    Tool {
+        server: String,
+        tool: String,
+    },
+    Server(String),
+    /// The tools of one server, or else the servers, whose names have this start.
+    Prefix {
+        server: Option<String>,
+        start: String,
+    },
+    All,
+}
+
+impl Mcp {
+    pub fn parse(host: Host, spelling: &str) -> Option<Self> {
+        let names = &host.table.mcp_names;
+        let rest = spelling.strip_prefix(&names.prefix).filter(|rest| !rest.is_empty())?;
+        let (server, last) = match rest.split_once(&names.separator) {
+            Some((server, tool)) => (Some(server.to_owned()), tool),
+            None => (None, rest),
+        };
+        Some(match (server, last.strip_suffix('*')) {
+            (None, Some("")) => Self::All,
+            (Some(server), Some("")) => Self::Server(server),
+            (server, Some(start)) => Self::Prefix { server, start: start.to_owned() },
+            (Some(server), None) => Self::Tool { server, tool: last.to_owned() },
+            (None, None) => names.bare_server.then(|| Self::Server(last.to_owned()))?,
+        })
+    }
+
+    pub fn spelled(&self, host: Host) -> String {
+        let McpNames { prefix, separator, bare_server, .. } = &host.table.mcp_names;
+        match self {
+            Self::Tool { server, tool } => format!("{prefix}{server}{separator}{tool}"),
+            Self::Server(server) if *bare_server => format!("{prefix}{server}"),
+            Self::Server(server) => format!("{prefix}{server}{separator}*"),
+            Self::Prefix { server: Some(server), start } => format!("{prefix}{server}{separator}{start}*"),
+            Self::Prefix { server: None, start } => format!("{prefix}{start}*"),
+            Self::All => format!("{prefix}*"),
+        }
+    }
+
+    /// Whether a list that understands `patterns` understands this.
+    pub fn is_among(&self, patterns: &[McpPattern]) -> bool {
+        patterns.contains(&match self {
+            Self::Tool { .. } => return true,
+            Self::Server(_) => McpPattern::Server,
+            Self::Prefix { .. } => McpPattern::Prefix,
+            Self::All => McpPattern::AllServers,
+        })
+    }
+
+    pub fn server(&self) -> Option<&str> {
+        match self {
+            Self::Tool { server, .. } | Self::Server(server) => Some(server),
+            Self::Prefix { server, .. } => server.as_deref(),
+            Self::All => None,
+        }
+    }
+
+    /// Its whole server, or all servers if it does not settle on one.
+    pub fn whole_server(&self) -> Self {
+        self.server().map_or(Self::All, |server| Self::Server(server.to_owned()))
+    }
+
+    /// The same tools of a server with another name.
+    pub fn on_server(&self, server: String) -> Self {
+        match self.clone() {
+            Self::Tool { tool, .. } => Self::Tool { server, tool },
+            Self::Prefix { start, .. } => Self::Prefix { server: Some(server), start },
+            Self::Server(_) | Self::All => Self::Server(server),
+        }
+    }
+
+    /// What `host` calls the same tools.
+    pub fn in_host(&self, host: Host) -> Self {
+        let legal = |name: &String| Self::legal_name(host, name);
+        let respelled = match self {
+            Self::Tool { server, tool } => Self::Tool { server: legal(server), tool: legal(tool) },
+            Self::Server(server) => Self::Server(legal(server)),
+            Self::Prefix { server, start } => Self::Prefix { server: server.as_ref().map(legal), start: legal(start) },
+            Self::All => Self::All,
+        };
+        // A server's name may hold what this host takes for the separator.
+        Self::parse(host, &respelled.spelled(host)).unwrap_or(respelled)
+    }
+
+    /// Whether any tool can have the name. Only a server's part of it may hold a space.
+    pub(super) fn can_match(&self, host: Host) -> bool {
+        let (name, prefix) = (self.spelled(host), &host.table.mcp_names.prefix);
+        let spaces_in_server = self.server().map_or(0, |server| server.matches(' ').count());
+        let is_several = name.contains(['(', ','])
+            || name.matches(' ').count() > spaces_in_server
+            || name.contains(&format!(" {prefix}"));
+        !is_several && self.in_host(host).spelled(host) == name
+    }
+
+    /// The name of a server or of one of its tools, as it stands in `host`'s tool lists.
+    pub fn legal_name(host: Host, name: &str) -> String {
+        let Some(punctuation) = &host.table.servers.name_punctuation else { return name.to_owned() };
+        let stays = |it: char| it.is_ascii_alphanumeric() || it == '*' || punctuation.contains(it);
+        name.chars().map(|character| if stays(character) { character } else { '_' }).collect()
+    }
+}

@@ -1,0 +1,23 @@
+//! An agent, a command or a skill as values in the words of one host, and the rules for those values.
+//!
+//! A value holds only what has effect, in its canonical spelling. So two items behave alike when
+//! they are equal.
+
+mod grants;
+pub(crate) mod hooks;
+mod mcp;
+pub(crate) mod mode;
+pub(crate) mod model;
+pub(crate) mod name;
+pub(crate) mod plain;
+pub(crate) mod prompt;
+mod selector;
+pub(crate) mod servers;
+mod tool_policy;
+mod values;
+
+pub(crate) use self::grants::Grants;
+pub(crate) use self::mcp::Mcp;
+pub(crate) use self::selector::{Selector, unscoped};
+pub(crate) use self::tool_policy::{Selectors, ToolPolicy};
+pub(crate) use self::values::Item;

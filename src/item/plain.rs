@@ -1,0 +1,65 @@
+//! Fields whose value means the same in every host that has them: numbers, flags, choices, lists.
+
+use serde_json::Value;
+
+use crate::host::schema::{FieldRow, Quoted, Type};
+
+/// The canonical form of `value`, if the field takes it.
+pub(crate) fn accept(row: &FieldRow, value: &Value) -> Option<Value> {
+    let quoted = value.as_str().zip(row.quoted);
+    match row.r#type {
+        Type::Any => Some(value.clone()),
+        Type::Text => value.is_string().then(|| value.clone()),
+        Type::Hint => Some(as_typed(value).into()),
+        Type::Flag if !row.true_words.is_empty() => {
+            let word = as_typed(value);
+            Some(row.true_words.iter().any(|known| known.eq_ignore_ascii_case(&word)).into())
+        }
+        Type::List | Type::Globs => value.is_array().then(|| value.clone()),
+        Type::Number => value.as_f64().filter(|&number| number > 0.0).map(|_| value.clone()),
+        Type::Flag => value.as_bool().or_else(|| quoted?.0.parse().ok()).map(Value::from),
+        Type::Count => {
+            let count = match quoted {
+                Some((text, Quoted::Exact)) => text.trim().parse().ok(),
+                Some((text, Quoted::Prefix)) => {
+                    text.trim().split(|character: char| !character.is_ascii_digit()).next()?.parse().ok()
+                }
+                None => value.as_u64().or_else(|| value.as_f64()?.to_string().parse().ok()),
+            };
+            count.filter(|&count| count >= row.at_least.max(1)).map(Value::from)
+        }
+        Type::ChoiceOrNumber if value.is_number() => Some(value.clone()),
+        Type::ChoiceOrNumber | Type::Choice => {
+            let text = value.as_str().map(|text| if row.any_case { text.to_lowercase() } else { text.to_owned() })?;
+            let number = || text.parse::<u64>().ok().filter(|_| row.r#type == Type::ChoiceOrNumber).map(Value::from);
+            let known = row
+                .values
+                .iter()
+                .find(|known| **known == text)
+                .or_else(|| row.old_values.get(&text))
+                .or_else(|| row.aliases.get(&text));
+            known.map(|known| known.as_str().into()).or_else(number)
+        }
+        Type::Map => {
+            let holds = |(key, options): (&String, &Vec<String>)| {
+                value[key]
+                    .as_str()
+                    .is_some_and(|text| options.is_empty() || options.iter().any(|option| option == text))
+            };
+            (value.is_object() && row.needs.iter().all(holds)).then(|| value.clone())
+        }
+    }
+}
+
+/// A value as someone typed it who meant a text, as in `argument-hint: [file]`.
+fn as_typed(value: &Value) -> String {
+    let pair = |(key, value): (&String, &Value)| {
+        if value.is_null() { key.clone() } else { format!("{key}: {}", as_typed(value)) }
+    };
+    match value {
+        Value::String(text) => text.clone(),
+        Value::Array(items) => format!("[{}]", Vec::from_iter(items.iter().map(as_typed)).join(", ")),
+        Value::Object(pairs) => format!("{{{}}}", Vec::from_iter(pairs.iter().map(pair)).join(", ")),
+        other => other.to_string(),
+    }
+}

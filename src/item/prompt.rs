@@ -1,0 +1,110 @@
+//! What a host replaces in a prompt, or fails on: `${word}` placeholders, and the forms of commands and skills.
+
+use std::ops::Range;
+
+use memchr::memmem;
+
+use crate::collections::{HashMap, IndexSet};
+use crate::diagnostic::{Code, Diagnostic, listed, ticked};
+use crate::document::Document;
+use crate::host::Host;
+use crate::host::schema::FormRow;
+
+/// Every `${word}`, and every respelling of one, with its span and its word.
+pub(crate) fn placeholders(text: &str) -> impl Iterator<Item = (Range<usize>, &str)> {
+    memmem::find_iter(text.as_bytes(), b"${").filter_map(|start| {
+        let inside = text[start + 2..].trim_start_matches(' ');
+        let after_word =
+            inside.trim_start_matches(|character: char| character.is_ascii_alphanumeric() || character == '_');
+        let word = &inside[..inside.len() - after_word.len()];
+        let rest = after_word.trim_start_matches([' ', ':', '-', '"']).strip_prefix('}')?;
+        word.starts_with(|first: char| !first.is_ascii_digit()).then_some((start..text.len() - rest.len(), word))
+    })
+}
+
+/// The placeholders that a template fills in or fails on.
+pub(crate) fn live_placeholders(text: &str) -> impl Iterator<Item = (Range<usize>, &str)> {
+    placeholders(text).filter(|(span, word)| span.len() == word.len() + 3)
+}
+
+pub(crate) fn is_variable(host: Host, word: &str) -> bool {
+    host.schema.prompt.variables.iter().flatten().any(|variable| variable == word)
+}
+
+pub(crate) fn is_too_short(host: Host, body: &str) -> bool {
+    let least = host.schema.prompt.min_length;
+    body.trim().encode_utf16().take(least).count() < least
+}
+
+/// The description that the host gets from a YAML string.
+pub(crate) fn description_as_read(host: Host, text: &str) -> String {
+    if host.schema.syntax.description_escapes { text.replace("\\n", "\n") } else { text.to_owned() }
+}
+
+/// A form in a prompt.
+pub(crate) struct Form<'h, 't> {
+    pub row: &'h FormRow,
+    pub span: Range<usize>,
+    /// Its command or path. A form that is never closed has none.
+    pub text: Option<&'t str>,
+}
+
+/// The forms that `host` finds in `body`, in order.
+pub(crate) fn forms<'h, 't>(host: Host<'h>, body: &'t str) -> Vec<Form<'h, 't>> {
+    let mut found: Vec<_> = host.schema.prompt.forms.iter().flat_map(|row| matches_of(row, body)).collect();
+    found.sort_by_key(|form| form.span.start);
+    let (mut done, mut in_fence) = (0, false);
+    found.retain(|form| {
+        let Some(before) = body.get(done..form.span.start) else { return false };
+        in_fence ^= before.matches("```").count() % 2 == 1;
+        done = form.span.end;
+        !(in_fence && form.row.outside_fences)
+    });
+    found
+}
+
+fn matches_of<'h, 't>(row: &'h FormRow, body: &'t str) -> Vec<Form<'h, 't>> {
+    let closings = if row.to_closing_brace { paired_braces(body) } else { HashMap::default() };
+    let form = |found: regex_lite::Captures<'t>| {
+        let whole = found.get(0)?;
+        let start = found.name("lead").map_or(whole.start(), |lead| lead.end());
+        Some(match closings.get(&whole.end()) {
+            Some(&closing) => Form { row, span: start..closing + 1, text: Some(&body[whole.end()..closing]) },
+            None => Form { row, span: start..whole.end(), text: found.name("text").map(|text| text.as_str()) },
+        })
+    };
+    row.regex().into_iter().flat_map(|regex| regex.captures_iter(body)).filter_map(form).collect()
+}
+
+/// Where each closing brace stands, by the offset just after its opening one.
+pub(crate) fn paired_braces(text: &str) -> HashMap<usize, usize> {
+    let (mut open, mut pairs) = (Vec::new(), HashMap::default());
+    for (at, brace) in text.match_indices(['{', '}']) {
+        if brace == "{" {
+            open.push(at + 1);
+        } else {
+            pairs.extend(open.pop().map(|start| (start, at)));
+        }
+    }
+    pairs
+}
+
+/// One diagnostic for all of `spans` in the body, which names their texts and lines.
+pub(crate) fn describe_spans(
+    code: Code,
+    document: &Document,
+    spans: &[Range<usize>],
+    message: impl Fn(&str) -> String,
+) -> Option<Diagnostic> {
+    let (first, start) = (spans.first()?, document.fences.body.start);
+    let texts: IndexSet<_> = spans.iter().map(|span| &document.body()[span.clone()]).collect();
+    let (mut done, mut line, mut numbers) = (0, 1, IndexSet::default());
+    for span in spans {
+        line += memchr::memchr_iter(b'\n', &document.text.as_bytes()[done..start + span.start]).count();
+        done = start + span.start;
+        numbers.insert(line);
+    }
+    let plural = if numbers.len() == 1 { "" } else { "s" };
+    let what = format!("{} on line{plural} {}", listed(texts.iter().map(ticked), "and"), listed(numbers, "and"));
+    Some(Diagnostic::new(code, message(&what)).at(start + first.start..start + first.end).about(texts.first()?))
+}

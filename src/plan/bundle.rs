@@ -1,0 +1,177 @@
+//! A folder of files that are written all or not at all, with a checksum file that remembers them.
+
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
+use std::{fs, io};
+
+use tempfile::TempDir;
+
+use super::change::Change;
+use super::checksums::{CHECKSUM_FILE, Checksums};
+use super::outcome::{Outcome, Status};
+use super::policy::Policy;
+use super::verdict::Verdict;
+use crate::diagnostic::{Code, Diagnostic, ticked};
+use crate::files::write::{Mode, Staged, unwritable};
+use crate::files::{stays_inside, with_slashes, write};
+use crate::record::Sum;
+
+pub(crate) struct Bundle {
+    /// A folder that holds a bundle of another name is not overwritten.
+    pub name: String,
+    pub files: BTreeMap<PathBuf, BundledFile>,
+    /// It is written last: without it, a folder that a killed run leaves behind is not loaded.
+    pub manifest: PathBuf,
+}
+
+pub(crate) struct BundledFile {
+    /// The file that gives the mode, and the content unless there is a `text`.
+    pub source: PathBuf,
+    pub text: Option<String>,
+    pub outcome: Outcome,
+}
+
+impl Bundle {
+    pub fn write(self, folder: &Path, policy: &Policy) -> Vec<Outcome> {
+        let present = Checksums::read(&folder.join(CHECKSUM_FILE)).ok().and_then(|checksums| checksums.name);
+        if let Some(other) = present.filter(|other| *other != self.name && !policy.force) {
+            let mut outcome = Outcome::new(folder, Status::Skipped, Vec::new());
+            outcome.conflict(format!("holds the import of {}; choose another folder, or pass --force", ticked(other)));
+            return vec![outcome];
+        }
+        Update::run(self, folder, policy)
+            .unwrap_or_else(|error| vec![Outcome::without_result(folder, vec![unwritable(folder, error)])])
+    }
+}
+
+struct Update<'a> {
+    policy: &'a Policy,
+    folder: &'a Path,
+    /// Where a new folder is built, until it is whole.
+    building: Option<TempDir>,
+    old: Checksums,
+    new: Checksums,
+    staged: Vec<Staged>,
+}
+
+impl<'a> Update<'a> {
+    fn run(
+        Bundle { name, mut files, manifest }: Bundle,
+        folder: &'a Path,
+        policy: &'a Policy,
+    ) -> io::Result<Vec<Outcome>> {
+        let mut building = None;
+        if policy.write && fs::symlink_metadata(folder).is_err() {
+            fs::create_dir_all(write::parent(folder))?;
+            building = Some(Mode::FOLDER.builder().tempdir_in(write::parent(folder))?);
+        }
+        let (mut outcomes, list) = (Vec::new(), folder.join(CHECKSUM_FILE));
+        let old = Checksums::read(&list)
+            .map_err(|warning| outcomes.push(Outcome::of_problem((list, warning))))
+            .unwrap_or_default();
+        let mut update = Self { policy, folder, building, old, new: Checksums::named(name), staged: Vec::new() };
+        let manifest = files.remove_entry(&manifest);
+        for (path, file) in files.into_iter().chain(manifest) {
+            outcomes.push(update.stage(&path, file)?);
+        }
+        outcomes.extend(update.orphans());
+        update.commit()?;
+        Ok(outcomes)
+    }
+
+    fn workplace(&self) -> &Path {
+        self.building.as_ref().map_or(self.folder, TempDir::path)
+    }
+
+    fn stage(&mut self, relative: &Path, file: BundledFile) -> io::Result<Outcome> {
+        let BundledFile { source, text, outcome } = file;
+        let (path, name) = (self.folder.join(relative), with_slashes(relative));
+        let mut outcome = Outcome { destination: Some(path.clone()), ..outcome };
+        let content = Content::new(&source, text)
+            .map_err(|error| io::Error::other(format!("{} cannot be read: {error}", outcome.source.display())))?;
+        let existing = existing(&path)?;
+
+        let (sum, present) = (content.sum_like(&content.bytes), existing.as_deref().map(|old| content.sum_like(old)));
+        let lacks_run_bit = || content.mode.is_executable() && !Mode::like(&path).is_executable();
+        let verdict = match Verdict::by_checksums(sum, present, self.old.of(&name)) {
+            Verdict::Leave if lacks_run_bit() => Verdict::Update,
+            verdict => verdict,
+        };
+        let source = outcome.text.clone().unwrap_or_default();
+        let change = Change {
+            path: &path,
+            content: &content.bytes,
+            existing: existing.as_deref(),
+            source: &source,
+            verdict: &verdict,
+        };
+        let is_due = change.enter(self.policy, &mut outcome);
+        let remembered = if outcome.status == Status::Conflict { self.old.of(&name) } else { Some(sum) };
+        self.new.files.extend(remembered.map(|sum| (name, sum.to_string())));
+        if is_due && write::leaves(self.folder, &path) {
+            return Err(io::Error::other(format!("a link leads {} out of it", path.display())));
+        }
+        if is_due && self.policy.write {
+            change.back_up(&mut outcome)?;
+            let mode = content.mode.as_private_as(&path);
+            let staged = Staged::new(&self.workplace().join(relative), &content.bytes, mode)?;
+            self.staged.push(if existing.is_some() { staged.replacing() } else { staged });
+        }
+        Ok(outcome)
+    }
+
+    /// The files of an earlier import that this one does not give. They stay, and so do their checksums.
+    fn orphans(&mut self) -> Vec<Outcome> {
+        let mut orphans = Vec::new();
+        for (name, sum) in &self.old.files {
+            let path = self.folder.join(name);
+            if !self.new.files.contains_key(name) && stays_inside(Path::new(name)) && path.exists() {
+                let message = "is from an earlier import, and the plugin no longer gives it";
+                orphans.push(Outcome::of_problem((path, Diagnostic::new(Code::Orphan, message))));
+                self.new.files.insert(name.clone(), sum.clone());
+            }
+        }
+        orphans
+    }
+
+    fn commit(mut self) -> io::Result<()> {
+        if self.policy.write && self.new != self.old {
+            self.staged.push(self.new.stage(&self.workplace().join(CHECKSUM_FILE))?);
+        }
+        self.staged.into_iter().try_for_each(Staged::commit)?;
+        if let Some(mut building) = self.building {
+            fs::rename(building.path(), self.folder)?;
+            building.disable_cleanup(true);
+        }
+        Ok(())
+    }
+}
+
+/// What a file of the bundle is to be.
+struct Content {
+    bytes: Vec<u8>,
+    mode: Mode,
+    is_copy: bool,
+}
+
+impl Content {
+    fn new(source: &Path, text: Option<String>) -> io::Result<Self> {
+        Ok(match text {
+            Some(text) => Self { bytes: text.into_bytes(), mode: Mode::FILE.as_private_as(source), is_copy: false },
+            None => Self { bytes: fs::read(source)?, mode: Mode::like(source), is_copy: true },
+        })
+    }
+
+    /// The sum of `bytes` as a file of this kind. A script's line ends matter, and a converted text's do not.
+    fn sum_like(&self, bytes: &[u8]) -> Sum {
+        if self.is_copy { Sum::of_bytes(bytes) } else { Sum::of(&String::from_utf8_lossy(bytes)) }
+    }
+}
+
+fn existing(path: &Path) -> io::Result<Option<Vec<u8>>> {
+    match fs::metadata(path) {
+        Ok(metadata) if metadata.is_file() => fs::read(path).map(Some),
+        Ok(_) => Err(io::Error::other(format!("{} is not a regular file", path.display()))),
+        Err(_) => Ok(None),
+    }
+}

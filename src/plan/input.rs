@@ -1,0 +1,74 @@
+//! A file to work on, and its conversion.
+
+use std::path::{Path, PathBuf};
+
+use super::outcome::{Outcome, Status};
+use super::policy::Policy;
+use crate::convert::{Converter, Draft, Source};
+use crate::files;
+use crate::host::{Host, Level};
+use crate::record::Place;
+
+pub(crate) struct Input<'h> {
+    pub path: PathBuf,
+    /// Below its agents folder. It is empty for standard input.
+    pub relative: PathBuf,
+    pub level: Option<Level>,
+    /// The host whose folder it lies in.
+    pub host: Option<Host<'h>>,
+    /// The text, where that is not the content of the file at `path`.
+    pub text: Option<String>,
+    /// Which of a batch's folders its result goes to.
+    pub folder: usize,
+}
+
+/// An input with its result.
+pub(crate) struct Converted {
+    pub source: String,
+    pub draft: Draft,
+    pub outcome: Outcome,
+}
+
+impl<'h> Input<'h> {
+    pub fn new(path: &Path, host: Option<Host<'h>>) -> Self {
+        Self { path: path.to_owned(), relative: PathBuf::new(), level: None, host, text: None, folder: 0 }
+    }
+
+    pub fn read(&self) -> Result<String, Box<Outcome>> {
+        self.text
+            .clone()
+            .map_or_else(|| files::read(&self.path), Ok)
+            .map_err(|error| Box::new(Outcome::without_result(&self.path, vec![error])))
+    }
+
+    /// `name` is the name that the result must have, if its own is taken.
+    pub fn convert(
+        &self,
+        converter: &Converter,
+        policy: &Policy,
+        name: Option<&str>,
+    ) -> Result<Converted, Box<Outcome>> {
+        let source = self.read()?;
+        let (draft, mut diagnostics) = converter.draft(&Source {
+            text: &source,
+            host: self.host,
+            place: Place::new(self.level, &self.relative),
+            name,
+            ..Source::default()
+        });
+        let draft = draft.filter(|_| policy.admits(&mut diagnostics));
+        diagnostics.shrink_to_fit();
+        let outcome = Outcome {
+            text: policy.snippets.then(|| source.clone()),
+            ..Outcome::without_result(&self.path, diagnostics)
+        };
+        match draft {
+            Some(draft) => Ok(Converted {
+                outcome: Outcome { status: Status::Created, name: Some(draft.name.clone()), ..outcome },
+                source,
+                draft,
+            }),
+            None => Err(Box::new(outcome)),
+        }
+    }
+}

@@ -1,0 +1,99 @@
+//! What became of one file.
+
+use std::path::{Path, PathBuf};
+
+use serde::Serialize;
+
+use crate::diagnostic::{Code, Diagnostic};
+use crate::files::Problem;
+
+/// What happened at a file's destination, or would in a run that writes.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, strum::Display)]
+#[serde(rename_all = "lowercase")]
+#[strum(serialize_all = "lowercase")]
+#[non_exhaustive]
+pub enum Status {
+    /// There was no file, and now there is.
+    Created,
+    /// The file was replaced.
+    Updated,
+    /// The file was right already, or was only checked.
+    Unchanged,
+    /// Nothing was to be done, for a reason that a diagnostic gives.
+    Skipped,
+    /// The destination holds work that would be lost.
+    Conflict,
+    /// A diagnostic is an error.
+    Failed,
+}
+
+impl Status {
+    pub(crate) const ALL: [Self; 6] =
+        [Self::Created, Self::Updated, Self::Unchanged, Self::Skipped, Self::Conflict, Self::Failed];
+}
+
+/// What became of one file, or would in a run that writes.
+#[derive(Debug)]
+#[non_exhaustive]
+pub struct Outcome {
+    /// The file that was read.
+    pub source: PathBuf,
+    /// Where its result belongs, if it has one.
+    pub destination: Option<PathBuf>,
+    /// What happened there.
+    pub status: Status,
+    /// These point into the source.
+    pub diagnostics: Vec<Diagnostic>,
+    /// The change as a unified diff, if that was asked for.
+    pub diff: Option<String>,
+    /// The name of the agent at the destination.
+    pub(crate) name: Option<String>,
+    /// The text that the diagnostics point into, if the report is to show it.
+    pub(crate) text: Option<String>,
+    /// Whether the destination has an edit that the source lacks, and so was kept.
+    pub(crate) is_behind: bool,
+}
+
+impl Outcome {
+    pub(crate) fn new(source: &Path, status: Status, diagnostics: Vec<Diagnostic>) -> Self {
+        Self {
+            source: source.to_owned(),
+            destination: None,
+            status,
+            diagnostics,
+            name: None,
+            diff: None,
+            text: None,
+            is_behind: false,
+        }
+    }
+
+    /// The outcome of a file that gave no result.
+    pub(crate) fn without_result(source: &Path, diagnostics: Vec<Diagnostic>) -> Self {
+        let status = if diagnostics.iter().any(Diagnostic::is_error) { Status::Failed } else { Status::Skipped };
+        Self::new(source, status, diagnostics)
+    }
+
+    pub(crate) fn fail(&mut self, error: Diagnostic) {
+        self.status = Status::Failed;
+        self.diagnostics.push(error);
+    }
+
+    pub(crate) fn conflict(&mut self, message: String) {
+        self.status = Status::Conflict;
+        self.diagnostics.push(Diagnostic::new(Code::Conflict, message));
+    }
+
+    pub(crate) fn has_failed(&self) -> bool {
+        matches!(self.status, Status::Failed | Status::Conflict)
+    }
+
+    /// Whether source and destination were out of step.
+    pub(crate) fn has_drifted(&self) -> bool {
+        matches!(self.status, Status::Created | Status::Updated) || self.is_behind
+    }
+
+    pub(crate) fn of_problem((path, diagnostic): Problem) -> Self {
+        Self::without_result(&path, vec![diagnostic])
+    }
+}

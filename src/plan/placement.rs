@@ -1,0 +1,150 @@
+//! Choosing the folder, the path and the name of each result of a batch.
+
+use std::path::{Path, PathBuf};
+
+use super::delivery::Existing;
+use super::folder::{Folder, flattened};
+use super::input::{Converted, Input};
+use super::outcome::Outcome;
+use super::policy::Policy;
+use crate::convert::{Converter, Draft, Route};
+use crate::diagnostic::{Code, Diagnostic};
+use crate::files;
+use crate::files::has_suffix_in_any_case;
+use crate::host::{Host, Level};
+use crate::item::name;
+use crate::read::Reading;
+
+/// An input on its way to its place.
+pub(super) struct Job<'i> {
+    pub index: usize,
+    pub input: &'i Input<'i>,
+    pub converted: Converted,
+    pub folder: usize,
+    /// The path below the folder, and what is there, if that has been read.
+    pub relative: PathBuf,
+    pub existing: Option<Existing>,
+}
+
+pub(super) struct Placement<'a> {
+    pub converter: &'a Converter<'a>,
+    pub policy: &'a Policy,
+    pub folders: Vec<Folder<'a>>,
+}
+
+impl Placement<'_> {
+    /// Converts an input, and proposes its place. `shares_name` tells that another input has its file name.
+    pub fn propose<'i>(&self, index: usize, input: &'i Input, shares_name: bool) -> Result<Job<'i>, Box<Outcome>> {
+        let converted = input.convert(self.converter, self.policy, None)?;
+        let (draft, to) = (&converted.draft, self.converter.to);
+        let other_level = self.folder_of_other_level(input, draft);
+        let relative = self.preferred_path(input, draft, shares_name);
+        let folder = other_level.map_or(input.folder, |(folder, _)| folder);
+        let mut job = Job { index, input, converted, folder, relative, existing: None };
+        job.existing = Some(self.existing(&job));
+        if job.is_renamed_copy(to) {
+            (job.folder, job.relative, job.existing) = (input.folder, own_path(to, input, &job.converted.draft), None);
+        } else if let Some((_, level)) = other_level {
+            let message = format!("goes back to the {level} level, where its record says it came from");
+            job.converted.outcome.diagnostics.push(Diagnostic::new(Code::LevelChanged, message));
+        }
+        Ok(job)
+    }
+
+    /// The folder that a file's record sends it back to, if that is at another level than its own.
+    fn folder_of_other_level(&self, input: &Input, draft: &Draft) -> Option<(usize, Level)> {
+        let recorded = draft.origin.place.level.filter(|_| draft.route == Route::Back)?;
+        self.folders[input.folder].level.filter(|&own| own != recorded)?;
+        Some((self.folders.iter().position(|folder| folder.level == Some(recorded))?, recorded))
+    }
+
+    fn preferred_path(&self, input: &Input, draft: &Draft, shares_name: bool) -> PathBuf {
+        let (to, layout) = (self.converter.to, &self.converter.to.schema.layout);
+        let is_loadable = |path: &&Path| draft.route == Route::Back && has_suffix_in_any_case(path, &layout.suffix);
+        match draft.origin.place.path().filter(is_loadable) {
+            Some(recorded) => recorded.to_owned(),
+            None if layout.subfolders => own_path(to, input, draft),
+            None if shares_name => flattened(&own_path(to, input, draft)),
+            None => own_path(to, input, draft).file_name().unwrap_or_default().into(),
+        }
+    }
+
+    pub fn existing(&self, job: &Job) -> Existing {
+        let folder = &self.folders[job.folder];
+        if folder.existed { files::read_if_present(&folder.root.join(&job.relative)) } else { Ok(None) }
+    }
+
+    /// Whether a job has to let others go first. Files that keep their names and paths have the first round.
+    pub fn must_wait(&self, job: &Job, round: usize) -> bool {
+        let is_second = || job.may_be_copy() || job.converted.draft.old_name.is_some() || self.is_name_taken(job);
+        (round == 0 && is_second()) || self.round_of_sibling(job) == Some(round)
+    }
+
+    fn is_name_taken(&self, job: &Job) -> bool {
+        let draft = &job.converted.draft;
+        draft.route == Route::Forward && self.folders[job.folder].is_name_taken(draft, &job.relative)
+    }
+
+    fn round_of_sibling(&self, job: &Job) -> Option<usize> {
+        let draft = Some(&job.converted.draft).filter(|draft| draft.route == Route::Back)?;
+        self.folders[job.folder].round_of_sibling(&job.relative, draft)
+    }
+
+    /// Gives a job a path and a name that no other has.
+    pub fn claim<'i>(&mut self, mut job: Job<'i>, round: usize) -> Result<Job<'i>, Box<Outcome>> {
+        self.choose_path(&mut job, round);
+        if self.is_name_taken(&job) {
+            let name = self.folders[job.folder].free_name(&job.converted.draft.name, &job.relative);
+            job.converted = job.input.convert(self.converter, self.policy, Some(&name))?;
+        }
+        self.folders[job.folder].claim(&job.relative, &job.converted.draft, round);
+        Ok(job)
+    }
+
+    fn choose_path(&mut self, job: &mut Job, round: usize) {
+        let follows_sibling = self.round_of_sibling(job).is_some_and(|earlier| earlier < round);
+        let (draft, folder) = (&job.converted.draft, &mut self.folders[job.folder]);
+        let is_there = matches!(&job.existing, Some(Ok(Some(text))) if *text == draft.text);
+        if follows_sibling {
+            // Two conversions of one original take turns at it, and the second finds what the first left.
+            job.existing = Some(files::read_if_present(&folder.root.join(&job.relative)));
+        } else if !is_there || folder.is_claimed(&job.relative) {
+            let relative = folder.path_for(draft, &job.relative, &own_path(self.converter.to, job.input, draft));
+            if relative != job.relative {
+                (job.relative, job.existing) = (relative, None);
+            }
+        }
+    }
+}
+
+impl Job<'_> {
+    /// Whether an edited file lies under a name that no conversion of its origin would have.
+    fn may_be_copy(&self) -> bool {
+        let stem = |path: &Path| path.file_stem().unwrap_or_default().to_string_lossy().into_owned();
+        let (draft, own) = (&self.converted.draft, stem(&self.input.relative));
+        let (unnumbered, recorded) =
+            (own.trim_end_matches(|last: char| last.is_ascii_digit()).trim_end_matches('_'), stem(&self.relative));
+        let is_flattened = |name: &str| name == recorded || name == stem(&flattened(&self.relative));
+        draft.route == Route::Back
+            && draft.is_ahead
+            && !own.is_empty()
+            && !is_flattened(&own)
+            && !is_flattened(unnumbered)
+    }
+
+    /// Whether someone made a new agent out of a converted file, whose original must stay.
+    fn is_renamed_copy(&self, host: Host) -> bool {
+        let has_other_name = |text: &String| {
+            Reading::new(host, text).is_ok_and(|there| there.item.name() != Some(&self.converted.draft.name))
+        };
+        self.may_be_copy() && matches!(&self.existing, Some(Ok(Some(text))) if has_other_name(text))
+    }
+}
+
+/// The input's own path, as one that `to` loads.
+fn own_path(to: Host, input: &Input, draft: &Draft) -> PathBuf {
+    if input.relative.as_os_str().is_empty() {
+        return to.schema.layout.path_of(name::file_stem(&draft.name));
+    }
+    to.schema.layout.path_of(to.peer(&draft.from).unwrap_or(to).schema.layout.stem_of(&input.relative))
+}

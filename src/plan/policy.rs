@@ -1,0 +1,44 @@
+//! What the flags say of all files.
+
+use std::path::Path;
+use std::time::Duration;
+
+use similar::TextDiff;
+
+use crate::diagnostic::{Code, Diagnostic, Severity};
+
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Policy {
+    pub write: bool,
+    pub diff: bool,
+    pub force: bool,
+    pub strict: bool,
+    pub ignored: Vec<Code>,
+    /// Whether outcomes keep their source's text.
+    pub snippets: bool,
+}
+
+impl Policy {
+    /// Takes out what is switched off. An error that stops a conversion stays.
+    pub fn silence(&self, diagnostics: &mut Vec<Diagnostic>) {
+        diagnostics.retain(|diagnostic| diagnostic.is_error() || !self.ignored.contains(&diagnostic.code));
+    }
+
+    /// Takes out what is switched off, and adds the error of `--strict`. Says whether the file may be written.
+    pub fn admits(&self, diagnostics: &mut Vec<Diagnostic>) -> bool {
+        self.silence(diagnostics);
+        if self.strict && diagnostics.iter().all(|diagnostic| diagnostic.severity != Severity::Error) {
+            let loss = diagnostics.iter().find(|diagnostic| diagnostic.loss.is_some());
+            let message = |loss: &Diagnostic| format!("not written, because --strict accepts no loss ({})", loss.code);
+            diagnostics.extend(loss.map(|loss| Diagnostic::new(Code::StrictLoss, message(loss))));
+        }
+        !diagnostics.iter().any(Diagnostic::is_error)
+    }
+
+    /// The unified diff from one file to another, if it was asked for.
+    pub fn diff(&self, (old_path, old): (&Path, &str), (new_path, new): (&Path, &str)) -> Option<String> {
+        // Past the time limit a diff is still right, only longer than need be.
+        let diff = self.diff.then(|| TextDiff::configure().timeout(Duration::from_secs(1)).diff_lines(old, new))?;
+        Some(diff.unified_diff().header(&old_path.to_string_lossy(), &new_path.to_string_lossy()).to_string())
+    }
+}

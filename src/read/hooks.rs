@@ -1,0 +1,101 @@
+//! Hooks, of which only those that would run are kept.
+
+use regex_lite::Regex;
+use serde_json::{Map, Value};
+
+use super::field::FieldReader;
+use crate::diagnostic::{Code, Diagnostic, Edit, Safety, ticked};
+use crate::document::Node;
+use crate::host::Host;
+use crate::host::schema::Invalid;
+use crate::host::table::EventRow;
+use crate::item::hooks;
+use crate::item::hooks::HookScope;
+
+pub(super) fn read(reader: &mut FieldReader, node: &Node, scope: HookScope) -> Option<Value> {
+    let host = reader.host;
+    let events = match node.fields() {
+        Some(events) => events,
+        None if node.as_str() == Some("") => return None,
+        None => return reader.reject(node, "a map from events to lists of hooks", None),
+    };
+    let mut hooks = Map::new();
+    for (name, field) in events {
+        let ignored = |message| Diagnostic::new(Code::IgnoredValue, message).at(field.key_span.clone()).about("hooks");
+        let Some(event) = host.event(name) else {
+            reader.note_fault(ignored(format!("{host} has no hook event {}, so this never runs", ticked(name))));
+            continue;
+        };
+        let Some(fired) = scope.fired(event) else {
+            reader.note_fault(ignored(format!("{host} never fires {} from an agent's own hooks", ticked(name))));
+            continue;
+        };
+        let mut is_malformed = field.node.items().is_none();
+        for group in field.node.items().unwrap_or_default() {
+            let stated = group.get("hooks").and_then(Node::items);
+            let handlers: Vec<_> =
+                stated.unwrap_or_default().iter().filter_map(|handler| read_handler(reader, handler)).collect();
+            is_malformed |= stated.is_none_or(|stated| stated.len() > handlers.len());
+            let matcher = group.get("matcher");
+            match matcher.and_then(|matcher| check_matcher(host, event, matcher)) {
+                Some(finding) if event.blocks => reader.note(finding),
+                Some(finding) => reader.note_fault(finding),
+                None => hooks::add_group(&mut hooks, fired, matcher.and_then(Node::as_str), handlers),
+            }
+        }
+        let shape = "each entry needs `hooks`, a list of handlers with a valid `type` and a number for `timeout`";
+        if is_malformed && event.blocks && reader.row.invalid == Invalid::Skip && scope == HookScope::Agent {
+            let message = format!("{host} skips this file over {}: {shape}", ticked(name));
+            reader.findings.broken_guard.get_or_insert(field.key_span.clone());
+            reader.note_skip(Diagnostic::new(Code::HostSkips, message).at(field.key_span.clone()).about(name));
+        } else if is_malformed {
+            reader.note_fault(ignored(format!("{host} ignores a hook of {}: {shape}", ticked(name))));
+        }
+    }
+    (!hooks.is_empty()).then(|| hooks.into())
+}
+
+/// A finding if the matcher keeps its hooks from ever firing.
+fn check_matcher(host: Host, event: &EventRow, node: &Node) -> Option<Diagnostic> {
+    let matcher = node.as_str().filter(|matcher| event.matches_tools && is_foreign(host, matcher))?;
+    let code = if event.blocks { Code::VoidRestriction } else { Code::IgnoredValue };
+    let message = format!("this hook never fires: {} matches none of {host}'s tool names", ticked(matcher));
+    Some(Diagnostic::new(code, message).at(node.span.clone()).about("hooks"))
+}
+
+fn read_handler(reader: &mut FieldReader, node: &Node) -> Option<Value> {
+    let row = hooks::handler_row(reader.host, node.get("type")?.as_str()?)?;
+    row.needs.iter().try_for_each(|key| node.get(key)?.as_str().map(drop))?;
+    let mut handler = Map::new();
+    for (key, field) in node.fields()? {
+        let value = field.node.to_value();
+        if !hooks::knows(row, key) {
+            let message = format!("{} ignores {} in a hook", reader.host, ticked(key));
+            reader.note_fault(Diagnostic::new(Code::IgnoredValue, message).at(field.key_span.clone()).about("hooks"));
+        } else if key == "timeout" {
+            let current = hooks::timeout(row, hooks::seconds(row, &value)?);
+            if current.as_f64() != value.as_f64() {
+                let finding = Diagnostic::new(
+                    Code::Deprecated,
+                    format!("this timeout is in milliseconds; in seconds it is {current}"),
+                );
+                let fix = Edit::Replace { span: field.node.span.clone(), text: current.to_string() };
+                reader.note(finding.at(field.node.span.clone()).about("timeout").with_fix(Safety::Safe, fix));
+            }
+            handler.insert(key.clone(), current);
+        } else {
+            handler.insert(key.clone(), value);
+        }
+    }
+    Some(handler.into())
+}
+/// Whether an expression is in another host's tool names, and so picks out nothing in `host`.
+fn is_foreign(host: Host, matcher: &str) -> bool {
+    let Some(pattern) =
+        (!hooks::is_plain(matcher) && !matcher.contains("mcp")).then(|| Regex::new(matcher).ok()).flatten()
+    else {
+        return false;
+    };
+    let matches = |host: Host| host.table.tools.iter().any(|tool| pattern.is_match(&tool.name));
+    !matches(host) && host.familiar_others().any(matches)
+}

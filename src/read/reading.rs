@@ -1,0 +1,109 @@
+//! A file with its two meanings: what its text plainly says, and what its host makes of it.
+//!
+//! They differ when the host repairs, misparses or skips the file. Both are kept.
+
+use std::ops::Range;
+
+use super::field::whole;
+use super::fields::Values;
+use super::findings::Findings;
+use super::loader::Loaded;
+use super::misreading::Misreading;
+use super::{description, keys, loader, misreading, prompt, tools};
+use crate::collections::HashMap;
+use crate::diagnostic::Diagnostic;
+use crate::document::edit::Splice;
+use crate::document::{Document, emit, lookup};
+use crate::host::Host;
+use crate::host::schema::FieldRow;
+use crate::item::Item;
+use crate::item::prompt::description_as_read;
+use crate::role::Role;
+
+pub(crate) struct Reading<'a> {
+    pub host: Host<'a>,
+    pub document: Document<'a>,
+    /// What the text says, but granting no more than the host does.
+    pub item: Item,
+    /// What the host reads, where that is something else.
+    misread: Option<Item>,
+    pub findings: Findings,
+    /// The row of the field that gives each role its value.
+    pub sources: HashMap<Role, &'a FieldRow>,
+}
+
+impl<'a> Reading<'a> {
+    pub fn new(host: Host<'a>, text: &'a str) -> Result<Self, Diagnostic> {
+        let document = host.parse(text)?;
+        let mut said = Values::read(host, &document.fields);
+        keys::check(host, &document, &said.item, &mut said.findings);
+        description::check(host, &document, &mut said.findings);
+        prompt::check(host, &document, &mut said.findings);
+        let misread = Self::as_loaded(host, &document, &mut said).filter(|actual| *actual != said.item);
+        let Values { item, findings, sources, .. } = said;
+        Ok(Self { host, document, item, misread, findings, sources })
+    }
+
+    /// What the host's own loader gets, if it does not simply read the file.
+    fn as_loaded(host: Host, document: &Document, said: &mut Values) -> Option<Item> {
+        let cause = match loader::load(host, document) {
+            Loaded::AsWritten => return None,
+            Loaded::Otherwise { fields, cause } => {
+                let actual = Values::read(host, &fields);
+                if said.findings.skip.is_some() || actual.findings.skip.is_none() {
+                    return Some(Misreading { host, document, cause, actual }.reconcile(said));
+                }
+                cause
+            }
+            Loaded::Skipped(cause) => cause,
+        };
+        misreading::note_unloaded(host, document, cause, &mut said.findings);
+        Some(Item::default())
+    }
+
+    /// The item that the host loads.
+    pub fn actual(&self) -> Option<&Item> {
+        self.findings.skip.is_none().then(|| self.misread.as_ref().unwrap_or(&self.item))
+    }
+
+    /// Whether the frontmatter is that of some other kind of file: it has neither a name nor a
+    /// description, and the host needs one.
+    pub fn is_other_kind(&self) -> bool {
+        let rows = || [Role::Name, Role::Description].into_iter().filter_map(|role| self.host.field(&role));
+        rows().any(FieldRow::is_required) && rows().all(|row| !self.document.fields.contains_key(&row.key))
+    }
+
+    /// Makes the file valid YAML between plain fences, with the description that the host had.
+    pub fn tidy(&self) -> Vec<Splice> {
+        let mut splices = self.document.tidy();
+        let row = self.sources.get(&Role::Description);
+        let found = row.and_then(|row| {
+            Some((&row.key, self.document.entry(&row.key)?, self.document.fields.get(&row.key)?.node.as_str()?))
+        });
+        if let Some(((key, chunk, stated), text)) = found.zip(self.item.text(&Role::Description))
+            && description_as_read(self.host, stated) != text
+        {
+            splices.retain(|splice| splice.range != chunk.span);
+            splices.push(self.document.splice(chunk.span.clone(), &emit::entry(key, &text.into())));
+        }
+        splices
+    }
+
+    /// Gives diagnostics that know only their role and subject a field and a span.
+    pub fn locate(&self, diagnostics: &mut [Diagnostic]) {
+        let mut tool_spans: HashMap<&Role, HashMap<String, Range<usize>>> = HashMap::default();
+        for diagnostic in diagnostics.iter_mut().filter(|diagnostic| diagnostic.span.is_none()) {
+            let Some((role, row)) = diagnostic.role.as_ref().and_then(|role| self.sources.get_key_value(role)) else {
+                continue;
+            };
+            let Some(field) = lookup(&self.document.fields, &row.key) else { continue };
+            let spans = tool_spans.entry(role).or_insert_with(|| match role {
+                Role::Tools | Role::DeniedTools => tools::spans(self.host, &field.node),
+                _ => HashMap::default(),
+            });
+            let item = diagnostic.subject.as_deref().and_then(|subject| spans.get(subject));
+            diagnostic.span = Some(item.cloned().unwrap_or_else(|| whole(field)));
+            diagnostic.field = Some(row.key.clone());
+        }
+    }
+}

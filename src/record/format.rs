@@ -1,0 +1,142 @@
+//! A record as lines of text: finding it in a file, and adding it to one.
+
+use std::ops::Range;
+
+use super::note::{Flag, Note};
+use super::origin::{Origin, Place, Sum};
+use super::replacements::MOST_REPLACEMENTS;
+use super::words;
+use crate::diagnostic::{Code, Diagnostic};
+use crate::document::{Document, Fences, lines};
+
+/// A record states the first version that has all of its notes, so that older releases read what they can.
+const NEWEST_VERSION: u32 = 2;
+pub(super) const HEADER: &str = "# agentconv ";
+const NOTE: &str = "# | ";
+
+#[derive(Clone, Debug)]
+pub(crate) struct Record {
+    pub origin: Origin,
+    /// The host that the file is for.
+    pub host: String,
+    /// Of the file as it was written, without its record.
+    pub(super) result: Sum,
+    pub(super) notes: Vec<Note>,
+}
+
+/// A record and the text around it.
+pub(crate) struct Recorded {
+    pub record: Record,
+    pub bare: String,
+    /// The header's line in the file.
+    pub span: Range<usize>,
+}
+
+impl Recorded {
+    /// Takes the record out of `text`. It fails with a warning if there is one that cannot be used.
+    pub fn find(text: &str) -> Result<Option<Self>, Diagnostic> {
+        let Ok(fences) = Fences::find(text) else { return Ok(None) };
+        let frontmatter = lines(text, fences.frontmatter.clone());
+        let Some((start, header)) = frontmatter.filter(|(_, line)| version(line).is_some()).last() else {
+            return Ok(None);
+        };
+        let span = start..start + header.trim_end().len();
+        let ignored = |reason| {
+            Diagnostic::new(Code::RecordIgnored, format!("the record {reason}, so it is ignored")).at(span.clone())
+        };
+        if version(header).is_none_or(|version| version > NEWEST_VERSION) {
+            return Err(ignored("is from a newer release of agentconv"));
+        }
+        // People add fields below and amid the record.
+        let below = lines(text, start + header.len()..fences.frontmatter.end).map(|(_, line)| line);
+        let (notes, others): (Vec<_>, Vec<_>) = below.partition(|line| line.starts_with(NOTE));
+        let record = Record::parse(header, &notes).ok_or_else(|| ignored("is damaged"))?;
+        let bare = [&text[..start], &others.concat(), &text[fences.frontmatter.end..]].concat();
+        Ok(Some(Self { record, bare, span }))
+    }
+
+    pub fn is_edited(&self) -> bool {
+        Sum::of(&self.bare) != self.record.result
+    }
+
+    /// Whether the file has edits that the origin's own file lacks, made here or on an earlier host.
+    pub fn is_ahead(&self) -> bool {
+        self.is_edited() || self.record.has(Flag::Ahead)
+    }
+}
+
+impl Record {
+    fn parse(header: &str, lines: &[&str]) -> Option<Self> {
+        let (words, None) = words::parse(header.trim_end().split_once(": ")?.1)? else { return None };
+        let [origin, place, source, "->", host, result, check] =
+            words.iter().map(String::as_str).collect::<Vec<_>>()[..]
+        else {
+            return None;
+        };
+        let record = Self {
+            origin: Origin { host: origin.to_owned(), place: Place::parse(place), sum: Sum::parse(source)? },
+            host: host.to_owned(),
+            result: Sum::parse(result)?,
+            notes: lines.iter().map(|line| Note::parse(line[NOTE.len()..].trim_end())).collect::<Option<_>>()?,
+        };
+        let (title, notes) = record.spell();
+        let replacements = record.notes.iter().filter(|note| matches!(note, Note::Replaced(_))).count();
+        (replacements <= MOST_REPLACEMENTS && check == self::check(&title, &notes)).then_some(record)
+    }
+
+    /// The header without its check, and the lines below it.
+    fn spell(&self) -> (String, String) {
+        let Self { origin: Origin { host: origin, place, sum }, host, result, notes } = self;
+        let version = notes.iter().map(Note::version).max().unwrap_or(1);
+        let title = format!("{HEADER}{version}: {origin} {} {sum} -> {host} {result}", place.spell());
+        (title, notes.iter().map(|note| format!("{NOTE}{note}\n")).collect())
+    }
+
+    /// `result` with this record at the end of its frontmatter.
+    pub fn added_to(&self, result: &Document) -> String {
+        let (title, notes) = self.spell();
+        let end = result.fences.frontmatter.end;
+        let separator = if result.text[..end].ends_with('\n') { "" } else { "\n" };
+        result.apply(vec![result.splice(end..end, &format!("{separator}{title} {}\n{notes}", check(&title, &notes)))])
+    }
+
+    pub fn has(&self, flag: Flag) -> bool {
+        self.notes.contains(&Note::Flag(flag))
+    }
+
+    pub fn set(&mut self, flag: Flag, holds: bool) {
+        self.notes.retain(|note| *note != Note::Flag(flag));
+        self.notes.extend(holds.then_some(Note::Flag(flag)));
+    }
+
+    /// The keys whose entries were not copied from the origin. Each has the value that it was
+    /// written with, if that was a choice and cannot be worked out again.
+    pub fn written(&self) -> impl Iterator<Item = (&str, Option<&str>)> {
+        self.notes.iter().filter_map(|note| match note {
+            Note::Changed { key, written, .. } | Note::New { key, written } => Some((key.as_str(), written.as_deref())),
+            Note::Requoted { key, .. } => Some((key.as_str(), None)),
+            _ => None,
+        })
+    }
+}
+
+/// Tells a record that was cut short or changed from a whole one.
+fn check(title: &str, notes: &str) -> String {
+    format!("({:04x})", Sum::of(&format!("{title}\n{notes}")).0 & 0xffff)
+}
+
+fn version(line: &str) -> Option<u32> {
+    line.strip_prefix(HEADER)?.split_once(':')?.0.parse().ok()
+}
+
+/// Where the first record starts. It may be one that cannot be used.
+pub(crate) fn start(document: &Document) -> Option<usize> {
+    lines(document.text, document.fences.frontmatter.clone())
+        .find(|(_, line)| version(line).is_some())
+        .map(|(at, _)| at)
+}
+
+/// Whether a line at or below [`start`] belongs to a record.
+pub(crate) fn owns(line: &str) -> bool {
+    line.starts_with(NOTE) || version(line).is_some()
+}

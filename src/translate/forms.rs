@@ -1,0 +1,123 @@
+//! Arguments, inline shell and file references in the text of a command or a skill.
+//!
+//! A form becomes the target's form of the same meaning. Plain text that the target would take for
+//! a form is defused.
+
+use std::ops::Range;
+
+use crate::collections::HashSet;
+use crate::diagnostic::{Code, Diagnostic, ticked};
+use crate::document::edit::{Splice, apply};
+use crate::host::Host;
+use crate::host::schema::{FormRow, Meaning};
+use crate::item::prompt::{Form, forms};
+use crate::shell;
+
+/// The new text of `body`, if it changes. It lies at `offset` in its file.
+pub(super) fn translate_forms(
+    from: Host,
+    to: Host,
+    body: &str,
+    offset: usize,
+    losses: &mut Vec<Diagnostic>,
+) -> Option<String> {
+    let (mut splices, mut reported) = (Vec::new(), HashSet::default());
+    for Rewrite { span, text, problem } in rewrites(from, to, body) {
+        let form = &body[span.clone()];
+        if let Some(problem) = problem.filter(|_| reported.insert(form)) {
+            let loss = Diagnostic::new(Code::PartChanged, format!("{} {problem}", ticked(form)));
+            losses.push(loss.at(offset + span.start..offset + span.end).about(form));
+        }
+        splices.extend(text.map(|text| Splice { range: span, text }));
+    }
+    (!splices.is_empty()).then(|| apply(body, 0..body.len(), splices))
+}
+
+/// What becomes of a piece of the text.
+struct Rewrite {
+    span: Range<usize>,
+    /// Without one, it stays as it is.
+    text: Option<String>,
+    /// How that falls short, as a clause that follows the piece.
+    problem: Option<String>,
+}
+
+fn rewrites(from: Host, to: Host, body: &str) -> Vec<Rewrite> {
+    let (mut rewrites, mut done) = (Vec::new(), 0);
+    for form in forms(from, body) {
+        let rewrite = translated(from, to, &form);
+        // A form that stays is plain text in the target, like what stands around it.
+        if rewrite.text.is_some() {
+            rewrites.extend(defused(from, to, body, done..form.span.start));
+            done = form.span.end;
+        }
+        rewrites.push(rewrite);
+    }
+    rewrites.extend(defused(from, to, body, done..body.len()));
+    rewrites
+}
+
+fn spelling(host: Host<'_>, meaning: Meaning) -> Option<&str> {
+    host.schema.prompt.forms.iter().filter(|row| row.means == meaning).find_map(|row| row.spelling.as_deref())
+}
+
+fn translated(from: Host, to: Host, form: &Form) -> Rewrite {
+    let (means, kind) = (form.row.means, to.schema.kind);
+    let with_text = |text: &str| spelling(to, means).map(|spelling| spelling.replacen("TEXT", text, 1));
+    let (text, problem) = match (means, form.text) {
+        (Meaning::Shell, Some(command)) => {
+            let (command, has_single_argument) = shell_command(from, to, command);
+            let text = with_text(&command);
+            let is_whole = |text: &String| forms(to, text).first().is_some_and(|new| new.span.len() == text.len());
+            match text {
+                Some(text) if !is_whole(&text) => {
+                    (None, Some(format!("is not run, because {to} would end it elsewhere")))
+                }
+                text => {
+                    (text, has_single_argument.then(|| format!("gets no single argument: {to} passes them as one")))
+                }
+            }
+        }
+        (Meaning::ArgumentFile, _) if spelling(to, means).is_none() => {
+            let text = spelling(to, Meaning::Arguments).map(str::to_owned);
+            let problem = text.as_ref().map(|_| "gives the file's name, and no longer its content".to_owned());
+            (text, problem)
+        }
+        (_, text) => (with_text(text.unwrap_or_default()), None),
+    };
+    let stays = || text.is_none().then(|| format!("stays literal text in a {kind} of {to}"));
+    Rewrite { span: form.span.clone(), problem: problem.or_else(stays), text }
+}
+
+/// A shell command with the target's word for the arguments, and whether it uses one of them alone.
+fn shell_command(from: Host, to: Host, command: &str) -> (String, bool) {
+    let inside = forms(from, command);
+    let has_single_argument = inside.iter().any(|form| form.row.means == Meaning::OneArgument);
+    let Some(arguments) = spelling(to, Meaning::Arguments) else { return (command.to_owned(), false) };
+    let is_all = |form: &&Form| matches!(form.row.means, Meaning::Arguments | Meaning::ArgumentFile);
+    let own_length = spelling(from, Meaning::Arguments).map_or(0, str::len);
+    let spans = inside.iter().filter(is_all).map(|form| form.span.end.saturating_sub(own_length)..form.span.end);
+    // Where the host quotes them itself, they have to stand outside any quotes.
+    let replaced = shell::replace(command, spans, |quote| match quote.filter(|_| to.schema.prompt.quotes_arguments) {
+        Some(quote) => format!("{quote}{arguments}{quote}"),
+        None => arguments.to_owned(),
+    });
+    let without = |text: String, empty: &&str| text.replace(&format!("{empty}{arguments}{empty}"), arguments);
+    (["\"\"", "''"].iter().fold(replaced, without), has_single_argument)
+}
+
+/// The target's forms within `plain`, which is plain text in the source.
+fn defused(from: Host, to: Host, body: &str, plain: Range<usize>) -> Vec<Rewrite> {
+    let (text, start) = (&body[plain.clone()], plain.start);
+    let defuse = |(row, found): (&FormRow, regex_lite::Match)| {
+        let (part, harmless) = row.defused.as_ref()?;
+        Some(Rewrite {
+            span: start + found.start()..start + found.end(),
+            text: Some(found.as_str().replacen(part, harmless, 1)),
+            problem: Some(format!("was respelled, because it is plain text in {from} and would act in {to}")),
+        })
+    };
+    // Row by row, so that a form inside another is found too.
+    let rows = to.schema.prompt.forms.iter().filter_map(|row| Some((row, row.regex()?)));
+    rows.flat_map(|(row, regex)| regex.find_iter(text).map(move |found| (row, found))).filter_map(defuse).collect()
+}

@@ -1,0 +1,23 @@
+//! An item in another host's words, and what it loses on the way.
+//!
+//! Each concern has a module that translates its value through the shared vocabulary. After all of
+//! them, `widening` checks the whole result against the source.
+
+mod forms;
+mod hooks;
+mod item;
+mod matcher;
+mod prompt;
+mod respell;
+mod servers;
+pub(crate) mod tools;
+mod translator;
+mod values;
+mod widening;
+
+pub(crate) use self::hooks::translate_hooks;
+pub(crate) use self::item::{translate, translate_plainly};
+pub(crate) use self::prompt::{prompt_mentions, translate_prompt};
+pub(crate) use self::servers::translate_server;
+pub(crate) use self::translator::{ModelMap, Translator};
+pub(crate) use self::values::served_model;

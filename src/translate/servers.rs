@@ -1,0 +1,93 @@
+//! MCP servers in the target's shape.
+
+use serde_json::{Map, Value, json};
+
+use super::tools::any_tool_of;
+use super::translator::Translator;
+use crate::diagnostic::{Code, ticked};
+use crate::host::table::Shape;
+use crate::item::servers::Servers;
+use crate::item::{Mcp, ToolPolicy, servers};
+use crate::role::Role;
+
+pub(super) fn translate_servers(translator: &mut Translator, value: &Value, tools: &ToolPolicy) -> Option<Value> {
+    let (from, to) = (translator.from, translator.to);
+    let mut servers = Servers::default();
+    for (name, entry) in servers::by_name(value) {
+        // Tool lists have to go on matching the server's tools.
+        let new_name =
+            if to.table.servers.name_punctuation.is_none() { Mcp::legal_name(from, &name) } else { name.clone() };
+        let server = ticked(&name);
+        let obstacle = if entry.is_none() && to.table.servers.shape == Shape::Map {
+            Some(format!("{to} cannot refer to the server {server} by name; define it in {to}'s settings"))
+        } else {
+            servers.contains_key(&new_name).then(|| format!("the tools of {server} have the names of another server's"))
+        };
+        if let Some(message) = obstacle {
+            translator.report(Code::ServerDropped, &Role::Servers, &name, message);
+            continue;
+        }
+        if new_name != name {
+            let message =
+                format!("the server {server} is {} in {to}, so that its tools keep their names", ticked(&new_name));
+            translator.report(Code::ServerChanged, &Role::Servers, &name, message);
+        }
+        if tools.allowed.is_some() {
+            warn_of_allow_list(translator, &new_name);
+        }
+        let has_variable = entry.as_ref().is_some_and(|entry| entry.to_string().contains("${"));
+        if has_variable && from.table.servers.expand_variables && !to.table.servers.expand_variables {
+            let message = format!("{to} does not fill in the `${{…}}` in the server {server}");
+            translator.report(Code::ServerChanged, &Role::Servers, &name, message);
+        }
+        match entry.map(|entry| translate_server(translator, &name, &entry)) {
+            Some(None) => {}
+            entry => drop(servers.insert(new_name, entry.flatten())),
+        }
+    }
+    servers::shaped(to, servers)
+}
+
+/// An allow list holds back the tools of an agent's own servers in some hosts, and not in others.
+fn warn_of_allow_list(translator: &mut Translator, name: &str) {
+    let (to, server) = (translator.to, ticked(name));
+    let (code, message) = match (translator.from.table.servers.bypass_allow_list, to.table.servers.bypass_allow_list) {
+        (false, true) => {
+            (Code::Widened, format!("{to} would give the agent every tool of {server}, whatever its tool list says"))
+        }
+        (true, false) => {
+            let entry = any_tool_of(to, name);
+            (
+                Code::ServerToolsUnlisted,
+                format!("{to} gives the agent only the tools of {server} that it lists, as {entry}"),
+            )
+        }
+        _ => return,
+    };
+    translator.report(code, &Role::Servers, name, message);
+}
+
+/// One server's entry for the target, if the target has its transport.
+pub(crate) fn translate_server(translator: &mut Translator, name: &str, entry: &Value) -> Option<Value> {
+    let (from, to, server) = (translator.from, translator.to, ticked(name));
+    let source = servers::transport(from, entry)?;
+    let mut report = |code, message| translator.report(code, &Role::Servers, name, message);
+    let Some(target) = to.table.transports.iter().find(|row| row.name == source.name) else {
+        report(Code::ServerDropped, format!("{to} cannot reach the server {server} over {}", source.name));
+        return None;
+    };
+    let mut translated = Map::new();
+    translated.extend(target.r#type.as_ref().map(|kind| ("type".to_owned(), json!(kind))));
+    for (key, value) in entry.as_object()?.iter().filter(|(key, _)| *key != "type") {
+        if *key == source.key {
+            translated.insert(target.key.clone(), value.clone());
+        } else if target.takes.contains(key) || to.table.servers.filters.contains(key) {
+            translated.insert(key.clone(), value.clone());
+        } else if from.table.servers.filters.contains(key) {
+            report(Code::Widened, format!("{to} has no {} to hold back tools of {server}", ticked(key)));
+        } else {
+            report(Code::ServerChanged, format!("{to} starts the server {server} without its {}", ticked(key)));
+        }
+    }
+    Some(translated.into())
+}

@@ -1,0 +1,78 @@
+//! The roles whose value is one text: name, description, mode and model.
+
+use serde_json::Value;
+
+use super::translator::{ModelMap, Translator};
+use crate::diagnostic::{Code, ticked};
+use crate::host::Host;
+use crate::host::table::Tier;
+use crate::item::name::Objection;
+use crate::item::prompt::description_as_read;
+use crate::item::{mode, model, name};
+use crate::role::Role;
+
+pub(super) fn translate_name(translator: &mut Translator, value: &Value) -> Option<Value> {
+    let (to, name) = (translator.to, value.as_str()?);
+    let Some(Objection::Skips(reason) | Objection::NeverRuns(reason)) = name::objection(&to.schema.names, name) else {
+        return Some(value.clone());
+    };
+    let new_name = name::legal(to, name);
+    translator.report(
+        Code::NameChanged,
+        &Role::Name,
+        name,
+        format!("{} is {} in {to}, because the name {reason}", ticked(name), ticked(&new_name)),
+    );
+    Some(new_name.into())
+}
+
+pub(super) fn translate_description(translator: &mut Translator, value: &Value) -> Option<Value> {
+    let text = value.as_str()?;
+    let read = description_as_read(translator.to, text);
+    if read != text {
+        let message = format!("{} reads each `\\n` in the description as a line break", translator.to);
+        translator.report(Code::DescriptionChanged, &Role::Description, "description", message);
+    }
+    Some(read.into())
+}
+
+pub(super) fn translate_mode(translator: &mut Translator, value: &Value) -> Option<Value> {
+    let (to, name) = (translator.to, value.as_str()?);
+    let Some((new_name, is_exact)) = mode::counterpart(to, mode::meaning(translator.from, name)?) else {
+        return translator.drop_field(&Role::Mode, value);
+    };
+    if !is_exact {
+        let message = format!("{to} has no mode like {}; the nearest is {}", ticked(name), ticked(new_name));
+        translator.report(Code::ModeApproximated, &Role::Mode, name, message);
+    }
+    if let Some(caveat) = &to.table.approval.caveat {
+        translator.report(Code::EnforcedDifferently, &Role::Mode, "modes", format!("in {to}, {caveat}"));
+    }
+    Some(new_name.into())
+}
+
+pub(super) fn translate_model(translator: &mut Translator, value: &Value, models: &ModelMap) -> Option<Value> {
+    let (from, to, name) = (translator.from, translator.to, value.as_str()?);
+    if let Some(model) = served_model(from, to, name, models) {
+        return Some(model.into());
+    }
+    let source = model::family(from, name).unwrap_or(name);
+    let message = format!(
+        "{to} cannot serve {}, so the {} inherits the session's model; choose one with --model {source}=MODEL",
+        ticked(name),
+        to.schema.kind
+    );
+    translator.report(Code::ModelReplaced, &Role::Model, name, message);
+    model::tier_word(to, Tier::Inherit).map(Value::from)
+}
+
+/// The model that the user chose for `name`, else the same one if the target can serve it.
+pub(crate) fn served_model(from: Host, to: Host, name: &str, models: &ModelMap) -> Option<String> {
+    let find = |name: &str| models.iter().find(|(source, _)| source.eq_ignore_ascii_case(name));
+    let chosen =
+        find(name).or_else(|| find(model::without_provider(from, name))).or_else(|| find(model::family(from, name)?));
+    let chosen =
+        chosen.map(|(_, chosen)| chosen).filter(|chosen| !model::without_provider(to, chosen).trim().is_empty());
+    let chosen = chosen.map(|chosen| model::word(to, chosen).map_or(chosen, |word| &word.name).clone());
+    chosen.or_else(|| model::counterpart(from, to, name))
+}

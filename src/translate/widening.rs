@@ -1,0 +1,76 @@
+//! "Never more": the one check of a whole result against its source.
+//!
+//! It compares what both can do, and not how the result came about. So no table can grant more in silence.
+
+use super::translator::Translator;
+use crate::collections::{HashSet, IndexMap};
+use crate::diagnostic::{Code, ticked};
+use crate::host::Host;
+use crate::host::table::ToolRow;
+use crate::item::{Grants, Item, Mcp, Selector, Selectors, mode};
+use crate::role::Role;
+
+pub(super) fn report_widening(translator: &mut Translator, source: &Item, result: &Item) {
+    // What was kept from no tool cannot gain one.
+    if source.tools.restricts() {
+        report_tools(translator, source, result);
+    }
+    let (from, to) = (translator.from, translator.to);
+    if mode::freedom(to, result.get(&Role::Mode)) > mode::freedom(from, source.get(&Role::Mode)) {
+        let name = source.text(&Role::Mode).unwrap_or_default();
+        let message = format!("{to} has no mode as strict as {}, so the agent could do more unasked", ticked(name));
+        translator.report(Code::Widened, &Role::Mode, name, message);
+    }
+}
+
+fn report_tools(translator: &mut Translator, source: &Item, result: &Item) {
+    let (from, to, kind) = (translator.from, translator.to, translator.to.schema.kind);
+    let role = if source.tools.allowed.is_some() { Role::Tools } else { Role::DeniedTools };
+    if to.field(&role).or(to.field(&Role::Tools)).is_none() {
+        let message = format!("{to} has no tool list for this, so the {kind} would have all tools");
+        return translator.report(Code::Widened, &role, "tools", message);
+    }
+    for (tool, ability) in gained_abilities(from, source, to, result) {
+        let message = format!(
+            "{to}'s {} also gives the ability {}, which the source did not have",
+            ticked(tool),
+            ticked(ability)
+        );
+        translator.report(Code::Widened, &role, ability, message);
+    }
+    for name in gained_mcp_tools(source, to, result) {
+        translator.report(Code::Widened, &Role::DeniedTools, &name, format!("{to} cannot hold back {}", ticked(&name)));
+    }
+}
+
+/// Each ability that the source was kept from and the result has, with a tool that gives it.
+fn gained_abilities<'a>(from: Host<'a>, source: &'a Item, to: Host<'a>, result: &'a Item) -> Vec<(&'a str, &'a str)> {
+    let before = Grants::of(from, source);
+    let (had, had_in_part) =
+        (before.abilities(), HashSet::from_iter(before.rows().filter_map(|tool| tool.part_of.as_deref())));
+    // A deny list keeps an agent only from what its own host has.
+    let could_be_withheld = |ability: &str| {
+        source.tools.allowed.is_some() || from.usable_tools().flat_map(ToolRow::abilities).any(|known| known == ability)
+    };
+    let mut gained = IndexMap::default();
+    for tool in Grants::of(to, result).rows() {
+        let part = tool.part_of.as_deref().filter(|part| !had_in_part.contains(part));
+        for ability in
+            tool.abilities().chain(part).filter(|ability| !had.contains(ability) && could_be_withheld(ability))
+        {
+            gained.entry(ability).or_insert(tool.name.as_str());
+        }
+    }
+    gained.into_iter().map(|(ability, tool)| (tool, ability)).collect()
+}
+
+/// The entries for MCP tools that the source was kept from and the result has.
+fn gained_mcp_tools(source: &Item, to: Host, result: &Item) -> Vec<String> {
+    let only_mcp = |item: &Item| {
+        let mut tools = item.tools.filter_map(|selector| Some(Selector::Mcp(selector.mcp()?.in_host(to))));
+        tools.allowed.get_or_insert_with(|| Selectors::from_iter([Selector::Mcp(Mcp::All)]));
+        Item { tools, ..Item::default() }
+    };
+    let (source, result) = (only_mcp(source), only_mcp(result));
+    Grants::of(to, &result).beyond(&Grants::of(to, &source)).map(|selector| selector.spelled(to)).collect()
+}

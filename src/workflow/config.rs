@@ -1,0 +1,94 @@
+//! `agentconv.toml`. `docs/configuration.md` explains its keys.
+
+use std::collections::BTreeMap;
+use std::fs;
+use std::path::{Path, PathBuf};
+
+use glob::{MatchOptions, Pattern};
+use serde::Deserialize;
+
+use super::error::WorkflowError;
+use crate::diagnostic::Code;
+use crate::discover::Environment;
+use crate::files::{real_path, write};
+use crate::host::table::ToolRow;
+
+const FILE: &str = "agentconv.toml";
+
+#[derive(Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub(crate) struct Config {
+    pub ignore: Vec<Code>,
+    exclude: Vec<Glob>,
+    pub models: BTreeMap<String, Models>,
+    /// The host of each folder.
+    pub hosts: BTreeMap<PathBuf, String>,
+    pub tools: BTreeMap<String, Vec<ToolRow>>,
+    #[serde(skip)]
+    pub path: PathBuf,
+    /// The folder that its paths start from.
+    #[serde(skip)]
+    base: PathBuf,
+}
+
+#[derive(Deserialize)]
+#[serde(untagged, expecting = "a model's name, or a table of them for one target")]
+pub(crate) enum Models {
+    ForAll(String),
+    ForHost(BTreeMap<String, String>),
+}
+
+#[derive(Deserialize)]
+#[serde(try_from = "String")]
+struct Glob(Pattern);
+
+impl TryFrom<String> for Glob {
+    type Error = glob::PatternError;
+
+    /// As in `.gitignore`, a pattern without a slash matches at any depth.
+    fn try_from(pattern: String) -> Result<Self, Self::Error> {
+        let pattern = pattern.trim_end_matches('/');
+        let anchored = pattern.strip_prefix("./").or(pattern.strip_prefix('/')).unwrap_or(pattern);
+        Pattern::new(&if pattern.contains('/') { anchored.to_owned() } else { format!("**/{pattern}") }).map(Self)
+    }
+}
+
+impl Config {
+    /// The user's file and then the project's, which overrides it, or else only the `stated` one.
+    pub fn load(stated: Option<&Path>, environment: &Environment) -> Result<Vec<Self>, WorkflowError> {
+        let beside = |path: &Path| real_path(write::parent(path));
+        if let Some(path) = stated {
+            return Ok(vec![Self::read(path, beside(path))?]);
+        }
+        let settings =
+            environment.variable("XDG_CONFIG_HOME").or_else(|| Some(environment.home.as_ref()?.join(".config")));
+        let user = settings.map(|folder| folder.join("agentconv").join(FILE)).filter(|path| path.is_file());
+        let project = environment.projects().map(|folder| folder.join(FILE)).find(|path| path.is_file());
+        let user = user.map(|path| Self::read(&path, real_path(&environment.directory)));
+        user.into_iter().chain(project.map(|path| Self::read(&path, beside(&path)))).collect()
+    }
+
+    fn read(path: &Path, base: PathBuf) -> Result<Self, WorkflowError> {
+        let wrong = |error: &dyn std::fmt::Display| {
+            WorkflowError::new(format!("{}: {}", path.display(), error.to_string().trim_end()))
+        };
+        let config: Self =
+            toml::from_str(&fs::read_to_string(path).map_err(|error| wrong(&error))?).map_err(|error| wrong(&error))?;
+        Ok(Self { path: path.to_owned(), base, ..config })
+    }
+
+    /// `path` is absolute.
+    pub fn excludes(&self, path: &Path) -> bool {
+        let options = MatchOptions { require_literal_separator: true, ..MatchOptions::new() };
+        let folders = || path.strip_prefix(&self.base).unwrap_or(path).ancestors();
+        self.exclude.iter().any(|Glob(pattern)| folders().any(|folder| pattern.matches_path_with(folder, options)))
+    }
+
+    /// Each folder that has a host, with that host's id.
+    pub fn folders(&self, environment: &Environment) -> impl Iterator<Item = (PathBuf, &str)> {
+        let below_home = |folder: &Path| Some(environment.home.as_ref()?.join(folder.strip_prefix("~").ok()?));
+        self.hosts.iter().map(move |(folder, id)| {
+            (real_path(&below_home(folder).unwrap_or_else(|| self.base.join(folder))), id.as_str())
+        })
+    }
+}

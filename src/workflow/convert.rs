@@ -1,0 +1,71 @@
+//! Converting files that the user names: into a folder, in place, or to a text.
+
+use std::path::{Path, PathBuf};
+
+use super::inputs::{Inputs, STANDARD_INPUT};
+use super::outcomes::Outcomes;
+use super::workspace::Workspace;
+use crate::convert::Converter;
+use crate::host::Host;
+use crate::parallel;
+use crate::plan::{Batch, Converted, Coverage, Folder, Outcome, Policy, in_place};
+
+/// `paths` are those that the `inputs` were gathered from.
+pub(crate) fn into_folder(
+    workspace: &Workspace,
+    converter: &Converter,
+    policy: &Policy,
+    paths: &[PathBuf],
+    mut inputs: Inputs,
+    output: &Path,
+) -> Outcomes {
+    inputs.leave_out(output, paths);
+    let mut batch = Batch::new(converter, policy, vec![Folder::new(converter.to, output.to_owned(), None)]);
+    batch.coverage = coverage(workspace, converter.from, paths, &inputs);
+    Outcomes { folders: vec![output.to_owned()], ..Outcomes::new(run_batch(workspace, batch, inputs), policy) }
+}
+
+/// Only whole folders of agents tell that a source is gone.
+fn coverage<'c>(
+    workspace: &Workspace,
+    from: Option<Host<'c>>,
+    paths: &[PathBuf],
+    inputs: &Inputs<'c>,
+) -> Option<Coverage<'c>> {
+    let is_whole = |path: &PathBuf| path.is_dir() && workspace.hosts.agents_folder_of(path).is_none();
+    let host = from.or_else(|| inputs.files.first()?.host).filter(|_| paths.iter().all(is_whole))?;
+    let mut levels: Vec<_> = inputs.files.iter().map(|input| input.level).collect();
+    levels.dedup();
+    Some(Coverage { host, levels: if levels.is_empty() { vec![None] } else { levels } })
+}
+
+pub(super) fn run_batch(workspace: &Workspace, mut batch: Batch, inputs: Inputs) -> Vec<Outcome> {
+    batch.passed_over = inputs.excluded.into_iter().collect();
+    let mut outcomes = batch.run(&inputs.files, &|done| (workspace.progress)(done, inputs.files.len()));
+    outcomes.extend(inputs.outcomes);
+    outcomes
+}
+
+pub(crate) fn replace_each(converter: &Converter, policy: &Policy, inputs: Inputs) -> Outcomes {
+    let mut outcomes = parallel::map(inputs.files, |input| in_place::convert(converter, policy, &input));
+    outcomes.extend(inputs.outcomes);
+    Outcomes::new(outcomes, policy)
+}
+
+/// The result for at most one input.
+pub(crate) fn to_text(converter: &Converter, policy: &Policy, inputs: Inputs) -> (String, Outcomes) {
+    let (Inputs { files, mut outcomes, .. }, mut text) = (inputs, String::new());
+    for input in &files {
+        outcomes.push(match input.convert(converter, policy, None) {
+            Ok(Converted { source, draft, outcome }) => {
+                text += &draft.text;
+                Outcome {
+                    diff: policy.diff((&input.path, &source), (Path::new(STANDARD_INPUT), &draft.text)),
+                    ..outcome
+                }
+            }
+            Err(outcome) => *outcome,
+        });
+    }
+    (text, Outcomes::new(outcomes, policy))
+}

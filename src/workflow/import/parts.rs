@@ -1,0 +1,133 @@
+//! The agents, commands and skills: where each goes, and its way through the conversion.
+
+use std::path::{Path, PathBuf};
+
+use super::builder::{Builder, Counted};
+use super::references::Move;
+use crate::collections::HashMap;
+use crate::convert::{Draft, Source};
+use crate::diagnostic::{Code, Diagnostic};
+use crate::discover::package::{Package, Part};
+use crate::discover::precedence::replaced_built_in;
+use crate::host::{FileKind, Host};
+use crate::item::name;
+use crate::plan::{Allocator, BundledFile};
+use crate::read::Reading;
+use crate::record::Place;
+use crate::role::Role;
+
+const KINDS: [(FileKind, Counted); 3] =
+    [(FileKind::Agent, Counted::Agent), (FileKind::Command, Counted::Command), (FileKind::Skill, Counted::Skill)];
+
+pub(super) struct Placed {
+    pub part: Part,
+    counted: Counted,
+    /// In the extension.
+    destination: PathBuf,
+}
+
+impl Placed {
+    pub fn as_move(&self) -> Move {
+        Move { kind: self.part.kind, source: self.part.path.clone(), destination: self.destination.clone() }
+    }
+}
+
+/// Gives each part of the plugin a path that `to` loads. Of two with one name, the one that lies higher keeps it.
+pub(super) fn place_parts(plugin: &mut Package, to: Host) -> Vec<Placed> {
+    let mut placed = Vec::new();
+    for (kind, counted) in KINDS {
+        let Some((from, to)) = plugin.host.reading(kind).zip(to.reading(kind)) else { continue };
+        let (layout, mut stems, mut parts) = (&to.schema.layout, Allocator::new(true), plugin.parts(kind));
+        if !layout.subfolders {
+            parts.sort_by_key(|part| part.relative.iter().count());
+        }
+        for mut part in parts {
+            if is_readme(from, &part) {
+                part.text = Err(Diagnostic::new(Code::NotAnAgent, "a README is not an agent"));
+            }
+            let stem = from.schema.layout.stem_of(&part.relative);
+            let stem = match to.schema.names.folder_separator {
+                _ if part.text.is_err() => stem,
+                // Where the path is the name, another path would be another item.
+                Some(_) => stem,
+                None => {
+                    let (own, longer) =
+                        (stem.file_name().unwrap_or_default().to_string_lossy(), qualified(from, &part));
+                    stems.take([&own, &longer], |number| format!("{longer}-{number}")).into()
+                }
+            };
+            placed.push(Placed { part, counted, destination: Path::new(&layout.folder).join(layout.path_of(stem)) });
+        }
+    }
+    placed
+}
+
+/// The plugin's host loads it as an agent, but nobody meant it as one.
+fn is_readme(host: Host, part: &Part) -> bool {
+    let is_named_so = part.kind == FileKind::Agent
+        && part.relative.file_stem().is_some_and(|stem| stem.eq_ignore_ascii_case("readme"));
+    let states_agent = |reading: Reading| reading.item.has(&Role::Name) || reading.item.has(&Role::Description);
+    is_named_so && part.text.as_deref().is_ok_and(|text| !Reading::new(host, text).is_ok_and(states_agent))
+}
+
+/// In the plugin, the subfolder is a part of the name.
+fn qualified(host: Host, part: &Part) -> String {
+    name::slug(&host.schema.layout.stem_of(&part.relative).to_string_lossy())
+}
+
+impl Builder<'_> {
+    pub fn add_parts(&mut self, parts: Vec<Placed>) {
+        let mut names: HashMap<FileKind, Allocator> = HashMap::default();
+        for placed in parts {
+            let Placed { part: Part { kind, path, text, .. }, destination, counted } = &placed;
+            let (draft, mut diagnostics) = match text {
+                Ok(text) => self.convert(&placed, text, names.entry(*kind).or_insert_with(|| Allocator::new(true))),
+                Err(reason) => (None, vec![reason.clone()]),
+            };
+            if draft.is_some() && self.bundle.files.contains_key(destination) {
+                diagnostics.push(Diagnostic::new(
+                    Code::BrokenPlugin,
+                    format!("another {kind} is already {}", destination.display()),
+                ));
+            }
+            self.used.insert(path.clone());
+            let outcome = self.outcome(&self.plugin.shown.join(path), text.clone().ok(), diagnostics);
+            match draft.filter(|_| !outcome.has_failed()) {
+                Some(Draft { text, .. }) => {
+                    self.count(*counted, 1);
+                    let file = BundledFile { source: self.plugin.root.join(path), text: Some(text), outcome };
+                    self.bundle.files.insert(destination.clone(), file);
+                }
+                None => self.left_out.push(outcome),
+            }
+        }
+    }
+
+    fn convert(&self, placed: &Placed, text: &str, names: &mut Allocator) -> (Option<Draft>, Vec<Diagnostic>) {
+        let part = &placed.part;
+        let Some((converter, from)) = self.converter.reading(part.kind).zip(self.plugin.host.reading(part.kind)) else {
+            return (None, Vec::new());
+        };
+        let to = converter.to;
+        let source = Source {
+            text,
+            place: Place::new(Some(from.package_noun()), &part.relative),
+            description: part.description.as_deref(),
+            adapt: Some(&|text| self.references.adapt(from, text, &placed.destination)),
+            ..Source::default()
+        };
+        let (mut draft, mut diagnostics) = converter.draft(&source);
+        if let Some(own) = draft.as_ref().filter(|_| to.field(&Role::Name).is_some()).map(|draft| draft.name.clone()) {
+            let longer = name::legal(to, &qualified(from, part));
+            let name = names.take([&own, &longer], |number| name::with_suffix(to, &longer, &format!("-{number}")));
+            if name != own {
+                (draft, diagnostics) = converter.draft(&Source { name: Some(&name), ..source });
+            }
+        }
+        if let Some(draft) = &draft {
+            diagnostics.extend(replaced_built_in(to, &draft.name).filter(|_| part.kind == FileKind::Agent));
+            diagnostics.extend(self.references.warnings_for_part(part.kind, text, &draft.text));
+        }
+        (draft, diagnostics)
+    }
+}

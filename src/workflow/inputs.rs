@@ -1,0 +1,140 @@
+//! From the paths that the user names to the files to work on.
+
+use std::io::{self};
+use std::path::{Path, PathBuf};
+
+use super::error::WorkflowError;
+use super::workspace::Workspace;
+use crate::files::{
+    Found, Walk, real_path, unreadable, {self},
+};
+use crate::host::{Host, Level};
+use crate::plan::{Input, Outcome};
+
+const MARKDOWN: &str = ".md";
+pub(crate) const STANDARD_INPUT: &str = "-";
+
+#[derive(Default)]
+pub(crate) struct Inputs<'c> {
+    pub files: Vec<Input<'c>>,
+    /// Of what gave no file.
+    pub outcomes: Vec<Outcome>,
+    /// The relative paths of files that the configuration excludes.
+    pub excluded: Vec<PathBuf>,
+}
+
+impl<'c> Inputs<'c> {
+    /// `wants` picks among the hosts' agent folders, where a folder that is named holds some.
+    pub fn gather(
+        workspace: &'c Workspace,
+        paths: &[PathBuf],
+        wants: &dyn Fn(Host) -> bool,
+    ) -> Result<Self, WorkflowError> {
+        let (mut inputs, mut walk) = (Self::default(), Walk::default());
+        for stated in paths {
+            let path = &workspace.environment.given(stated);
+            if stated == Path::new(STANDARD_INPUT) {
+                inputs.add_standard_input();
+            } else if let Some(pattern) = path.to_str().filter(|text| text.contains(['*', '?', '[']) && !path.exists())
+            {
+                add_matches(workspace, &mut walk, pattern, wants)?;
+            } else {
+                add(workspace, &mut walk, path.clone(), path.file_name().unwrap_or_default().into(), wants);
+            }
+        }
+        inputs.add_walk(workspace, walk.without_repeats(), |path| Input::new(path, workspace.host_at(path)));
+        let user_folders: Vec<_> =
+            workspace.hosts.iter().flat_map(|host| workspace.environment.folders(host, Level::User)).collect();
+        for input in &mut inputs.files {
+            // The way back leads to the level and subfolder that the file lay in, however it was named here.
+            let path = workspace.absolute(&input.path);
+            if let Some(below) = user_folders.iter().find_map(|folder| path.strip_prefix(folder).ok()) {
+                (input.level, input.relative) = (Some(Level::User), below.to_owned());
+            } else if let Some(below) =
+                workspace.hosts.agents_folder_of(&input.path).and_then(|folder| input.path.strip_prefix(folder).ok())
+            {
+                input.relative = below.to_owned();
+            }
+        }
+        Ok(inputs)
+    }
+
+    pub fn add_walk(&mut self, workspace: &Workspace, walk: Walk, input: impl Fn(&Path) -> Input<'c>) {
+        for Found { path, relative } in walk.files {
+            if workspace.excludes(&path) {
+                self.excluded.push(relative)
+            } else {
+                self.files.push(Input { relative, ..input(&path) })
+            }
+        }
+        self.outcomes
+            .extend(walk.problems.into_iter().filter(|(path, _)| !workspace.excludes(path)).map(Outcome::of_problem));
+    }
+
+    fn add_standard_input(&mut self) {
+        let path = Path::new(STANDARD_INPUT);
+        match files::read_from(io::stdin()) {
+            Ok(text) => self.files.push(Input { text: Some(text), ..Input::new(path, None) }),
+            Err(error) => self.outcomes.push(Outcome::without_result(path, vec![error])),
+        }
+    }
+
+    /// Leaves out an earlier run's results, where their folder lies inside a source.
+    pub fn leave_out(&mut self, output: &Path, paths: &[PathBuf]) {
+        let output = real_path(output);
+        for source in paths {
+            if let Some(below) =
+                output.strip_prefix(real_path(source)).ok().filter(|below| !below.as_os_str().is_empty())
+            {
+                let inside = source.join(below);
+                self.files.retain(|input| !input.path.starts_with(&inside));
+            }
+        }
+    }
+}
+
+fn add(workspace: &Workspace, walk: &mut Walk, path: PathBuf, relative: PathBuf, wants: &dyn Fn(Host) -> bool) {
+    if !path.is_dir() {
+        return walk.add_file(path, relative);
+    }
+    // A project or a `.claude` also holds skills, commands and docs, which only look like agents.
+    let hosts = || workspace.hosts.iter().filter(|host| !host.table.files.guest);
+    let in_project = hosts().map(|host| (host, host.folder_in(&path)));
+    let in_own =
+        hosts().filter(|host| host.is_own_folder(&path)).map(|host| (host, path.join(&host.schema.layout.folder)));
+    let folders: Vec<_> = in_project.chain(in_own).filter(|(host, folder)| wants(*host) && folder.is_dir()).collect();
+    for (host, folder) in &folders {
+        walk.add_folder(folder, &host.schema.layout.suffix, true);
+    }
+    if folders.is_empty() {
+        let host = workspace
+            .host_at(&path)
+            .filter(|&host| wants(host))
+            .or_else(|| workspace.hosts.iter().find(|&host| wants(host)));
+        walk.add_folder(&path, host.map_or(MARKDOWN, |host| &host.schema.layout.suffix), true);
+    }
+}
+
+fn add_matches(
+    workspace: &Workspace,
+    walk: &mut Walk,
+    pattern: &str,
+    wants: &dyn Fn(Host) -> bool,
+) -> Result<(), WorkflowError> {
+    let is_plain = |part: &&std::ffi::OsStr| !part.to_string_lossy().contains(['*', '?', '[']);
+    let base: PathBuf = Path::new(pattern).iter().take_while(is_plain).filter(|part| *part != ".").collect();
+    let mut matches =
+        glob::glob(pattern).map_err(|error| WorkflowError::new(format!("{pattern}: {error}")))?.peekable();
+    if matches.peek().is_none() {
+        walk.problems.push((pattern.into(), unreadable("no file matches it")));
+    }
+    for found in matches {
+        match found {
+            // A pattern for files may match the folders that hold them too.
+            Ok(path) if path.is_dir() && pattern.contains("**") && pattern.ends_with("/*") => {}
+            Ok(path) => add(workspace, walk, path.clone(), path.strip_prefix(&base).unwrap_or(&path).to_owned(), wants),
+            Err(error) => walk.problems.push((error.path().to_owned(), unreadable(error.error()))),
+        }
+    }
+    Ok(())
+}

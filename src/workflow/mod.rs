@@ -1,0 +1,24 @@
+//! The jobs that the command does, for programs too: options in, outcomes out.
+
+mod check;
+mod config;
+pub(crate) mod convert;
+mod error;
+mod import;
+pub(crate) mod inputs;
+mod migrate;
+pub(crate) mod object;
+mod options;
+mod outcomes;
+mod precedence;
+mod workspace;
+
+pub use self::check::Check;
+pub(crate) use self::check::host_of;
+pub use self::error::WorkflowError;
+pub use self::import::Import;
+pub use self::migrate::{Destination, Migration, Scope};
+pub use self::options::Options;
+pub use self::outcomes::Outcomes;
+pub(crate) use self::workspace::FEW;
+pub use self::workspace::Workspace;

@@ -1,0 +1,40 @@
+//! What a job came to.
+
+use std::path::PathBuf;
+
+use crate::collections::HashSet;
+use crate::diagnostic::Code;
+use crate::plan::{Outcome, Policy};
+
+/// What a job came to.
+#[derive(Debug, Default)]
+#[non_exhaustive]
+pub struct Outcomes {
+    /// One for each file that was read, and for each that is left over from an earlier run.
+    pub files: Vec<Outcome>,
+    /// The folders that hold the results.
+    pub folders: Vec<PathBuf>,
+    /// How many parts of each kind an import has, by the noun for that kind.
+    pub(crate) counts: Vec<(&'static str, usize)>,
+    /// Where a migration looked, if it found nothing.
+    pub(crate) searched: Option<String>,
+    /// The command that installs each of an import's folders.
+    pub(crate) install_commands: Vec<String>,
+}
+
+impl Outcomes {
+    /// Without the diagnostics that are switched off, and with each caveat of a host only once.
+    pub(crate) fn new(mut files: Vec<Outcome>, policy: &Policy) -> Self {
+        let mut caveats = HashSet::default();
+        for outcome in &mut files {
+            policy.silence(&mut outcome.diagnostics);
+            outcome.diagnostics.retain(|it| it.code != Code::EnforcedDifferently || caveats.insert(it.subject.clone()));
+        }
+        Self { files, ..Self::default() }
+    }
+
+    /// Whether no file failed or is in conflict.
+    pub fn succeeded(&self) -> bool {
+        !self.files.iter().any(Outcome::has_failed)
+    }
+}

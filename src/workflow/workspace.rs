@@ -1,0 +1,171 @@
+//! What every job starts from: the tables, the place, and the configuration.
+
+use std::path::{Component, Path, PathBuf};
+
+use super::config::{Config, Models};
+use super::error::WorkflowError;
+use super::options::Options;
+use crate::collections::IndexSet;
+use crate::convert::Converter;
+use crate::diagnostic::{Code, listed, ticked};
+use crate::discover::Environment;
+use crate::host::{Host, Hosts, Level};
+use crate::plan::Policy;
+
+/// Up to so many files, the text report shows each diagnostic in its source.
+pub(crate) const FEW: usize = 5;
+
+/// Hears how many of how many files are done.
+type Progress = Box<dyn Fn(usize, usize) + Send + Sync>;
+
+/// A project and a home folder, with the hosts' tables and the `agentconv.toml` files that apply there.
+///
+/// ```
+/// use agentconv::{Check, Environment, Hosts, Migration, Scope, Status, Workspace};
+///
+/// # let (project, home) = (tempfile::tempdir()?, tempfile::tempdir()?);
+/// # let (project, home) = (project.path(), home.path());
+/// # std::fs::create_dir_all(project.join(".claude/agents"))?;
+/// # let agent = "---\nname: reviewer\ndescription: Reviews.\n---\nPoint out the bugs.\n";
+/// # std::fs::write(project.join(".claude/agents/reviewer.md"), agent)?;
+/// let workspace = Workspace::open(Hosts::built_in()?, Environment::new(project, home))?;
+///
+/// let mut migration = Migration::to("qwen");
+/// migration.scope = Scope::Project;
+/// let outcomes = migration.run(&workspace)?;
+/// assert_eq!(outcomes.files[0].status, Status::Created);
+/// assert!(project.join(".qwen/agents/reviewer.md").exists());
+///
+/// assert!(Check::default().run(&workspace)?.succeeded());
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
+pub struct Workspace {
+    pub(crate) hosts: Hosts,
+    pub(crate) environment: Environment,
+    pub(crate) ignored: Vec<Code>,
+    pub(crate) progress: Progress,
+    configs: Vec<Config>,
+    /// The folders whose host the configuration or a variable tells, by id, the innermost first.
+    folders: Vec<(PathBuf, String)>,
+}
+
+impl Workspace {
+    /// Reads the user's and the project's configuration.
+    pub fn open(hosts: Hosts, environment: Environment) -> Result<Self, WorkflowError> {
+        Self::configured(hosts, environment, None)
+    }
+
+    /// With `config`, only that file is read.
+    pub(crate) fn configured(
+        mut hosts: Hosts,
+        environment: Environment,
+        config: Option<&Path>,
+    ) -> Result<Self, WorkflowError> {
+        let mut configs = Config::load(config, &environment)?;
+        for config in &mut configs {
+            hosts = hosts.with_tools(&config.path, std::mem::take(&mut config.tools)).map_err(WorkflowError::new)?;
+            let targets =
+                config.models.iter().filter(|(_, models)| matches!(models, Models::ForHost(_))).map(|(id, _)| id);
+            if let Some(id) = targets.chain(config.hosts.values()).find(|id| hosts.get(id).is_none()) {
+                return Err(WorkflowError::new(format!("{}: there is no host {}", config.path.display(), ticked(id))));
+            }
+        }
+        let stated = configs.iter().rev().flat_map(|config| config.folders(&environment));
+        let moved = hosts
+            .iter()
+            .filter_map(|host| Some((environment.variable(host.table.files.folder_variable.as_ref()?)?, host.id())));
+        let mut folders: Vec<_> = stated.chain(moved).map(|(folder, id)| (folder, id.to_owned())).collect();
+        folders.sort_by_key(|(folder, _)| std::cmp::Reverse(folder.iter().count()));
+        let ignored = configs.iter().flat_map(|config| &config.ignore).copied().collect();
+        Ok(Self { hosts, environment, ignored, progress: Box::new(|_, _| ()), configs, folders })
+    }
+
+    pub(crate) fn host(&self, id: &str) -> Result<Host<'_>, WorkflowError> {
+        let known = || listed(self.hosts.iter().map(Host::id), "and");
+        self.hosts
+            .get(id)
+            .or_else(|| self.hosts.get(&id.to_lowercase()))
+            .ok_or_else(|| WorkflowError::new(format!("there is no host {}; the hosts are {}", ticked(id), known())))
+    }
+
+    pub(crate) fn optional_host(&self, id: Option<&str>) -> Result<Option<Host<'_>>, WorkflowError> {
+        id.map(|id| self.host(id)).transpose()
+    }
+
+    /// `path` from the root, by its text alone.
+    pub(crate) fn absolute(&self, path: &Path) -> PathBuf {
+        let mut absolute = self.environment.directory.clone();
+        for part in path.components() {
+            match part {
+                Component::CurDir => {}
+                Component::ParentDir => drop(absolute.pop()),
+                _ => absolute.push(part),
+            }
+        }
+        absolute
+    }
+
+    /// The host whose folder `path` lies in.
+    pub(crate) fn host_at(&self, path: &Path) -> Option<Host<'_>> {
+        let path = self.absolute(path);
+        let stated = self.folders.iter().find(|(folder, _)| path.starts_with(folder));
+        stated.and_then(|(_, id)| self.hosts.get(id)).or_else(|| self.hosts.owner_of(&path))
+    }
+
+    pub(crate) fn excludes(&self, path: &Path) -> bool {
+        self.configs.iter().any(|config| config.excludes(&self.absolute(path)))
+    }
+
+    /// The hosts' agent folders in this project, and those in it that the configuration names.
+    pub(crate) fn project_folders(&self, only: Option<Host>) -> Vec<PathBuf> {
+        let hosts = self.hosts.iter().filter(|host| only.is_none_or(|only| only == *host));
+        let projects = || self.environment.projects();
+        let own = hosts
+            .flat_map(|host| projects().take(self.environment.depth()).map(move |project| host.folder_in(project)));
+        let is_in_project =
+            |folder: &PathBuf| projects().take(self.environment.depth()).any(|project| folder.starts_with(project));
+        let stated = self
+            .configs
+            .iter()
+            .flat_map(|config| config.folders(&self.environment))
+            .filter(|(_, id)| only.is_none_or(|only| only.id() == *id));
+        let folders: IndexSet<_> = own.chain(stated.map(|(folder, _)| folder).filter(is_in_project)).collect();
+        folders.into_iter().filter(|folder| folder.is_dir()).map(|folder| self.shown(&folder)).collect()
+    }
+
+    /// The level at which `host` reads `folder`, if it does.
+    pub(crate) fn level_of(&self, host: Host, folder: &Path) -> Option<Level> {
+        let folder = self.absolute(folder);
+        [Level::Project, Level::User].into_iter().find(|&level| self.environment.folders(host, level).contains(&folder))
+    }
+
+    /// `path` as reports name it: from the working directory, if it is below that.
+    pub(crate) fn shown(&self, path: &Path) -> PathBuf {
+        self.environment.reach(path)
+    }
+
+    pub(crate) fn configure<'h>(&self, converter: Converter<'h>, options: &Options) -> Converter<'h> {
+        let id = converter.to.id();
+        let mut pairs = Vec::new();
+        for config in &self.configs {
+            pairs.extend(
+                config
+                    .models
+                    .iter()
+                    .filter_map(|(from, to)| if let Models::ForAll(to) = to { Some((from, to)) } else { None }),
+            );
+            if let Some(Models::ForHost(models)) = config.models.get(id) {
+                pairs.extend(models);
+            }
+        }
+        pairs.extend(options.models.iter().map(|(from, to)| (from, to)));
+        let converter = pairs.into_iter().fold(converter, |converter, (from, to)| converter.model(from, to));
+        converter.allow_widening(options.allow_widening).record(!options.no_record).unsafe_fixes(options.unsafe_fixes)
+    }
+
+    /// For a job on so many `files`.
+    pub(crate) fn policy(&self, options: &Options, files: usize) -> Policy {
+        let Options { dry_run, diff, force, strict, .. } = *options;
+        Policy { write: !dry_run, diff, force, strict, ignored: self.ignored.clone(), snippets: files <= FEW }
+    }
+}
