@@ -36,3 +36,67 @@ fn a_bad_table_is_refused_with_its_file_and_row() {
         .err;
     assert!(error.contains("orchard.toml") && error.contains("row `run`"), "{error}");
 }
+
+/// A host that is strict about everything, and keeps its files otherwise than Claude Code does.
+const MEADOW: &str = r#"
+id = "meadow"
+title = "Meadow"
+fields = [
+  { key = "name", role = "name", optional = true },
+  { key = "description", role = "description" },
+  { key = "tools", role = "tools" },
+]
+tools = [{ name = "view", ability = "read" }, { name = "change", ability = "edit", includes = ["write"] }]
+files = { folder = ".meadow", user_folder = ".config/meadow", agents_folder = "bots", suffix = ".bot.md", levels = ["project", "user"] }
+names = { punctuation = "-", only_lower_case = true }
+mcp_names = { prefix = "mcp_", separator = "_", bare_server = false }
+tool_lists = { empty = "none", only_lists = true, unknown_tools = "skip", allow_patterns = ["server"] }
+"#;
+
+fn with_meadow() -> Scene {
+    let scene = Scene::new();
+    scene.write("tables/meadow.toml", MEADOW);
+    scene
+}
+
+#[test]
+fn folders_suffix_names_and_mcp_tools_follow_the_table() {
+    let (scene, source) = (with_meadow(), agent("CodeReviewer", "tools: Read, mcp__db__query, mcp__web"));
+    scene.write("~/.claude/agents/rev.md", &source).run(0, "migrate --to meadow --mappings tables");
+    let result = scene.read("~/.config/meadow/bots/rev.bot.md");
+    assert!(result.starts_with("---\nname: codereviewer\n"), "{result}");
+    assert!(result.contains("tools:\n  - view\n  - mcp_db_query\n  - mcp_web_*\n"), "{result}");
+    std::fs::remove_file(scene.path("~/.claude/agents/rev.md")).unwrap();
+    scene.run(0, "migrate --from meadow --to claude --mappings tables");
+    assert_eq!(scene.read("~/.claude/agents/rev.md"), source);
+}
+
+#[test]
+fn a_name_comes_from_the_path_where_the_table_allows_it() {
+    let scene = with_meadow();
+    scene.write(".meadow/bots/mower.bot.md", "---\ndescription: Mows.\n---\nMow the grass.\n");
+    assert_eq!(scene.report(0, "check --mappings tables"), ["unchanged"]);
+    assert_eq!(scene.json(0, "list --host meadow --mappings tables")["agents"][0]["name"], "mower");
+    scene.run(0, "migrate --from meadow --to qwen --mappings tables");
+    assert!(scene.read(".qwen/agents/mower.md").contains("\nname: mower\n"));
+}
+
+#[test]
+fn a_strict_host_skips_what_its_table_says() {
+    for (name, lines) in [("aa", "tools: view"), ("aa", "tools: [view, Teleport]"), ("Aa", "")] {
+        let scene = with_meadow();
+        scene.write(".meadow/bots/a.bot.md", agent(name, lines));
+        assert_eq!(scene.report(1, "check --mappings tables"), ["failed host-skips"], "{name} {lines}");
+    }
+}
+
+#[test]
+fn a_second_ability_or_a_lost_mode_is_widening() {
+    for lines in ["tools: Read, Edit", "permissionMode: plan"] {
+        let scene = with_meadow();
+        let report =
+            scene.write(".claude/agents/a.md", agent("aa", lines)).report(1, "migrate --to meadow --mappings tables");
+        assert!(report[0].starts_with("failed") && report[0].ends_with("widened"), "{report:?}");
+        scene.run(0, "migrate --to meadow --mappings tables --allow-widening");
+    }
+}

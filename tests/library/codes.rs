@@ -73,3 +73,15 @@ fn a_description_changes_where_the_target_takes_backslash_n_for_a_line_break() {
     assert_eq!(text_of(convert("claude", "qwen", &text_of(conversion))), source);
     assert_eq!(codes(&convert("qwen", "elftia", &source)), []);
 }
+
+#[test]
+fn one_key_does_not_outweigh_a_list_of_another_hosts_tools() {
+    let conversion = Converter::new(host("elftia")).convert(&agent("tools: read_file, grep_search\neffort: low"));
+    assert!(conversion.text.unwrap().contains("tools:\n  - Read\n  - Grep\n"));
+}
+
+#[test]
+fn a_tool_that_gives_a_second_ability_is_widening() {
+    let conversion = convert("elftia", "claude", &agent("tools: [read_skill]"));
+    assert_eq!((codes(&conversion), conversion.text), (vec![Code::Widened], None));
+}

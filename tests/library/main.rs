@@ -7,7 +7,9 @@ mod law;
 mod properties;
 mod records;
 mod snapshots;
+mod tables;
 mod upgrade;
+mod workflow;
 
 use std::sync::LazyLock;
 

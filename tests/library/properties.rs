@@ -10,10 +10,10 @@ use proptest::sample::{select, subsequence};
 use crate::law::{self, Tried};
 use crate::{codes, host, text_of};
 
-const IDS: [&str; 3] = ["claude", "qwen", "elftia"];
+pub const IDS: [&str; 3] = ["claude", "qwen", "elftia"];
 
 /// Each ability, and the tools of each host that give it. Stated here, since the tables are under test.
-const ABILITIES: [(&str, [&[&str]; 3]); 6] = [
+pub const ABILITIES: [(&str, [&[&str]; 3]); 6] = [
     ("read", [&["Read"], &["read_file"], &["Read"]]),
     ("write", [&["Write"], &["write_file"], &["Write"]]),
     ("edit", [&["Edit"], &["edit"], &["Edit"]]),
