@@ -24,8 +24,10 @@ pub(crate) fn guess<'h>(hosts: &'h Hosts, text: &str) -> Result<Guess<'h>, Diagn
         reading.findings.skip.is_none()
             && match &first_reading {
                 Some(other) => {
-                    other.is_other_kind()
-                        || (knows_no_tool(other) && reading.findings.foreign_words == 0 && !knows_no_tool(&reading))
+                    let obeys_as_much =
+                        reading.document.fields.keys().all(|key| host.obeys(key) || !other.host.obeys(key));
+                    let has_the_tools = knows_no_tool(other) && reading.findings.foreign_words == 0;
+                    other.is_other_kind() || (has_the_tools && obeys_as_much)
                 }
                 None => has_own_key,
             }

@@ -81,9 +81,9 @@ impl<'h> Converter<'h> {
     }
 
     /// The same converter for another kind of file, if both hosts have that kind.
-    pub(crate) fn reading(&self, kind: FileKind) -> Option<Self> {
-        let from = self.from.map_or(Some(None), |from| from.reading(kind).map(Some))?;
-        Some(Self { to: self.to.reading(kind)?, from, ..self.clone() })
+    pub(crate) fn for_kind(&self, kind: FileKind) -> Option<Self> {
+        let from = self.from.map_or(Some(None), |from| from.for_kind(kind).map(Some))?;
+        Some(Self { to: self.to.for_kind(kind)?, from, ..self.clone() })
     }
 
     /// Makes widening a warning, if it is allowed.

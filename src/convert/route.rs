@@ -8,7 +8,7 @@ use super::writer::Frontmatter;
 use crate::diagnostic::{Code, Diagnostic, listed, ticked};
 use crate::document::MAX_BYTES;
 use crate::host::Host;
-use crate::item::Item;
+use crate::item::{Item, name};
 use crate::read::Reading;
 use crate::record::{Flag, Origin, Overrides, Record, Recorded, Sum, kept};
 use crate::role::Role;
@@ -54,6 +54,7 @@ impl Trip<'_> {
         let (from, to) = (self.file.host, self.to);
         let missing = from.field(&Role::Description).filter(|_| !self.file.item.has(&Role::Description));
         let Some(row) = missing.filter(|row| row.is_required()) else { return Ok(()) };
+        // The error takes the place of the finding that says the same of the source alone.
         self.losses.retain(|finding| finding.code != Code::HostSkips || finding.field.as_ref() != Some(&row.key));
         let message = format!("the {} has no description, so neither {from} nor {to} loads it", from.schema.kind);
         Err(Diagnostic::new(Code::MissingDescription, message))
@@ -108,17 +109,16 @@ impl Trip<'_> {
     /// The target's file for an original, without a record.
     fn write(&self, original: &Reading, origin: &Origin) -> (Written, Losses) {
         let (from, to) = (original.host, self.to);
-        let (mut item, mut of_fields) =
-            translate(from, to, &completed(original, to, origin, self.source.description), self.models);
-        of_fields.extend(lost_guard(original));
-        let own_fields = kept_edits::revive(original, to, &mut item);
-        if let Some(name) = self.source.name {
-            let (kind, taken) = (to.schema.kind, item.name().unwrap_or_default());
+        let mut source = completed(original, to, origin, self.source.description);
+        let renamed = self.source.name.map(|name| {
+            let (kind, taken) = (to.schema.kind, name::legal(to, source.name().unwrap_or_default()));
+            source.to_mut().set(Role::Name, Some(name.into()));
             let message = format!("the {kind} is `{name}` in {to}, where another {kind} has the name `{taken}`");
-            of_fields.retain(|loss| loss.code != Code::NameChanged);
-            of_fields.push(Diagnostic::new(Code::NameChanged, message).for_role(&Role::Name).about(name));
-            item.set(Role::Name, Some(name.into()));
-        }
+            Diagnostic::new(Code::NameChanged, message).for_role(&Role::Name).about(name)
+        });
+        let (mut item, mut of_fields) = translate(from, to, &source, self.models);
+        of_fields.extend(renamed.into_iter().chain(lost_guard(original)));
+        let own_fields = kept_edits::revive(original, to, &mut item);
         let mut frontmatter = Frontmatter::new(original, to, &item, own_fields);
         of_fields.append(&mut frontmatter.losses);
         let mut of_prompt = Vec::new();

@@ -65,7 +65,7 @@ impl Environment {
     pub(crate) fn user_root(&self, host: Host) -> Option<PathBuf> {
         let files = &host.table.files;
         let moved = files.folder_variable.as_ref().and_then(|name| self.variable(name));
-        moved.or_else(|| Some(self.home.as_ref()?.join(files.user_folder.as_ref().unwrap_or(&files.folder))))
+        moved.or_else(|| Some(self.home.as_ref()?.join(files.in_home())))
     }
 
     /// The shortest path by which this process reaches `path`, which is absolute or starts at the directory.

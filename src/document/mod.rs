@@ -203,6 +203,12 @@ impl<'a> Document<'a> {
         (self.entry(key)?.span == chunk.span).then_some((key, field))
     }
 
+    /// What follows the key's colon, if that is one line which YAML takes for something other than a text.
+    pub fn as_typed(&self, key: &str) -> Option<&'a str> {
+        self.fields.get(key).filter(|field| field.node.as_str().is_none())?;
+        Some(self.source(self.entry(key)?).split_once(':')?.1.trim()).filter(|text| !text.contains('\n'))
+    }
+
     pub fn soundness(&self, key: &str) -> Soundness {
         self.entries.get(key).map_or(Soundness::Fragile, |&(_, soundness)| soundness)
     }

@@ -74,7 +74,7 @@ impl<'h> Host<'h> {
     }
 
     /// The same host as it reads another kind of file, if it has that kind.
-    pub(crate) fn reading(self, kind: FileKind) -> Option<Self> {
+    pub(crate) fn for_kind(self, kind: FileKind) -> Option<Self> {
         self.with_schema(kind, self.schema.is_packaged)
     }
 
@@ -94,12 +94,12 @@ impl<'h> Host<'h> {
 
     /// The host with this id, as it reads the same kind of file.
     pub(crate) fn peer(self, id: &str) -> Option<Self> {
-        if id == self.id() { Some(self) } else { self.hosts.get(id)?.reading(self.schema.kind) }
+        if id == self.id() { Some(self) } else { self.hosts.get(id)?.for_kind(self.schema.kind) }
     }
 
     /// The other hosts that have this kind of file.
     pub(crate) fn others(self) -> impl Iterator<Item = Self> {
-        self.hosts.iter().filter(move |&other| other != self).filter_map(move |other| other.reading(self.schema.kind))
+        self.hosts.iter().filter(move |&other| other != self).filter_map(move |other| other.for_kind(self.schema.kind))
     }
 
     /// Whether people take this host's words for another's.

@@ -214,6 +214,13 @@ pub(crate) struct Files {
     pub seen: Option<String>,
 }
 
+impl Files {
+    /// The host's folder below the user's home.
+    pub fn in_home(&self) -> &str {
+        self.user_folder.as_ref().unwrap_or(&self.folder)
+    }
+}
+
 impl Default for Files {
     fn default() -> Self {
         Self {

@@ -12,7 +12,23 @@ pub(crate) struct Vocabulary {
     pub familiar_hosts: Vec<String>,
     pub abilities: Vec<String>,
     pub modes: Vec<SharedMode>,
+    /// Modes by how much they let run without a question. Only the built-in vocabulary sets this.
+    pub freedom: Vec<Vec<String>>,
     pub roles: Vec<SharedRole>,
+}
+
+impl Vocabulary {
+    /// A mode, and then what a host gets that lacks each one before.
+    pub fn mode_and_fallbacks<'v>(&'v self, meaning: &'v str) -> impl Iterator<Item = &'v str> {
+        let fallback = |meaning: &&str| self.modes.iter().find(|mode| mode.name == *meaning)?.r#else.as_deref();
+        std::iter::successors(Some(meaning), fallback).take(self.modes.len())
+    }
+
+    /// A user's mode counts as its `else`. Without one, nothing is known of it.
+    pub fn freedom(&self, meaning: &str) -> Option<usize> {
+        let step = |meaning| self.freedom.iter().position(|level| level.iter().any(|mode| mode == meaning));
+        self.mode_and_fallbacks(meaning).find_map(step)
+    }
 }
 
 #[derive(Clone, Debug, Deserialize)]
@@ -20,8 +36,6 @@ pub(crate) struct Vocabulary {
 pub(crate) struct SharedMode {
     pub name: String,
     pub r#else: Option<String>,
-    /// A mode that lets exactly as much run without a question.
-    pub level_with: Option<String>,
 }
 
 #[derive(Clone, Debug, Deserialize)]

@@ -92,6 +92,11 @@ impl Mcp {
         Self::parse(host, &respelled.spelled(host)).unwrap_or(respelled)
     }
 
+    /// The same, unless `host` would take that spelling for another sort of entry.
+    pub fn intact_in(&self, host: Host) -> Option<Self> {
+        Some(self.in_host(host)).filter(|new| std::mem::discriminant(new) == std::mem::discriminant(self))
+    }
+
     /// Whether any tool can have the name. Only a server's part of it may hold a space.
     pub(super) fn can_match(&self, host: Host) -> bool {
         let (name, prefix) = (self.spelled(host), &host.table.mcp_names.prefix);

@@ -13,9 +13,7 @@ pub(crate) fn meaning<'h>(host: Host<'h>, name: &str) -> Option<&'h str> {
 
 /// The host's mode for a shared one, and whether it is the same or only the nearest.
 pub(crate) fn counterpart<'h>(host: Host<'h>, meaning: &str) -> Option<(&'h str, bool)> {
-    let shared = &host.hosts.vocabulary.modes;
-    let fallback = |meaning: &&str| shared.iter().find(|mode| mode.name == *meaning)?.r#else.as_deref();
-    let mut chain = std::iter::successors(Some(meaning), fallback).take(shared.len());
+    let mut chain = host.hosts.vocabulary.mode_and_fallbacks(meaning);
     let mode = chain.find_map(|meaning| host.table.modes.iter().find(|mode| mode.means == meaning))?;
     Some((&mode.name, mode.means == meaning))
 }
@@ -33,9 +31,9 @@ pub(crate) fn stricter<'v>(host: Host, first: Option<&'v Value>, second: Option<
     if rank(host, shared(host, first)) <= rank(host, shared(host, second)) { first } else { second }
 }
 
-/// How much a mode lets run without a question. It can be compared between hosts.
-pub(crate) fn freedom(host: Host, mode: Option<&Value>) -> Option<usize> {
-    let meaning = shared(host, mode);
-    let row = host.hosts.vocabulary.modes.iter().find(|shared| shared.name == meaning);
-    rank(host, row.and_then(|row| row.level_with.as_deref()).unwrap_or(meaning))
+/// Whether the first mode may let more run without a question than the second, which is another host's.
+pub(crate) fn is_looser((host, mode): (Host, Option<&Value>), (other_host, other): (Host, Option<&Value>)) -> bool {
+    let (meaning, other) = (shared(host, mode), shared(other_host, other));
+    let vocabulary = &host.hosts.vocabulary;
+    meaning != other && vocabulary.freedom(meaning).is_none_or(|freedom| Some(freedom) > vocabulary.freedom(other))
 }

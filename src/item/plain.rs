@@ -10,9 +10,9 @@ pub(crate) fn accept(row: &FieldRow, value: &Value) -> Option<Value> {
     match row.r#type {
         Type::Any => Some(value.clone()),
         Type::Text => value.is_string().then(|| value.clone()),
-        Type::Hint => Some(as_typed(value).into()),
+        Type::Hint => Some(as_text(value).into()),
         Type::Flag if !row.true_words.is_empty() => {
-            let word = as_typed(value);
+            let word = as_text(value);
             Some(row.true_words.iter().any(|known| known.eq_ignore_ascii_case(&word)).into())
         }
         Type::List | Type::Globs => value.is_array().then(|| value.clone()),
@@ -51,15 +51,6 @@ pub(crate) fn accept(row: &FieldRow, value: &Value) -> Option<Value> {
     }
 }
 
-/// A value as someone typed it who meant a text, as in `argument-hint: [file]`.
-fn as_typed(value: &Value) -> String {
-    let pair = |(key, value): (&String, &Value)| {
-        if value.is_null() { key.clone() } else { format!("{key}: {}", as_typed(value)) }
-    };
-    match value {
-        Value::String(text) => text.clone(),
-        Value::Array(items) => format!("[{}]", Vec::from_iter(items.iter().map(as_typed)).join(", ")),
-        Value::Object(pairs) => format!("{{{}}}", Vec::from_iter(pairs.iter().map(pair)).join(", ")),
-        other => other.to_string(),
-    }
+fn as_text(value: &Value) -> String {
+    value.as_str().map_or_else(|| value.to_string(), str::to_owned)
 }

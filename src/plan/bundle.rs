@@ -12,9 +12,10 @@ use super::outcome::{Outcome, Status};
 use super::policy::Policy;
 use super::verdict::Verdict;
 use crate::diagnostic::{Code, Diagnostic, ticked};
+use crate::document::with_line_ends;
 use crate::files::write::{Mode, Staged, unwritable};
 use crate::files::{stays_inside, with_slashes, write};
-use crate::record::Sum;
+use crate::record::{Recorded, Sum};
 
 pub(crate) struct Bundle {
     /// A folder that holds a bundle of another name is not overwritten.
@@ -92,8 +93,12 @@ impl<'a> Update<'a> {
         let existing = existing(&path)?;
 
         let (sum, present) = (content.sum_like(&content.bytes), existing.as_deref().map(|old| content.sum_like(old)));
+        // Beside an edit, a result that is new only in its record has nothing to offer.
+        let has_only_new_record =
+            |&old: &Sum| Some(old) != present && content.is_but_for_record(old, existing.as_deref());
+        let last_written = self.old.of(&name).map(|old| if has_only_new_record(&old) { sum } else { old });
         let lacks_run_bit = || content.mode.is_executable() && !Mode::like(&path).is_executable();
-        let verdict = match Verdict::by_checksums(sum, present, self.old.of(&name)) {
+        let verdict = match Verdict::by_checksums(sum, present, last_written) {
             Verdict::Leave if lacks_run_bit() => Verdict::Update,
             verdict => verdict,
         };
@@ -160,6 +165,15 @@ impl Content {
             Some(text) => Self { bytes: text.into_bytes(), mode: Mode::FILE.as_private_as(source), is_copy: false },
             None => Self { bytes: fs::read(source)?, mode: Mode::like(source), is_copy: true },
         })
+    }
+
+    /// Whether this is, apart from its record, what was last written with the sum `old` and is now `existing`.
+    fn is_but_for_record(&self, old: Sum, existing: Option<&[u8]>) -> bool {
+        let recorded = |bytes| Recorded::find(str::from_utf8(bytes).ok()?).ok().flatten().filter(|_| !self.is_copy);
+        let Some(new) = recorded(&self.bytes) else { return false };
+        let without_fences = with_line_ends(&new.bare, "\n").strip_prefix("---\n---\n").map(Sum::of);
+        [Some(new.record.result), without_fences].contains(&Some(old))
+            || existing.and_then(recorded).is_some_and(|existing| existing.record.result == new.record.result)
     }
 
     /// The sum of `bytes` as a file of this kind. A script's line ends matter, and a converted text's do not.

@@ -15,7 +15,7 @@ use crate::diagnostic::Diagnostic;
 use crate::document::edit::Splice;
 use crate::document::{Document, emit, lookup};
 use crate::host::Host;
-use crate::host::schema::FieldRow;
+use crate::host::schema::{FieldRow, Type};
 use crate::item::Item;
 use crate::item::prompt::description_as_read;
 use crate::role::Role;
@@ -39,7 +39,12 @@ impl<'a> Reading<'a> {
         keys::check(host, &document, &said.item, &mut said.findings);
         description::check(host, &document, &mut said.findings);
         prompt::check(host, &document, &mut said.findings);
-        let misread = Self::as_loaded(host, &document, &mut said).filter(|actual| *actual != said.item);
+        let mut misread = Self::as_loaded(host, &document, &mut said).filter(|actual| *actual != said.item);
+        for (role, row) in said.sources.iter().filter(|(_, row)| row.r#type == Type::Hint) {
+            if let Some(text) = document.as_typed(&row.key) {
+                misread.iter_mut().chain([&mut said.item]).for_each(|item| item.set(role.clone(), Some(text.into())));
+            }
+        }
         let Values { item, findings, sources, .. } = said;
         Ok(Self { host, document, item, misread, findings, sources })
     }

@@ -20,7 +20,7 @@ pub(crate) struct Record {
     /// The host that the file is for.
     pub host: String,
     /// Of the file as it was written, without its record.
-    pub(super) result: Sum,
+    pub result: Sum,
     pub(super) notes: Vec<Note>,
 }
 

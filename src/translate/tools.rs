@@ -23,14 +23,14 @@ pub(crate) fn counterparts(from: Host, to: Host, selector: &Selector) -> Vec<Sel
     let Selector::Mcp(mcp) = selector else {
         return selector.tool(from).into_iter().flat_map(|tool| tools_like(to, tool)).map(Selector::from).collect();
     };
-    let mcp = mcp.in_host(to);
-    Vec::from_iter(mcp.is_among(&to.table.tool_lists.allow_patterns).then_some(Selector::Mcp(mcp)))
+    Vec::from_iter(mcp.intact_in(to).filter(|mcp| mcp.is_among(&to.table.tool_lists.allow_patterns)).map(Selector::Mcp))
 }
 
 /// The target's entries that deny all that denying `selector` does.
 pub(crate) fn denials(from: Host, to: Host, selector: &Selector) -> Vec<Selector> {
     if let Selector::Mcp(mcp) = selector {
-        let mut ever_wider = [mcp.in_host(to), mcp.whole_server().in_host(to), Mcp::All].into_iter();
+        let mut ever_wider =
+            [mcp.intact_in(to), mcp.whole_server().intact_in(to), Some(Mcp::All)].into_iter().flatten();
         return Vec::from_iter(
             ever_wider.find(|mcp| mcp.is_among(&to.table.tool_lists.deny_patterns)).map(Selector::Mcp),
         );

@@ -24,6 +24,9 @@ impl<'a> Translator<'a> {
     }
 
     pub(super) fn report(&mut self, code: Code, role: &Role, subject: &str, message: String) {
+        // Commands and skills have one code for all that only works differently.
+        let is_lesser = matches!(code, Code::FieldDropped | Code::HookDropped | Code::ModelReplaced);
+        let code = if is_lesser && self.to.schema.kind != FileKind::Agent { Code::PartChanged } else { code };
         self.losses.push(Diagnostic::new(code, message).for_role(role).about(subject));
     }
 
@@ -37,7 +40,6 @@ impl<'a> Translator<'a> {
             }
             Some(Weight::Limit) => Code::LimitLost,
             _ if *role == Role::Servers => Code::ServerDropped,
-            _ if self.to.schema.kind != FileKind::Agent => Code::PartChanged,
             _ => Code::FieldDropped,
         };
         if !row.grants.is_empty() {

@@ -7,16 +7,16 @@ use crate::collections::{HashSet, IndexMap};
 use crate::diagnostic::{Code, ticked};
 use crate::host::Host;
 use crate::host::table::ToolRow;
-use crate::item::{Grants, Item, Mcp, Selector, Selectors, mode};
+use crate::item::{Grants, Item, Mcp, Selector, Selectors, ToolPolicy, mode};
 use crate::role::Role;
 
 pub(super) fn report_widening(translator: &mut Translator, source: &Item, result: &Item) {
-    // What was kept from no tool cannot gain one.
+    // An unrestricted source has no tool to gain.
     if source.tools.restricts() {
         report_tools(translator, source, result);
     }
     let (from, to) = (translator.from, translator.to);
-    if mode::freedom(to, result.get(&Role::Mode)) > mode::freedom(from, source.get(&Role::Mode)) {
+    if mode::is_looser((to, result.get(&Role::Mode)), (from, source.get(&Role::Mode))) {
         let name = source.text(&Role::Mode).unwrap_or_default();
         let message = format!("{to} has no mode as strict as {}, so the agent could do more unasked", ticked(name));
         translator.report(Code::Widened, &Role::Mode, name, message);
@@ -54,6 +54,10 @@ fn gained_abilities<'a>(from: Host<'a>, source: &'a Item, to: Host<'a>, result: 
     };
     let mut gained = IndexMap::default();
     for tool in Grants::of(to, result).rows() {
+        // A tool that no ability describes can stand for nothing in an allow list.
+        if tool.abilities().next().is_none() && source.tools.allowed.is_some() {
+            gained.insert(tool.name.as_str(), tool.name.as_str());
+        }
         let part = tool.part_of.as_deref().filter(|part| !had_in_part.contains(part));
         for ability in
             tool.abilities().chain(part).filter(|ability| !had.contains(ability) && could_be_withheld(ability))
@@ -67,8 +71,12 @@ fn gained_abilities<'a>(from: Host<'a>, source: &'a Item, to: Host<'a>, result: 
 /// The entries for MCP tools that the source was kept from and the result has.
 fn gained_mcp_tools(source: &Item, to: Host, result: &Item) -> Vec<String> {
     let only_mcp = |item: &Item| {
-        let mut tools = item.tools.filter_map(|selector| Some(Selector::Mcp(selector.mcp()?.in_host(to))));
-        tools.allowed.get_or_insert_with(|| Selectors::from_iter([Selector::Mcp(Mcp::All)]));
+        // A denial that the target cannot spell is kept only by denying all.
+        let denied =
+            item.tools.denied.iter().filter_map(Selector::mcp).map(|mcp| mcp.intact_in(to).unwrap_or(Mcp::All));
+        let allowed = item.tools.filter_map(|selector| selector.mcp()?.intact_in(to).map(Selector::Mcp)).allowed;
+        let allowed = allowed.unwrap_or_else(|| Selectors::from_iter([Selector::Mcp(Mcp::All)]));
+        let tools = ToolPolicy { allowed: Some(allowed), denied: denied.map(Selector::Mcp).collect() };
         Item { tools, ..Item::default() }
     };
     let (source, result) = (only_mcp(source), only_mcp(result));

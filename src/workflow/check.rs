@@ -17,6 +17,8 @@ use crate::record::Recorded;
 use crate::{dialect, lint, parallel};
 
 /// The host of a file that is not being converted, and a note if that is a guess.
+///
+/// Unlike in a conversion, a stated host beats any record: the question is what that host does with the file.
 pub(crate) fn host_of<'h>(
     hosts: &'h Hosts,
     stated: Option<Host<'h>>,
@@ -36,7 +38,7 @@ pub(crate) fn host_of<'h>(
 pub struct Check {
     /// Files, folders or globs, or `-` for standard input. Without any, the project's agent folders are checked.
     pub paths: Vec<PathBuf>,
-    /// The id of the files' host, if neither their records nor their folders tell.
+    /// The id of the host to ask. Without one, each file's record, folder or words tell.
     pub host: Option<String>,
 }
 

@@ -1,6 +1,6 @@
 //! From the paths that the user names to the files to work on.
 
-use std::io::{self};
+use std::io;
 use std::path::{Path, PathBuf};
 
 use super::error::WorkflowError;

@@ -307,3 +307,23 @@ fn commands_and_skills_get_a_record_of_what_their_prompts_had() {
     scene.run(0, "import plugin -o bare --no-record");
     assert_eq!(scene.read("bare/commands/c.md"), "Fix {{args}}.\nLook at !{git status}.\nTest {{args}}.\n");
 }
+
+#[test]
+fn a_text_between_brackets_stays_as_it_was_typed() {
+    for typed in ["[mode: fast|slow]", "[1.10]", "[a,b]"] {
+        let scene = Scene::new();
+        scene
+            .write("plugin/commands/c.md", format!("---\ndescription: {typed}\nargument-hint: {typed}\n---\nGo."))
+            .run(0, IMPORT);
+        let expected = format!("---\ndescription: \"{typed}\"\nargument-hint: \"{typed}\"\n---\nGo.");
+        assert_eq!(without_record(&scene, "ext/commands/c.md"), expected);
+    }
+}
+
+#[test]
+fn a_new_record_alone_does_not_collide_with_an_edit() {
+    let scene = Scene::new();
+    scene.write("plugin/commands/c.md", "Fix $ARGUMENTS.\n").run(0, &format!("{IMPORT} --no-record"));
+    scene.edit("ext/commands/c.md", "Fix", "Mend");
+    assert_eq!(scene.report(0, IMPORT), ["skipped destination-edited", "unchanged"]);
+}

@@ -100,3 +100,29 @@ fn a_second_ability_or_a_lost_mode_is_widening() {
         scene.run(0, "migrate --to meadow --mappings tables --allow-widening");
     }
 }
+
+#[test]
+fn no_odd_table_lets_a_restriction_go_in_silence() {
+    let denying = MEADOW.replace("fields = [", "fields = [{ key = 'deny', role = 'denied-tools' },");
+    let denying =
+        denying.replace("bare_server = false", "bare_server = true").replace("allow_patterns", "deny_patterns");
+    let scene = Scene::new();
+    scene.write("tables/meadow.toml", denying).write("a.md", agent("aa", "disallowedTools: mcp__my_db"));
+    let result = scene.run(0, "convert a.md --from claude --to meadow --no-record --mappings tables").out;
+    assert!(result.contains("\ntools:\n  - view\n  - change\n---"), "`mcp_my_db` would deny one tool: {result}");
+
+    let granting = MEADOW.replace("fields = [", "fields = [{ key = 'color', role = 'color', grants = ['burn'] },");
+    scene.write("tables/meadow.toml", granting.replace("tools = [", "tools = [{ name = 'burn' },"));
+    scene.write("a.md", agent("aa", "tools: Read\ncolor: red"));
+    assert_eq!(scene.report(1, "convert a.md --from claude --to meadow -o out --mappings tables"), ["failed widened"]);
+
+    let with_mode = MEADOW.replace(
+        "fields = [",
+        "modes = [{ name = 'look', means = 'look' }]\nfields = [{ key = 'mode', role = 'mode' },",
+    );
+    scene.write("tables/meadow.toml", with_mode).write("tables/vocabulary.toml", "modes = [{ name = 'look' }]");
+    let report = scene
+        .write("a.md", agent("aa", "mode: look"))
+        .report(1, "convert a.md --from meadow --to claude -o out --mappings tables");
+    assert_eq!(report, ["failed field-dropped widened"]);
+}

@@ -22,7 +22,7 @@ pub(crate) struct Part {
 
 impl Package<'_> {
     pub fn parts(&mut self, kind: FileKind) -> Vec<Part> {
-        let Some(host) = self.host.reading(kind) else { return Vec::new() };
+        let Some(host) = self.host.for_kind(kind) else { return Vec::new() };
         let (layout, places) = (&host.schema.layout, self.places(self.layout.place_of(kind)));
         let mut parts = Vec::new();
         for (path, below) in self.pages(&places, &layout.suffix) {

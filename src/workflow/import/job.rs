@@ -142,7 +142,7 @@ impl<'r> Run<'r> {
         match self.import.root.as_deref().map(|root| root.trim_end_matches('/')) {
             Some(root) if is_marketplace => format!("{root}/{name}"),
             Some(root) => root.to_owned(),
-            None => format!("~/{}/{}/{name}", self.converter.to.table.files.folder, self.target.installed.folder),
+            None => format!("~/{}/{}/{name}", self.converter.to.table.files.in_home(), self.target.installed.folder),
         }
     }
 

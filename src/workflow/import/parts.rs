@@ -36,7 +36,9 @@ impl Placed {
 pub(super) fn place_parts(plugin: &mut Package, to: Host) -> Vec<Placed> {
     let mut placed = Vec::new();
     for (kind, counted) in KINDS {
-        let Some((from, to)) = plugin.host.reading(kind).zip(to.reading(kind)) else { continue };
+        let Some(from) = plugin.host.for_kind(kind) else { continue };
+        // Without a place in the target, the conversion says why the part is left out.
+        let to = to.for_kind(kind).unwrap_or(from);
         let (layout, mut stems, mut parts) = (&to.schema.layout, Allocator::new(true), plugin.parts(kind));
         if !layout.subfolders {
             parts.sort_by_key(|part| part.relative.iter().count());
@@ -105,8 +107,10 @@ impl Builder<'_> {
 
     fn convert(&self, placed: &Placed, text: &str, names: &mut Allocator) -> (Option<Draft>, Vec<Diagnostic>) {
         let part = &placed.part;
-        let Some((converter, from)) = self.converter.reading(part.kind).zip(self.plugin.host.reading(part.kind)) else {
-            return (None, Vec::new());
+        let Some((converter, from)) = self.converter.for_kind(part.kind).zip(self.plugin.host.for_kind(part.kind))
+        else {
+            let message = format!("the table of {} has no {}s", self.converter.to, part.kind);
+            return (None, vec![Diagnostic::new(Code::PartDropped, message)]);
         };
         let to = converter.to;
         let source = Source {

@@ -75,9 +75,13 @@ impl<'h> References<'h> {
         self.tools(fields) + &self.with_variables(&body, &self.root, ".")
     }
 
+    fn separator(&self) -> &str {
+        &self.to.table.mcp_names.separator
+    }
+
     /// Whether the target has such forms in this kind of file.
     fn takes(&self, kind: FileKind, meaning: Meaning) -> bool {
-        self.to.reading(kind).is_some_and(|to| to.schema.prompt.forms.iter().any(|row| row.means == meaning))
+        self.to.for_kind(kind).is_some_and(|to| to.schema.prompt.forms.iter().any(|row| row.means == meaning))
     }
 
     /// A shell does not expand `~` between quotes, so inline commands find the root through `$HOME`.
@@ -99,7 +103,7 @@ impl<'h> References<'h> {
     pub fn tools(&self, text: &str) -> String {
         replace_after(text, &self.prefix, &self.target.server_name_punctuation, |name| {
             let is_its_server = |server: &String| {
-                name.strip_prefix(server).is_some_and(|tool| tool.is_empty() || tool.starts_with("__"))
+                name.strip_prefix(server).is_some_and(|tool| tool.is_empty() || tool.starts_with(self.separator()))
             };
             self.servers
                 .iter()
@@ -130,8 +134,10 @@ impl<'h> References<'h> {
 
     /// A hook's matcher. Where a pattern stands for the server, a look-ahead keeps it to the plugin's own.
     pub fn matcher(&self, matcher: &str) -> String {
-        self.tools(matcher)
-            .replace(&self.prefix, &format!("{}(?=({})__)", self.to.table.mcp_names.prefix, self.servers.join("|")))
+        self.tools(matcher).replace(
+            &self.prefix,
+            &format!("{}(?=({}){})", self.to.table.mcp_names.prefix, self.servers.join("|"), self.separator()),
+        )
     }
 
     /// The new name of a tool that `matcher` picks out in the plugin, and would not in the extension.
@@ -140,9 +146,11 @@ impl<'h> References<'h> {
     pub fn missed_tool(&self, matcher: &str) -> Option<String> {
         let old = Regex::new(matcher).ok()?;
         let new = Regex::new(&self.tools(matcher).replace(&self.prefix, &self.to.table.mcp_names.prefix)).ok()?;
-        let words = matcher.split("__").flat_map(|part| part.split(|it: char| !it.is_alphanumeric() && it != '_'));
+        let words =
+            matcher.split(self.separator()).flat_map(|part| part.split(|it: char| !it.is_alphanumeric() && it != '_'));
         let tools = words.chain(["tool"]).filter(|word| !word.is_empty());
-        let names = tools.flat_map(|tool| self.servers.iter().map(move |server| format!("{server}__{tool}")));
+        let names =
+            tools.flat_map(|tool| self.servers.iter().map(move |server| format!("{server}{}{tool}", self.separator())));
         names
             .filter(|name| old.is_match(&format!("{}{name}", self.prefix)))
             .map(|name| shortened(self.target.longest_tool_name, format!("{}{name}", self.to.table.mcp_names.prefix)))
