@@ -1,6 +1,6 @@
 //! The command against `cp`, on input that is made here. Every figure is a ratio within this one run.
 //!
-//! It needs Linux. `TMPDIR` chooses the file system. Arguments choose among `batch`, `one` and `growth`.
+//! It needs Linux. `TMPDIR` chooses the file system. Arguments choose among `batch`, `one`, `hook` and `growth`.
 
 use std::fs;
 use std::path::Path;
@@ -11,7 +11,7 @@ const CONVERT: [&str; 5] = ["convert", "--from", "claude", "--to", "qwen"];
 
 fn main() {
     let wanted: Vec<_> = std::env::args().skip(1).filter(|argument| !argument.starts_with('-')).collect();
-    for (name, run) in [("batch", batch as fn(&Path)), ("one", one_file), ("growth", growth)] {
+    for (name, run) in [("batch", batch as fn(&Path)), ("one", one_file), ("hook", hook), ("growth", growth)] {
         if wanted.is_empty() || wanted.iter().any(|word| word == name) {
             run(tempfile::tempdir().unwrap().path());
         }
@@ -109,6 +109,25 @@ fn one_file(folder: &Path) {
         converted / copy,
         checked / copy,
         copy * 1000.0
+    );
+}
+
+/// A guard that does nothing, so all else is the adapter's. Both run in a shell, as hosts run them.
+fn hook(folder: &Path) {
+    let event = r#"{"hook_event_name":"PreToolUse","agent_id":"a-1","tool_name":"run_shell_command","tool_input":{"command":"git push"}}"#;
+    fs::write(folder.join("event"), event).unwrap();
+    let adapted = r#""$0" hook --from claude --to qwen --agent a --if 'Bash(git *)' -- true || exit 2"#;
+    let [bare, adapted] = medians(301, |_| {
+        ["true", adapted].map(|line| {
+            let mut shell = command("sh", &["-c", line, env!("CARGO_BIN_EXE_agentconv")], folder);
+            shell.stdin(fs::File::open(folder.join("event")).unwrap());
+            time(shell)
+        })
+    });
+    println!(
+        "A hook: the adapter adds {:.1} times sh -c true, which took {:.2} ms",
+        adapted / bare - 1.0,
+        bare * 1000.0
     );
 }
 

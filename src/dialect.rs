@@ -5,7 +5,7 @@ use crate::host::{Host, Hosts};
 use crate::item::{Grants, Selectors};
 use crate::read::Reading;
 use crate::role::Role;
-use crate::translate::translate_plainly;
+use crate::translate::{Choices, translate};
 
 /// A file's host, and a note if that is a guess.
 type Guess<'h> = (Host<'h>, Option<Diagnostic>);
@@ -87,7 +87,8 @@ fn narrow<T>(candidates: &mut Vec<T>, fits: impl Fn(&T) -> bool) -> bool {
 
 /// Whether both hosts would run the same agent.
 fn agree(one: &Reading, other: &Reading) -> bool {
-    let translated = translate_plainly(one.host, other.host, &one.item);
+    let choices = Choices { plain_hooks: true, allow_widening: true, ..Choices::default() };
+    let (translated, _) = translate(one.host, other.host, &one.item, &choices);
     let (grants, others) = (Grants::of(other.host, &translated), Grants::of(other.host, &other.item));
     grants.is_within(&others)
         && others.is_within(&grants)

@@ -33,6 +33,7 @@
 //!
 //! Only a migration and an import write to the disk. The conversion of a text neither reads nor writes.
 
+mod adapter;
 #[doc(hidden)]
 pub mod cli;
 mod collections;

@@ -19,6 +19,28 @@ pub(crate) fn replace(
     out + command.get(done..).unwrap_or_default()
 }
 
+/// Where `needle` first stands outside all quotes.
+pub(crate) fn find_unquoted(command: &str, needle: &str) -> Option<usize> {
+    let mut quoting = Quoting::default();
+    command.char_indices().find_map(|(at, character)| {
+        let is_found = quoting.open.is_none() && !quoting.is_escaped && command[at..].starts_with(needle);
+        quoting.pass(character);
+        is_found.then_some(at)
+    })
+}
+
+/// The simple commands of a command line, those in `$( )` included.
+pub(crate) fn simple_commands(line: &str) -> Vec<&str> {
+    let mut quoting = Quoting::default();
+    let is_boundary = |character: char| {
+        let (open, depth, is_escaped) = (quoting.open, quoting.outer.len(), quoting.is_escaped);
+        quoting.pass(character);
+        let separates = (open.is_none() && ";&|\n".contains(character)) || (character == '`' && open != Some('\''));
+        !is_escaped && (separates || depth != quoting.outer.len())
+    };
+    line.split(is_boundary).map(str::trim).filter(|command| !command.is_empty()).collect()
+}
+
 /// How far a shell has got with the quotes of a command.
 #[derive(Default)]
 struct Quoting {

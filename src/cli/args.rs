@@ -51,6 +51,12 @@ pub(super) enum Command {
         #[arg(value_parser = code)]
         code: Option<Code>,
     },
+    /// Run another host's hook script; converted hooks call this
+    Hook {
+        /// As a conversion wrote them
+        #[arg(trailing_var_arg = true, allow_hyphen_values = true)]
+        words: Vec<String>,
+    },
     /// Print a script that completes this command in a shell
     Completions { shell: clap_complete::Shell },
 }
@@ -142,6 +148,9 @@ pub(super) struct ConversionFlags {
     /// Leave out the comments that make the way back lossless
     #[arg(long)]
     pub no_record: bool,
+    /// Leave hook commands bare, instead of running them through `agentconv hook`
+    #[arg(long)]
+    pub plain_hooks: bool,
     /// First change what the source's host ignores to what was probably meant
     #[arg(long)]
     pub unsafe_fixes: bool,
@@ -151,12 +160,13 @@ pub(super) struct ConversionFlags {
 
 impl ConversionFlags {
     pub fn options(&self) -> Options {
-        let Self { strict, force, allow_widening, no_record, unsafe_fixes, .. } = *self;
+        let Self { strict, force, allow_widening, no_record, plain_hooks, unsafe_fixes, .. } = *self;
         Options {
             strict,
             force,
             allow_widening,
             no_record,
+            plain_hooks,
             unsafe_fixes,
             models: self.models.clone(),
             ..self.preview.options()

@@ -12,6 +12,7 @@ mod report;
 mod show;
 mod terminal;
 
+use std::io;
 use std::process::ExitCode;
 
 use clap::{CommandFactory, Parser};
@@ -19,6 +20,9 @@ use clap::{CommandFactory, Parser};
 use self::args::{Cli, Command, Global};
 use self::context::Context;
 use self::terminal::Stream;
+use crate::adapter;
+use crate::host::Hosts;
+use crate::item::Adapted;
 use crate::workflow::WorkflowError;
 
 /// What stops a command before it has a report.
@@ -78,6 +82,7 @@ fn run(global: Global, command: Command) -> Result {
         Command::List(args) => list::run(&Context::new(global)?, &args),
         Command::Show(args) => show::run(&Context::new(global)?, &args),
         Command::Mappings(args) => mappings::run(&Context::new(global)?, &args),
+        Command::Hook { words } => hook(words),
         Command::Explain { code } => explain::run(&global, code),
         Command::Completions { shell } => {
             let mut script = Vec::new();
@@ -85,4 +90,12 @@ fn run(global: Global, command: Command) -> Result {
             terminal::print_data(&script).map(|()| true)
         }
     }
+}
+
+/// Any failure makes the handler's fallback run, so it reads no configuration that could be broken.
+fn hook(words: Vec<String>) -> Result {
+    let failure = |reason: String| Error::Failure(format!("agentconv hook: {reason}"));
+    let (adapted, hosts) = (Adapted::from_words(words).map_err(usage)?, Hosts::built_in().map_err(usage)?);
+    let answer = adapter::run(&hosts, &adapted, io::stdin()).map_err(failure)?;
+    terminal::print_data(answer.as_bytes()).map(|()| true)
 }

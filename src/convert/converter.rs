@@ -7,7 +7,7 @@ use crate::diagnostic::{Code, Diagnostic, Severity};
 use crate::host::{FileKind, Host};
 use crate::read::Reading;
 use crate::record::Recorded;
-use crate::translate::ModelMap;
+use crate::translate::Choices;
 use crate::{diagnostic, dialect, lint};
 
 /// Converts agent files for one host.
@@ -26,8 +26,7 @@ use crate::{diagnostic, dialect, lint};
 pub struct Converter<'h> {
     pub(crate) to: Host<'h>,
     pub(crate) from: Option<Host<'h>>,
-    pub(crate) models: ModelMap,
-    pub(crate) allow_widening: bool,
+    pub(crate) choices: Choices,
     pub(crate) record: bool,
     pub(crate) unsafe_fixes: bool,
 }
@@ -45,7 +44,7 @@ pub struct Conversion {
 impl<'h> Converter<'h> {
     /// A converter that writes files for `to`, with a record, and refuses to widen an agent.
     pub fn new(to: Host<'h>) -> Self {
-        Self { to, from: None, models: ModelMap::new(), allow_widening: false, record: true, unsafe_fixes: false }
+        Self { to, from: None, choices: Choices::default(), record: true, unsafe_fixes: false }
     }
 
     /// Names the source's host. Otherwise it is taken from the record, or from the file's words.
@@ -55,13 +54,18 @@ impl<'h> Converter<'h> {
 
     /// Gives agents on the model or family `from` the model `to`.
     pub fn model(mut self, from: impl Into<String>, to: impl Into<String>) -> Self {
-        self.models.insert(from.into().to_lowercase(), to.into());
+        self.choices.models.insert(from.into().to_lowercase(), to.into());
         self
     }
 
     /// Accepts a result that can do something that the source was kept from.
     pub fn allow_widening(self, allow_widening: bool) -> Self {
-        Self { allow_widening, ..self }
+        Self { choices: Choices { allow_widening, ..self.choices }, ..self }
+    }
+
+    /// Leaves the commands of hooks as they are, instead of running them through `agentconv hook`.
+    pub fn plain_hooks(self, plain_hooks: bool) -> Self {
+        Self { choices: Choices { plain_hooks, ..self.choices }, ..self }
     }
 
     /// Whether the result gets the comments that make the way back lossless.
@@ -88,7 +92,7 @@ impl<'h> Converter<'h> {
 
     /// Makes widening a warning, if it is allowed.
     pub(crate) fn weigh_widening(&self, diagnostics: &mut [Diagnostic]) {
-        for widening in diagnostics.iter_mut().filter(|it| self.allow_widening && it.code == Code::Widened) {
+        for widening in diagnostics.iter_mut().filter(|it| self.choices.allow_widening && it.code == Code::Widened) {
             widening.severity = Severity::Warning;
         }
     }
@@ -115,6 +119,12 @@ impl<'h> Converter<'h> {
         if saved.is_other_kind() {
             return Err(Diagnostic::new(Code::NotAnAgent, "the frontmatter has neither a name nor a description"));
         }
+        if recorded.is_none() && saved.is_template() {
+            return Err(Diagnostic::new(
+                Code::NotAnAgent,
+                format!("this is a template, which {host} skips: its name is a blank"),
+            ));
+        }
         let fixed_text =
             self.unsafe_fixes.then(|| lint::fix(host, source.text, true, &[])).filter(|fixed| fixed != source.text);
         let fixed = fixed_text.as_deref().map(|text| Reading::new(host, text)).transpose()?;
@@ -126,8 +136,8 @@ impl<'h> Converter<'h> {
         // What still works in the source is written in its current form.
         let is_outdated = |finding: &Diagnostic| matches!(finding.code, Code::Deprecated | Code::InvalidYaml);
         let findings = file.findings.diagnostics.iter().filter(|finding| host == self.to || !is_outdated(finding));
-        let Self { to, ref models, record, .. } = *self;
-        let mut trip = Trip { to, models, record, source, file, losses: findings.cloned().collect() };
+        let Self { to, ref choices, record, .. } = *self;
+        let mut trip = Trip { to, choices, record, source, file, losses: findings.cloned().collect() };
         let (draft, mut losses) = (trip.run(recorded), trip.losses);
         if fixed.is_some() {
             relocate(&mut losses, file, &saved);

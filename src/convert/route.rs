@@ -5,19 +5,19 @@ use super::defaults::completed;
 use super::draft::{Draft, Route, Source, unverified};
 use super::relocate::relocate;
 use super::writer::Frontmatter;
-use crate::diagnostic::{Code, Diagnostic, listed, ticked};
+use crate::diagnostic::{Code, Diagnostic, Loss, listed, ticked};
 use crate::document::MAX_BYTES;
 use crate::host::Host;
 use crate::item::{Item, name};
 use crate::read::Reading;
 use crate::record::{Flag, Origin, Overrides, Record, Recorded, Sum, kept};
 use crate::role::Role;
-use crate::translate::{ModelMap, prompt_mentions, translate, translate_prompt};
+use crate::translate::{Choices, prompt_mentions, translate, translate_prompt};
 
 /// One file on its way to one host.
 pub(super) struct Trip<'t> {
     pub to: Host<'t>,
-    pub models: &'t ModelMap,
+    pub choices: &'t Choices,
     /// Whether the result gets a record.
     pub record: bool,
     pub source: &'t Source<'t>,
@@ -71,6 +71,7 @@ impl Trip<'_> {
         }
         self.losses.extend(losses.of_fields.into_iter().chain(losses.of_prompt));
         let draft = self.verified(&written, file, origin, false)?;
+        self.warn_that_it_will_run();
         self.losses.extend(prompt_mentions(file.host, self.to, document));
         if kept::all(self.to, document).next().is_some() {
             self.losses.extend(self.restored(&written.item));
@@ -78,8 +79,17 @@ impl Trip<'_> {
         Ok(Draft { original: (document.text != self.source.text).then(|| document.text.to_owned()), ..draft })
     }
 
+    /// Says so on the finding that tells why the source never ran.
+    fn warn_that_it_will_run(&mut self) {
+        let Some(failure) = self.file.findings.failure() else { return };
+        if let Some(finding) = self.losses.iter_mut().find(|finding| finding.topic() == failure.topic()) {
+            finding.message += &format!("; its result will now run in {}", self.to);
+            finding.loss = Some(Loss::Widened);
+        }
+    }
+
     fn back(&mut self, recorded: &Recorded) -> Result<Draft, Diagnostic> {
-        let Returned { text, mut losses } = way_back(recorded, self.file.host, self.to, self.models)?;
+        let Returned { text, mut losses } = way_back(recorded, self.file.host, self.to, self.choices)?;
         self.losses.append(&mut losses);
         let original = Reading::new(self.to, &text)?;
         let restored = self.restored(original.actual().unwrap_or(&original.item));
@@ -93,7 +103,7 @@ impl Trip<'_> {
     /// To a third host, by way of `home`.
     fn onward(&mut self, recorded: &Recorded, home: Host) -> Result<Draft, Diagnostic> {
         let (file, origin) = (self.file, &recorded.record.origin);
-        let Returned { text, mut losses } = way_back(recorded, file.host, home, &ModelMap::new())?;
+        let Returned { text, mut losses } = way_back(recorded, file.host, home, &self.choices.without_models())?;
         self.losses.append(&mut losses);
         let original = Reading::new(home, &text)?;
         let (written, mut losses) = self.write(&original, origin);
@@ -116,7 +126,7 @@ impl Trip<'_> {
             let message = format!("the {kind} is `{name}` in {to}, where another {kind} has the name `{taken}`");
             Diagnostic::new(Code::NameChanged, message).for_role(&Role::Name).about(name)
         });
-        let (mut item, mut of_fields) = translate(from, to, &source, self.models);
+        let (mut item, mut of_fields) = translate(from, to, &source, self.choices);
         of_fields.extend(renamed.into_iter().chain(lost_guard(original)));
         let own_fields = kept_edits::revive(original, to, &mut item);
         let mut frontmatter = Frontmatter::new(original, to, &item, own_fields);
@@ -153,7 +163,7 @@ impl Trip<'_> {
 
     /// Reports what `result` grants or runs only thanks to a record.
     fn restored(&self, result: &Item) -> Option<Diagnostic> {
-        let (shown, _) = translate(self.file.host, self.to, &self.file.item, self.models);
+        let (shown, _) = translate(self.file.host, self.to, &self.file.item, &self.choices.towards(self.to, result));
         let surplus = surplus(self.to, result, &shown);
         let names = listed(surplus.iter().map(ticked), "and");
         let message = format!("the record brought back {names}, which the file did not show");
@@ -197,5 +207,5 @@ pub(crate) fn with_record(
 /// The origin of a converted file, with the edits made since.
 pub(crate) fn original_of(recorded: &Recorded, current: Host) -> Option<String> {
     let home = current.peer(&recorded.record.origin.host)?;
-    Some(way_back(recorded, current, home, &ModelMap::new()).ok()?.text)
+    Some(way_back(recorded, current, home, &Choices::default()).ok()?.text)
 }

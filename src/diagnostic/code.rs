@@ -60,7 +60,8 @@ pub enum Code {
 
     /// The file's own host skips it.
     ///
-    /// Hosts skip a file without a message. A conversion goes by its evident meaning.
+    /// Hosts skip a file without a message. A conversion goes by what the file plainly says, so its
+    /// result will run. A template, whose name is a blank such as `[agent-name]`, is not converted.
     ///
     /// Mend the cause; `agentconv upgrade --unsafe-fixes` mends most.
     HostSkips,
@@ -201,13 +202,25 @@ pub enum Code {
     ///
     /// Reword it if the agent gets confused.
     PromptMentions,
+    /// What had no effect in the source has one in the target.
+    ///
+    /// The result does what the file says. Its source did not, so you may not have seen it happen yet.
+    ///
+    /// Make sure that you want it. If not, take it out of the source.
+    NowActive,
+    /// A hook runs through `agentconv hook`, which gives its script the input and variables of its own host.
+    ///
+    /// Where agentconv is missing, a hook that can block a call blocks every call, and says why.
+    ///
+    /// Have everyone who runs these hooks install agentconv on their path.
+    HookAdapted,
     /// The target cannot run a hook.
     ///
     /// Nothing, unless the agent depends on it.
     HookDropped,
     /// A hook runs differently in the target.
     ///
-    /// Check the hook. Its script sees the target's tool names.
+    /// Try the hook in the target. The message says what differs.
     HookChanged,
     /// The target cannot start an MCP server from an agent file.
     ///
@@ -339,7 +352,7 @@ impl Code {
             | MissingDescription | UnclearTools | Widened | Unverified | StrictLoss | Conflict | Unwritable
             | BrokenPlugin => Severity::Error,
             NotAnAgent | GuessedHost | FieldDisarmed | EnforcedDifferently | PromptMentions | DestinationEdited
-            | BackupMade | RecordRenewed => Severity::Note,
+            | BackupMade | RecordRenewed | HookAdapted => Severity::Note,
             _ => Severity::Warning,
         }
     }
@@ -353,7 +366,7 @@ impl Code {
             ModeApproximated | ModelReplaced | NameChanged | DescriptionChanged | PromptChanged
             | PlaceholderLiteral | HookChanged | ServerChanged | PartChanged | PluginRoot => Some(Loss::Approximated),
             ToolDropped | ServerToolsUnlisted | ToolListFixed => Some(Loss::Narrowed),
-            Widened => Some(Loss::Widened),
+            Widened | NowActive => Some(Loss::Widened),
             _ => None,
         }
     }

@@ -47,6 +47,10 @@ impl Environment {
         }
     }
 
+    pub(crate) fn in_directory(self, directory: &Path) -> Self {
+        Self { directory: directory.to_owned(), is_current: false, ..self }
+    }
+
     /// The same place, for a host that is given `--agents` and `--plugin-dir`.
     pub(crate) fn with_flags(&self, agents: Option<String>, plugin_folders: Vec<PathBuf>) -> Self {
         Self { agents, plugin_folders, ..self.clone() }

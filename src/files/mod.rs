@@ -28,6 +28,19 @@ pub(crate) fn real_path(path: &Path) -> PathBuf {
     dunce::canonicalize(path).unwrap_or_else(|_| path.to_owned())
 }
 
+/// `path` as seen from `folder`, by its text alone.
+pub(crate) fn lexically_absolute(folder: &Path, path: &Path) -> PathBuf {
+    let mut absolute = folder.to_owned();
+    for part in path.components() {
+        match part {
+            Component::CurDir => {}
+            Component::ParentDir => drop(absolute.pop()),
+            _ => absolute.push(part),
+        }
+    }
+    absolute
+}
+
 /// Whether a path, by its text, stays inside the folder that it is joined to.
 pub(crate) fn stays_inside(relative: &Path) -> bool {
     relative.components().all(|part| matches!(part, Component::Normal(_)))

@@ -11,12 +11,16 @@ use super::vocabulary::Vocabulary;
 use crate::diagnostic::ticked;
 
 const VOCABULARY_FILE: &str = "vocabulary.toml";
-const VOCABULARY: &str = include_str!("../../mappings/vocabulary.toml");
-const BUILT_IN: [(&str, &str); 3] = [
-    ("claude.toml", include_str!("../../mappings/claude.toml")),
-    ("qwen.toml", include_str!("../../mappings/qwen.toml")),
-    ("elftia.toml", include_str!("../../mappings/elftia.toml")),
-];
+
+/// A file of `mappings/` by its name, with its content as the JSON that `build.rs` makes of it.
+macro_rules! built_in {
+    ($name:literal) => {
+        (concat!($name, ".toml"), include_str!(concat!(env!("OUT_DIR"), "/", $name, ".json")))
+    };
+}
+
+const VOCABULARY: (&str, &str) = built_in!("vocabulary");
+const BUILT_IN: [(&str, &str); 3] = [built_in!("claude"), built_in!("qwen"), built_in!("elftia")];
 
 /// Why the tables could not be loaded.
 #[derive(Debug, thiserror::Error)]
@@ -42,8 +46,9 @@ pub struct Hosts {
 impl Hosts {
     /// Claude Code, Qwen Code and Elftia.
     pub fn built_in() -> Result<Self, TableError> {
-        let mut hosts = Self { tables: Vec::new(), vocabulary: parse(Path::new(VOCABULARY_FILE), VOCABULARY)? };
-        hosts.add(BUILT_IN.map(|(name, text)| (PathBuf::from(name), text)))?;
+        let tables = BUILT_IN.into_iter().map(parse_built_in).collect::<Result<_, _>>()?;
+        let mut hosts = Self { tables, vocabulary: parse_built_in(VOCABULARY)? };
+        hosts.finish(BUILT_IN.iter().map(|(name, _)| PathBuf::from(name)).zip(0..).collect())?;
         Ok(hosts)
     }
 
@@ -65,6 +70,11 @@ impl Hosts {
                 self.vocabulary.abilities.extend(more.abilities);
                 merge_rows(&mut self.vocabulary.modes, more.modes, |row| &row.name);
                 merge_rows(&mut self.vocabulary.roles, more.roles, |row| &row.name);
+            } else if parse::<toml::Table>(&path, &text)?.contains_key("protocol") {
+                return Err(TableError::new(
+                    &path,
+                    "`protocol` cannot be added: hooks run with the built-in tables alone",
+                ));
             } else {
                 files.push((path, text));
             }
@@ -91,16 +101,16 @@ impl Hosts {
         Ok(self)
     }
 
-    fn add(&mut self, files: impl IntoIterator<Item = (PathBuf, impl AsRef<str>)>) -> Result<(), TableError> {
+    fn add(&mut self, files: Vec<(PathBuf, String)>) -> Result<(), TableError> {
         let mut changed = Vec::new();
         for (file, text) in files {
-            let mut table: Table = parse(&file, text.as_ref())?;
+            let mut table: Table = parse(&file, &text)?;
             if table.id.is_empty() {
                 table.id = file.file_stem().unwrap_or_default().to_string_lossy().into_owned();
             }
             let index = self.tables.iter().position(|known| known.id == table.id).unwrap_or(self.tables.len());
             match self.tables.get_mut(index) {
-                Some(known) => overlay(known, table, &parse(&file, text.as_ref())?),
+                Some(known) => overlay(known, table, &parse(&file, &text)?),
                 None => self.tables.push(table),
             }
             changed.push((file, index));
@@ -118,6 +128,10 @@ impl Hosts {
         }
         Ok(())
     }
+}
+
+fn parse_built_in<T: DeserializeOwned>((name, json): (&str, &str)) -> Result<T, TableError> {
+    serde_json::from_str(json).map_err(|error| TableError::new(Path::new(name), error))
 }
 
 fn parse<T: DeserializeOwned>(file: &Path, text: &str) -> Result<T, TableError> {
@@ -168,6 +182,7 @@ fn overlay(table: &mut Table, more: Table, stated: &toml::Table) {
     replace(has("servers"), &mut table.servers, more.servers);
     replace(has("plugins"), &mut table.plugins, more.plugins);
     replace(has("mcp_names"), &mut table.mcp_names, more.mcp_names);
+    replace(has("matchers"), &mut table.matchers, more.matchers);
     replace(has("command"), &mut table.command, more.command);
     replace(has("skill"), &mut table.skill, more.skill);
     replace(has("package"), &mut table.package, more.package);
@@ -189,11 +204,11 @@ mod tests {
     #[test]
     fn every_built_in_row_says_where_it_was_seen() {
         for (file, text) in BUILT_IN {
-            let mut table: toml::Table = text.parse().unwrap();
-            let kinds = ["command", "skill"].map(|kind| table.remove(kind)?.as_table().cloned());
+            let mut table: serde_json::Map<_, _> = serde_json::from_str(text).unwrap();
+            let kinds = ["command", "skill"].map(|kind| table.remove(kind)?.as_object().cloned());
             for (name, part) in kinds.into_iter().flatten().flatten().chain(table) {
                 let rows = part.as_array().cloned().unwrap_or_else(|| vec![part]);
-                for row in rows.iter().filter(|row| row.is_table()) {
+                for row in rows.iter().filter(|row| row.is_object()) {
                     assert!(row.get("seen").is_some(), "{file}, {name}: {row}");
                 }
             }

@@ -3,6 +3,7 @@
 mod level;
 mod loading;
 pub(crate) mod package;
+pub(crate) mod protocol;
 pub(crate) mod schema;
 pub(crate) mod table;
 mod validation;
@@ -200,6 +201,14 @@ impl<'h> Host<'h> {
 
     pub(crate) fn tool_for(self, ability: &str) -> Option<&'h ToolRow> {
         self.usable_tools().find(|tool| tool.ability.as_deref() == Some(ability))
+    }
+
+    /// The tool that another host's `tool` is to this host's hooks.
+    pub(crate) fn tool_in_hooks(self, tool: &ToolRow) -> Option<&'h ToolRow> {
+        let by_ability = tool.abilities().chain(tool.part_of.as_deref()).find_map(|ability| self.tool_for(ability));
+        let by_name =
+            || tool.spellings().filter_map(|name| self.tool(name)).find(|own| own.offered != Offered::Retired);
+        by_ability.or_else(by_name)
     }
 
     pub(crate) fn event(self, name: &str) -> Option<&'h EventRow> {

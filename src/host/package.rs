@@ -61,6 +61,8 @@ pub(crate) struct PackageVariables {
     pub skill: Option<String>,
     /// The root's name in the environment of a hook.
     pub root_in_hooks: Option<String>,
+    /// The same for a folder in which the package may keep its data.
+    pub data_in_hooks: Option<String>,
 }
 
 /// The host's files about the packages that it has, below the user's folder of the host.
@@ -77,6 +79,8 @@ pub(crate) struct Installed {
     pub folder: String,
     pub switches: PathBuf,
     pub source: PathBuf,
+    /// Holds a folder of data for each package.
+    pub data: PathBuf,
 }
 
 #[derive(Clone, Debug, Default, Deserialize)]

@@ -6,6 +6,7 @@ use serde::Deserialize;
 
 use super::Level;
 use super::package::{PackageLayout, Plugins};
+use super::protocol::Protocol;
 use super::schema::{FieldRow, FileKind, Invalid, Layout, Names, Prompt, Schema, Syntax};
 use crate::collections::HashMap;
 
@@ -33,6 +34,8 @@ pub(crate) struct Table {
     pub servers: ServerRules,
     pub plugins: Plugins,
     pub mcp_names: McpNames,
+    pub matchers: Matchers,
+    pub protocol: Option<Protocol>,
     pub command: Option<Schema>,
     pub skill: Option<Schema>,
     pub package: Option<PackageLayout>,
@@ -58,7 +61,12 @@ impl Table {
             [&self.files.seen, &self.syntax.seen, &self.names.seen, &self.tool_lists.seen, &self.approval.seen];
         let more = [&self.model_ids.seen, &self.prompt.seen, &self.hooks.seen, &self.servers.seen, &self.plugins.seen];
         let kinds = self.command.iter().chain(&self.skill).flat_map(Schema::evidence);
-        let packaged = self.package.iter().map(|package| &package.seen).chain([&self.mcp_names.seen]);
+        let packaged = self
+            .package
+            .iter()
+            .map(|package| &package.seen)
+            .chain([&self.mcp_names.seen, &self.matchers.seen])
+            .chain(self.protocol.iter().map(|it| &it.seen));
         rows.chain(sections).chain(more).chain(kinds).chain(packaged).flatten().map(String::as_str)
     }
 
@@ -96,6 +104,8 @@ pub(crate) struct ToolRow {
     pub aliases: Vec<String>,
     pub old_names: Vec<String>,
     pub hook_names: Vec<String>,
+    /// A tool whose hooks also fire for this one.
+    pub matched_with: Option<String>,
     pub offered: Offered,
     pub meant: Option<String>,
     pub safe: bool,
@@ -134,6 +144,9 @@ pub(crate) enum Offered {
 pub(crate) struct ModeRow {
     pub name: String,
     pub means: String,
+    /// The host reads it in an agent's file, and does not act on it.
+    #[serde(default)]
+    pub ignored: bool,
     pub seen: Option<String>,
 }
 
@@ -158,6 +171,7 @@ pub(crate) enum Tier {
 pub(crate) struct EventRow {
     pub name: String,
     pub matches_tools: bool,
+    pub matches_agents: bool,
     pub blocks: bool,
     pub in_agent: Option<String>,
     pub seen: Option<String>,
@@ -177,6 +191,8 @@ pub(crate) struct HandlerRow {
     pub needs: Vec<String>,
     pub takes: Vec<String>,
     pub milliseconds_from: Option<f64>,
+    /// In seconds.
+    pub default_timeout: Option<f64>,
     /// Its exit code blocks a call only if it also writes to standard error.
     pub blocks_only_with_message: bool,
     pub seen: Option<String>,
@@ -335,4 +351,15 @@ pub(crate) enum Shape {
     Map,
     /// Of names of configured servers, and maps with one key.
     List,
+}
+
+/// How a hook's matcher picks out a tool.
+#[derive(Clone, Debug, Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub(crate) struct Matchers {
+    /// Plain words are whole names. Otherwise a word is also a regular expression, and may match a part of one.
+    pub words_are_exact: bool,
+    /// A tool's alias also works with this after it.
+    pub alias_suffix: Option<String>,
+    pub seen: Option<String>,
 }

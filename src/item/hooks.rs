@@ -5,6 +5,7 @@
 
 use serde_json::{Map, Value, json};
 
+use super::adapted::Adapted;
 use crate::host::table::{EventRow, HandlerRow};
 use crate::host::{FileKind, Host};
 
@@ -58,7 +59,27 @@ pub(crate) fn timeout(row: &HandlerRow, seconds: f64) -> Value {
     number.to_string().parse::<u64>().map_or_else(|_| number.into(), Value::from)
 }
 
-/// Whether a matcher is a list of names, and not a regular expression.
-pub(crate) fn is_plain(matcher: &str) -> bool {
-    matcher.chars().all(|character| character.is_ascii_alphanumeric() || "_-|, ".contains(character))
+/// Each handler of a value, with its event.
+pub(crate) fn handlers(hooks: &Value) -> impl Iterator<Item = (&str, &Value)> {
+    let groups =
+        hooks.as_object().into_iter().flatten().flat_map(|(event, groups)| {
+            groups.as_array().into_iter().flatten().map(move |group| (event.as_str(), group))
+        });
+    groups
+        .flat_map(|(event, group)| group["hooks"].as_array().into_iter().flatten().map(move |handler| (event, handler)))
+}
+
+/// The adapter's part of a handler that runs through it.
+pub(crate) fn adapted(handler: &Value) -> Option<Adapted> {
+    Adapted::parse(handler["command"].as_str()?)?.ok()
+}
+
+/// What a handler sets going, with or without the adapter.
+pub(crate) fn program(handler: &Value) -> Vec<String> {
+    if let Some(Adapted { command, arguments, .. }) = adapted(handler) {
+        return [command].into_iter().chain(arguments.into_iter().flatten()).collect();
+    }
+    let stated = ["command", "url", "prompt", "server", "tool"].map(|key| &handler[key]);
+    let words = stated.into_iter().chain(handler["args"].as_array().into_iter().flatten());
+    words.filter_map(Value::as_str).map(str::to_owned).collect()
 }

@@ -3,8 +3,10 @@
 //! A value holds only what has effect, in its canonical spelling. So two items behave alike when
 //! they are equal.
 
+mod adapted;
 mod grants;
 pub(crate) mod hooks;
+pub(crate) mod matcher;
 mod mcp;
 pub(crate) mod mode;
 pub(crate) mod model;
@@ -16,6 +18,7 @@ pub(crate) mod servers;
 mod tool_policy;
 mod values;
 
+pub(crate) use self::adapted::Adapted;
 pub(crate) use self::grants::Grants;
 pub(crate) use self::mcp::Mcp;
 pub(crate) use self::selector::{Selector, unscoped};

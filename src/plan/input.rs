@@ -5,6 +5,8 @@ use std::path::{Path, PathBuf};
 use super::outcome::{Outcome, Status};
 use super::policy::Policy;
 use crate::convert::{Converter, Draft, Source};
+use crate::diagnostic::{Diagnostic, Loss, Severity};
+use crate::discover::precedence::unsearched;
 use crate::files;
 use crate::host::{Host, Level};
 use crate::record::Place;
@@ -56,6 +58,13 @@ impl<'h> Input<'h> {
             name,
             ..Source::default()
         });
+        let unseen = self.host.filter(|host| draft.is_some() && host.hosts.agents_folder_of(&self.path).is_some());
+        if let Some(skip) =
+            unseen.filter(|&host| host != converter.to).and_then(|host| unsearched(host, &self.relative))
+        {
+            let message = format!("{}; its result will now run in {}", skip.message, converter.to);
+            diagnostics.push(Diagnostic { message, loss: Some(Loss::Widened), ..skip.at_most(Severity::Warning) });
+        }
         let draft = draft.filter(|_| policy.admits(&mut diagnostics));
         diagnostics.shrink_to_fit();
         let outcome = Outcome {

@@ -9,8 +9,9 @@ use crate::document::Node;
 use crate::host::Host;
 use crate::host::schema::Invalid;
 use crate::host::table::EventRow;
-use crate::item::hooks;
 use crate::item::hooks::HookScope;
+use crate::item::matcher::is_plain;
+use crate::item::{Adapted, hooks};
 
 pub(super) fn read(reader: &mut FieldReader, node: &Node, scope: HookScope) -> Option<Value> {
     let host = reader.host;
@@ -66,6 +67,10 @@ fn check_matcher(host: Host, event: &EventRow, node: &Node) -> Option<Diagnostic
 fn read_handler(reader: &mut FieldReader, node: &Node) -> Option<Value> {
     let row = hooks::handler_row(reader.host, node.get("type")?.as_str()?)?;
     row.needs.iter().try_for_each(|key| node.get(key)?.as_str().map(drop))?;
+    if let Some((command, Err(reason))) = node.get("command").and_then(|it| Some((it, Adapted::parse(it.as_str()?)?))) {
+        let message = format!("`agentconv hook` fails on this line, and so blocks what it can: {reason}");
+        reader.note_fault(Diagnostic::new(Code::IgnoredValue, message).at(command.span.clone()).about("hooks"));
+    }
     let mut handler = Map::new();
     for (key, field) in node.fields()? {
         let value = field.node.to_value();
@@ -91,8 +96,7 @@ fn read_handler(reader: &mut FieldReader, node: &Node) -> Option<Value> {
 }
 /// Whether an expression is in another host's tool names, and so picks out nothing in `host`.
 fn is_foreign(host: Host, matcher: &str) -> bool {
-    let Some(pattern) =
-        (!hooks::is_plain(matcher) && !matcher.contains("mcp")).then(|| Regex::new(matcher).ok()).flatten()
+    let Some(pattern) = (!is_plain(matcher) && !matcher.contains("mcp")).then(|| Regex::new(matcher).ok()).flatten()
     else {
         return false;
     };

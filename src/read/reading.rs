@@ -13,7 +13,7 @@ use super::{description, keys, loader, misreading, prompt, tools};
 use crate::collections::HashMap;
 use crate::diagnostic::Diagnostic;
 use crate::document::edit::Splice;
-use crate::document::{Document, emit, lookup};
+use crate::document::{Document, Kind, Node, emit, lookup};
 use crate::host::Host;
 use crate::host::schema::{FieldRow, Type};
 use crate::item::Item;
@@ -76,6 +76,16 @@ impl<'a> Reading<'a> {
     pub fn is_other_kind(&self) -> bool {
         let rows = || [Role::Name, Role::Description].into_iter().filter_map(|role| self.host.field(&role));
         rows().any(FieldRow::is_required) && rows().all(|row| !self.document.fields.contains_key(&row.key))
+    }
+
+    /// Whether the host skips the file, and its name is a blank to fill in, such as `[agent-name]`.
+    pub fn is_template(&self) -> bool {
+        let is_blank = |name: &Node| {
+            name.as_str().is_none_or(|name| name.starts_with(['[', '<', '{', '$']) && name.ends_with([']', '>', '}']))
+        };
+        let name = || self.document.fields.get(&self.host.field(&Role::Name)?.key).map(|field| &field.node);
+        let is_other_scalar = |name: &Node| matches!(&name.kind, Kind::Scalar(value) if !value.is_string());
+        self.findings.skip.is_some() && name().is_some_and(|name| !is_other_scalar(name) && is_blank(name))
     }
 
     /// Makes the file valid YAML between plain fences, with the description that the host had.

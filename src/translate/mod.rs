@@ -4,6 +4,7 @@
 //! them, `widening` checks the whole result against the source.
 
 mod forms;
+mod handler;
 mod hooks;
 mod item;
 mod matcher;
@@ -15,9 +16,11 @@ mod translator;
 mod values;
 mod widening;
 
+pub(crate) use self::handler::HookOwner;
 pub(crate) use self::hooks::translate_hooks;
 pub(crate) use self::item::{translate, translate_plainly};
+pub(crate) use self::matcher::translate_matcher;
 pub(crate) use self::prompt::{prompt_mentions, translate_prompt};
 pub(crate) use self::servers::translate_server;
-pub(crate) use self::translator::{ModelMap, Translator};
+pub(crate) use self::translator::{Choices, Translator};
 pub(crate) use self::values::served_model;

@@ -3,12 +3,12 @@
 use super::translator::Translator;
 use crate::diagnostic::{Code, listed, ticked};
 use crate::host::Host;
-use crate::host::table::ToolRow;
+use crate::host::table::{Offered, ToolRow};
 use crate::item::{Grants, Item, Mcp, Selector, Selectors, ToolPolicy};
 use crate::role::Role;
 
 /// The tools of `to` that together give the abilities of another host's `tool`.
-pub(super) fn tools_like<'h>(to: Host<'h>, tool: &ToolRow) -> Vec<&'h ToolRow> {
+pub(crate) fn tools_like<'h>(to: Host<'h>, tool: &ToolRow) -> Vec<&'h ToolRow> {
     let mut chosen: Vec<&ToolRow> = Vec::new();
     for ability in tool.abilities() {
         if chosen.iter().all(|tool| tool.abilities().all(|given| given != ability)) {
@@ -99,6 +99,15 @@ fn translate_allowed(translator: &mut Translator, allowed: &Selectors, grants: &
     let (mut translated, mut lost) = (Selectors::default(), Vec::new());
     for selector in allowed.iter().filter(|selector| !grants.denies(selector)) {
         let found = counterparts(from, to, selector);
+        if let Some(tool) = found.iter().find(|tool| comes_to_stay(translator, selector, tool, grants)) {
+            let (old, new) = (selector.spelled(from), ticked(tool.spelled(to)));
+            let message = format!(
+                "{from} offers {} only in some set-ups, and {to}'s {new} is always there, so it is left out; --allow-widening grants it",
+                ticked(&old)
+            );
+            translator.report(Code::ToolDropped, &Role::Tools, &old, message);
+            continue;
+        }
         lost.extend(found.is_empty().then_some(selector));
         translated.extend(found);
     }
@@ -117,6 +126,17 @@ fn translate_allowed(translator: &mut Translator, allowed: &Selectors, grants: &
         }
     }
     translated
+}
+
+/// Whether a tool that the source has only sometimes would give, as `new`, an ability that is always there.
+fn comes_to_stay(translator: &Translator, old: &Selector, new: &Selector, grants: &Grants) -> bool {
+    let Translator { from, to, choices, .. } = *translator;
+    let is_certain = |ability: &str| {
+        choices.held_abilities.contains(ability)
+            || grants.rows().any(|tool| tool.offered == Offered::Always && tool.abilities().any(|own| own == ability))
+    };
+    let is_conditional = old.mcp().is_none() && !old.is_always_offered(from) && new.is_always_offered(to);
+    is_conditional && !choices.allow_widening && new.tool(to).is_some_and(|tool| !tool.abilities().all(is_certain))
 }
 
 pub(super) fn warn_of_setup(translator: &mut Translator, result: &Item) {

@@ -4,23 +4,48 @@ use std::collections::BTreeMap;
 
 use serde_json::Value;
 
+use crate::collections::HashSet;
 use crate::diagnostic::{Code, Diagnostic, listed, ticked};
 use crate::host::{FileKind, Host, Weight};
+use crate::item::{Grants, Item};
 use crate::role::Role;
 
-/// The user's choice of models, from a source's name or family to the target's name.
-pub(crate) type ModelMap = BTreeMap<String, String>;
+/// What the user has chosen for a translation, beyond what the tables say.
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Choices {
+    /// From a source's model or family to the target's model.
+    pub models: BTreeMap<String, String>,
+    /// Hook commands stay as they are, without the adapter.
+    pub plain_hooks: bool,
+    pub allow_widening: bool,
+    /// Abilities that the item is known to have had, so that a tool for one of them is no gain.
+    pub held_abilities: HashSet<String>,
+}
+
+impl Choices {
+    /// The same for translating back towards `original`, an item of `host`.
+    pub fn towards(&self, host: Host, original: &Item) -> Self {
+        let held_abilities = Grants::of(host, original).abilities().into_iter().map(str::to_owned).collect();
+        Self { held_abilities, ..self.clone() }
+    }
+
+    /// What the tables alone would do, with hooks in the same style.
+    pub fn without_models(&self) -> Self {
+        Self { models: BTreeMap::new(), ..self.clone() }
+    }
+}
 
 pub(crate) struct Translator<'a> {
     pub from: Host<'a>,
     pub to: Host<'a>,
+    pub choices: &'a Choices,
     /// These have a role and a subject, and get their spans from the source's reading.
     pub losses: Vec<Diagnostic>,
 }
 
 impl<'a> Translator<'a> {
-    pub fn new(from: Host<'a>, to: Host<'a>) -> Self {
-        Self { from, to, losses: Vec::new() }
+    pub fn new(from: Host<'a>, to: Host<'a>, choices: &'a Choices) -> Self {
+        Self { from, to, choices, losses: Vec::new() }
     }
 
     pub(super) fn report(&mut self, code: Code, role: &Role, subject: &str, message: String) {

@@ -2,7 +2,7 @@
 
 use serde_json::Value;
 
-use super::translator::{ModelMap, Translator};
+use super::translator::{Choices, Translator};
 use crate::diagnostic::{Code, ticked};
 use crate::host::Host;
 use crate::host::table::Tier;
@@ -45,15 +45,22 @@ pub(super) fn translate_mode(translator: &mut Translator, value: &Value) -> Opti
         let message = format!("{to} has no mode like {}; the nearest is {}", ticked(name), ticked(new_name));
         translator.report(Code::ModeApproximated, &Role::Mode, name, message);
     }
+    let is_ignored = |host: Host, name| host.table.modes.iter().any(|mode| mode.name == name && mode.ignored);
+    if is_ignored(translator.from, name) && !is_ignored(to, new_name) {
+        let (from, old, new) = (translator.from, ticked(name), ticked(new_name));
+        let message =
+            format!("{from} does not honour {old} in an agent, but {to} honours {new}, so it takes effect now");
+        translator.report(Code::NowActive, &Role::Mode, name, message);
+    }
     if let Some(caveat) = &to.table.approval.caveat {
         translator.report(Code::EnforcedDifferently, &Role::Mode, "modes", format!("in {to}, {caveat}"));
     }
     Some(new_name.into())
 }
 
-pub(super) fn translate_model(translator: &mut Translator, value: &Value, models: &ModelMap) -> Option<Value> {
+pub(super) fn translate_model(translator: &mut Translator, value: &Value) -> Option<Value> {
     let (from, to, name) = (translator.from, translator.to, value.as_str()?);
-    if let Some(model) = served_model(from, to, name, models) {
+    if let Some(model) = served_model(from, to, name, translator.choices) {
         return Some(model.into());
     }
     let source = model::family(from, name).unwrap_or(name);
@@ -67,8 +74,8 @@ pub(super) fn translate_model(translator: &mut Translator, value: &Value, models
 }
 
 /// The model that the user chose for `name`, else the same one if the target can serve it.
-pub(crate) fn served_model(from: Host, to: Host, name: &str, models: &ModelMap) -> Option<String> {
-    let find = |name: &str| models.iter().find(|(source, _)| source.eq_ignore_ascii_case(name));
+pub(crate) fn served_model(from: Host, to: Host, name: &str, choices: &Choices) -> Option<String> {
+    let find = |name: &str| choices.models.iter().find(|(source, _)| source.eq_ignore_ascii_case(name));
     let chosen =
         find(name).or_else(|| find(model::without_provider(from, name))).or_else(|| find(model::family(from, name)?));
     let chosen =

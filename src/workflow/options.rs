@@ -16,6 +16,8 @@ pub struct Options {
     pub allow_widening: bool,
     /// Leave out the comments that make the way back lossless.
     pub no_record: bool,
+    /// Leave the commands of hooks as they are, instead of running them through `agentconv hook`.
+    pub plain_hooks: bool,
     /// First change what the source's host ignores to what was probably meant.
     pub unsafe_fixes: bool,
     /// For each model or family of the source, the target's model. These beat the configuration's.

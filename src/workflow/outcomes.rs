@@ -28,7 +28,10 @@ impl Outcomes {
         let mut caveats = HashSet::default();
         for outcome in &mut files {
             policy.silence(&mut outcome.diagnostics);
-            outcome.diagnostics.retain(|it| it.code != Code::EnforcedDifferently || caveats.insert(it.subject.clone()));
+            outcome.diagnostics.retain(|it| {
+                let is_caveat = matches!(it.code, Code::EnforcedDifferently | Code::HookAdapted);
+                !is_caveat || caveats.insert((it.code, it.subject.clone()))
+            });
         }
         Self { files, ..Self::default() }
     }

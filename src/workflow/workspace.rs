@@ -1,6 +1,6 @@
 //! What every job starts from: the tables, the place, and the configuration.
 
-use std::path::{Component, Path, PathBuf};
+use std::path::{Path, PathBuf};
 
 use super::config::{Config, Models};
 use super::error::WorkflowError;
@@ -9,6 +9,7 @@ use crate::collections::IndexSet;
 use crate::convert::Converter;
 use crate::diagnostic::{Code, listed, ticked};
 use crate::discover::Environment;
+use crate::files::lexically_absolute;
 use crate::host::{Host, Hosts, Level};
 use crate::plan::Policy;
 
@@ -94,15 +95,7 @@ impl Workspace {
 
     /// `path` from the root, by its text alone.
     pub(crate) fn absolute(&self, path: &Path) -> PathBuf {
-        let mut absolute = self.environment.directory.clone();
-        for part in path.components() {
-            match part {
-                Component::CurDir => {}
-                Component::ParentDir => drop(absolute.pop()),
-                _ => absolute.push(part),
-            }
-        }
-        absolute
+        lexically_absolute(&self.environment.directory, path)
     }
 
     /// The host whose folder `path` lies in.
@@ -160,7 +153,11 @@ impl Workspace {
         }
         pairs.extend(options.models.iter().map(|(from, to)| (from, to)));
         let converter = pairs.into_iter().fold(converter, |converter, (from, to)| converter.model(from, to));
-        converter.allow_widening(options.allow_widening).record(!options.no_record).unsafe_fixes(options.unsafe_fixes)
+        converter
+            .allow_widening(options.allow_widening)
+            .plain_hooks(options.plain_hooks)
+            .record(!options.no_record)
+            .unsafe_fixes(options.unsafe_fixes)
     }
 
     /// For a job on so many `files`.

@@ -80,7 +80,7 @@ fn hooks_and_servers_are_read_in_every_form_and_appear_once() {
         manifest(&scene)["mcpServers"],
         json!({"my_db": {"command": "${extensionPath}/db"}, "web": {"httpUrl": "/mcp"}})
     );
-    assert_eq!(manifest(&scene)["hooks"].to_string().matches("\"true\"").count(), 1);
+    assert_eq!(manifest(&scene)["hooks"].to_string().matches("-- true").count(), 1);
     assert!(scene.read("ext/agents/a.md").contains("  - mcp__my_db__query\n"));
 }
 
@@ -265,7 +265,7 @@ fn two_plugins_are_not_mixed_in_one_folder() {
 #[test]
 fn a_blocking_hook_does_not_lose_sight_of_the_plugins_tools() {
     let kept = ["mcp__plugin_p_(db|x)__drop", "mcp__plugin_p_[a-z]+__drop", "mcp__plugin_p_db__drop", "mcp__.*__drop"];
-    let lost = ["mcp__plugin_.*", "mcp__.*_db__drop_all", "plugin_p_db"];
+    let lost = ["mcp__plugin_.*", "mcp__.*_db__drop_all", "plugin_p_db.*"];
     for (matcher, code) in kept.map(|matcher| (matcher, 0)).into_iter().chain(lost.map(|matcher| (matcher, 1))) {
         let scene = Scene::new();
         let hooks = json!({"PreToolUse": [{"matcher": matcher, "hooks": [{"type": "command", "command": "x"}]}]});

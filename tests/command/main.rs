@@ -3,6 +3,8 @@
 mod codes;
 mod convert;
 mod docs;
+#[cfg(unix)]
+mod hook;
 mod import;
 mod lint;
 mod list;

@@ -85,7 +85,7 @@ fn what_the_origin_cannot_express_waits_there_and_returns() {
 fn a_removed_ability_does_not_return_by_another_door() {
     let with_memory = back(&agent("tools: Read, Grep\nmemory: user"), ("  - read_file\n", ""));
     assert_eq!(with_memory, agent("tools: Grep\nmemory: user\ndisallowedTools: Read"));
-    assert_eq!(back(&agent("tools: Read, PowerShell"), ("  - run_shell_command\n", "")), agent("tools: Read"));
+    assert_eq!(back(&agent("tools: Read, Bash, PowerShell"), ("  - run_shell_command\n", "")), agent("tools: Read"));
 }
 
 #[test]
@@ -105,7 +105,7 @@ fn hooks_and_servers_merge_entry_by_entry() {
     );
     let source =
         agent("hooks:\n  PostToolUse:\n    - matcher: Bash\n      hooks: [{type: command, command: one, if: x}]");
-    let result = back(&source, ("command: one", "command: two"));
+    let result = back(&source, ("-- one", "-- two"));
     assert!(
         result.contains("matcher: Bash\n")
             && result.contains("command: two\n")
@@ -176,11 +176,13 @@ fn a_hook_keeps_its_condition_when_hooks_change_places() {
     };
     let hooks = |groups: [String; 2]| agent(format!("hooks:\n  PostToolUse:\n{}", groups.concat()).trim_end());
     let (bash, write) = (group("Bash", "          if: Bash(ls)\n"), group("Write", ""));
-    let (shell, write_file) = (group("run_shell_command", ""), group("write_file", ""));
-    let result = back(
-        &hooks([bash.clone(), write.clone()]),
-        (&[&*shell, &write_file].concat(), &[&*write_file, &shell].concat()),
-    );
+    let there = without_record(&text_of(convert("claude", "qwen", &hooks([bash.clone(), write.clone()]))));
+    let [_, shell, write_file] = there.split("---\n").nth(1).unwrap().split("    - matcher").collect::<Vec<_>>()[..]
+    else {
+        panic!("{there}");
+    };
+    let joined = |first, second| format!("{first}    - matcher{second}");
+    let result = back(&hooks([bash.clone(), write.clone()]), (&joined(shell, write_file), &joined(write_file, shell)));
     assert_eq!(result, hooks([write, bash]));
 }
 

@@ -3,6 +3,7 @@
 mod cases;
 mod codes;
 mod edits;
+mod hooks;
 mod law;
 mod properties;
 mod records;

@@ -37,6 +37,7 @@ struct Replay<'r> {
     home: Host<'r>,
     fields: Fields,
     item: Item,
+    shown: &'r Item,
     /// What the replayed origin would give in the file's host.
     forward: Item,
     /// See [`Record::written`].
@@ -47,7 +48,7 @@ struct Replay<'r> {
 }
 
 impl<'r> Replay<'r> {
-    fn new(record: &'r Record, file: &'r Reading<'r>, replayed: &str, home: Host<'r>, shown: &Item) -> Self {
+    fn new(record: &'r Record, file: &'r Reading<'r>, replayed: &str, home: Host<'r>, shown: &'r Item) -> Self {
         let reading = Reading::new(home, replayed).ok();
         let doubled = reading.iter().filter(|_| !record.has(Flag::RepeatedKeys)).flat_map(doubled_keys).collect();
         let item =
@@ -62,6 +63,7 @@ impl<'r> Replay<'r> {
             // A name that the origin cannot run was typed since, unless the original never ran.
             name_can_stay: item.name() == shown.name() || record.has(Flag::Faulty),
             item,
+            shown,
         }
     }
 
@@ -92,7 +94,10 @@ impl<'r> Replay<'r> {
     }
 
     fn comes_back(&self, role: &Role) -> bool {
-        self.forward.agrees_on(role, &self.file.item) && self.item.has(role) == self.file.item.has(role)
+        // Hooks can be the same in the origin and yet be spelled otherwise than the tables would have it.
+        let is_same_at_home = *role == Role::Hooks && self.item.agrees_on(role, self.shown);
+        (is_same_at_home || self.forward.agrees_on(role, &self.file.item))
+            && self.item.has(role) == self.file.item.has(role)
     }
 }
 

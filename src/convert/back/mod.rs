@@ -4,6 +4,7 @@
 //! on its own. It is translated to the file's host and back, and compared with what the file itself
 //! gives. Any difference is an edit, or a forgery, and either way the file wins.
 
+mod bare_hooks;
 mod edited_entries;
 pub(super) mod kept_edits;
 mod merge;

@@ -1,5 +1,6 @@
 //! The steps of the way back, in order.
 
+use super::bare_hooks::{has_bare_hooks, modernise_matchers};
 use super::edited_entries::edited_entries;
 use super::kept_edits;
 use super::merge::merge;
@@ -14,7 +15,7 @@ use crate::item::Item;
 use crate::read::Reading;
 use crate::record::{Flag, Overrides, Record, Recorded};
 use crate::role::Role;
-use crate::translate::{ModelMap, served_model, translate, translate_prompt};
+use crate::translate::{Choices, served_model, translate, translate_prompt};
 
 pub(in crate::convert) struct Returned {
     pub text: String,
@@ -27,11 +28,12 @@ pub(in crate::convert) fn way_back(
     recorded: &Recorded,
     current: Host,
     home: Host,
-    models: &ModelMap,
+    choices: &Choices,
 ) -> Result<Returned, Diagnostic> {
     let file = Reading::new(current, &recorded.bare)?;
-    let way = WayBack::new(recorded, &file, home, models);
-    let (text, edited_roles) = way.replay();
+    let replayed = recorded.record.restore(&file.document, &Overrides::default());
+    let way = WayBack::new(recorded, &file, &replayed, home, choices);
+    let (text, edited_roles) = way.with_edited_entries(replayed);
     let original = Reading::new(home, &text)?;
     let merge = way.merge_edits(&original);
     let mut losses = way.losses_of_edits(&merge, &edited_roles);
@@ -50,6 +52,8 @@ struct WayBack<'w> {
     losses: Vec<Diagnostic>,
     /// A model that only the file's host serves is no reason to give up the origin's.
     keeps_model: bool,
+    /// Whether the file was converted without the hook adapter.
+    plain_hooks: bool,
 }
 
 struct Merge {
@@ -61,20 +65,26 @@ struct Merge {
 }
 
 impl<'w> WayBack<'w> {
-    fn new(recorded: &'w Recorded, file: &'w Reading<'w>, home: Host<'w>, models: &ModelMap) -> Self {
+    fn new(recorded: &'w Recorded, file: &'w Reading<'w>, replayed: &str, home: Host<'w>, choices: &Choices) -> Self {
         let record = &recorded.record;
-        let (shown, losses) = translate(file.host, home, &completed(file, home, &record.origin, None), models);
+        let original = Reading::new(home, replayed).map(|reading| reading.item).unwrap_or_default();
+        let plain_hooks = has_bare_hooks(recorded, file, &original);
+        let mut item = completed(file, home, &record.origin, None).into_owned();
+        if plain_hooks {
+            modernise_matchers(home, file.host, &original, &mut item);
+        }
+        let choices = &Choices { plain_hooks: plain_hooks || choices.plain_hooks, ..choices.towards(home, &original) };
+        let (shown, losses) = translate(file.host, home, &item, choices);
         let is_unserved =
-            |name| home.field(&Role::Model).is_some() && served_model(file.host, home, name, models).is_none();
+            |name| home.field(&Role::Model).is_some() && served_model(file.host, home, name, choices).is_none();
         let keeps_model = is_as_written(record, file, &Role::Model).is_some()
             && file.item.text(&Role::Model).is_some_and(is_unserved);
-        Self { recorded, file, home, is_edited: recorded.is_edited(), shown, losses, keeps_model }
+        Self { recorded, file, home, is_edited: recorded.is_edited(), shown, losses, keeps_model, plain_hooks }
     }
 
-    /// The origin's text by the record, with the entries that were edited since, and the roles of those.
-    fn replay(&self) -> (String, HashSet<&'w Role>) {
+    /// The `text` that the record gives, with the entries that were edited since, and the roles of those.
+    fn with_edited_entries(&self, text: String) -> (String, HashSet<&'w Role>) {
         let (record, file) = (&self.recorded.record, self.file);
-        let text = record.restore(&file.document, &Overrides::default());
         if !self.is_edited {
             return (text, HashSet::default());
         }
@@ -87,7 +97,7 @@ impl<'w> WayBack<'w> {
     fn merge_edits(&self, original: &Reading) -> Merge {
         let (record, home, current) = (&self.recorded.record, self.home, self.file.host);
         let (mut base, expected_losses) =
-            round_trip(home, current, &completed(original, current, &record.origin, None));
+            round_trip(home, current, &completed(original, current, &record.origin, None), self.plain_hooks);
         let mut edited = self.shown.clone();
         for item in [&mut base, &mut edited] {
             restore_server_names(home, current, &original.item, item);
@@ -130,12 +140,20 @@ impl<'w> WayBack<'w> {
         loss
     }
 
+    /// The roles that the original says in full, though a new conversion may spell them otherwise than the file.
+    fn needing_no_keeping(&self, merge: &Merge, losses: &[Diagnostic]) -> Vec<Role> {
+        let loses_hooks =
+            !self.plain_hooks && losses.iter().any(|loss| loss.role == Some(Role::Hooks) && loss.loss.is_some());
+        let model = merge.settled.contains(&Role::Model).then_some(Role::Model);
+        [Role::Name, Role::Description].into_iter().chain(model).chain((!loses_hooks).then_some(Role::Hooks)).collect()
+    }
+
     /// The original's text, changed to state the merged item.
     fn write(&self, original: &Reading, merge: &Merge, losses: &mut Vec<Diagnostic>) -> Result<String, Diagnostic> {
         let was_faulty = self.recorded.record.has(Flag::Faulty);
         let text = if self.is_edited {
             let text = restate(original, &merge.merged, was_faulty)?;
-            kept_edits::keep(self.home, &text, self.file, merge.settled.contains(&Role::Model))?
+            kept_edits::keep(self.home, &text, self.file, &self.needing_no_keeping(merge, losses))?
         } else if merge.merged != original.item {
             losses.push(overruled(original, &merge.merged).at(self.recorded.span.clone()));
             restate(original, &merge.merged, was_faulty)?

@@ -2,10 +2,11 @@
 
 use serde_json::Value;
 
+use crate::collections::HashSet;
 use crate::diagnostic::{Code, Diagnostic, listed, ticked};
 use crate::document::top_key;
 use crate::host::{Host, Weight};
-use crate::item::{Grants, Item, Selector, mode};
+use crate::item::{Grants, Item, Selector, hooks, mode};
 use crate::read::Reading;
 use crate::role::Role;
 
@@ -33,6 +34,11 @@ pub(in crate::convert) fn surplus(host: Host, result: &Item, plain: &Item) -> Ve
     let tools = granted.tools.iter().filter(|tool| !shown.has(tool) && !is_beside_the_point(tool));
     let is_more = |&(role, value): &(&Role, &Value)| match role {
         Role::Mode => mode::stricter(host, Some(value), plain.get(role)) != Some(value),
+        Role::Hooks => {
+            let programs = |hooks| hooks::handlers(hooks).map(|(event, handler)| (event, hooks::program(handler)));
+            let shown: HashSet<_> = plain.get(role).into_iter().flat_map(programs).collect();
+            programs(value).any(|program| !shown.contains(&program))
+        }
         _ => host.hosts.weight(role) == Some(Weight::Power) && plain.get(role) != Some(value),
     };
     let keys = result.values.iter().filter(is_more).filter_map(|(role, _)| Some(host.field(role)?.key.clone()));

@@ -152,7 +152,7 @@ impl<'r> Run<'r> {
             return Err(broken(&plugin.shown, "the extension needs a folder that does not hold the plugin"));
         }
         let to = self.converter.to;
-        let settings = Settings::gather(&mut plugin, to, self.target)?;
+        let settings = Settings::gather(&mut plugin, self.converter, self.target)?;
         let parts = place_parts(&mut plugin, to);
         let moves: Vec<_> = parts.iter().filter(|placed| placed.part.text.is_ok()).map(Placed::as_move).collect();
         let references =

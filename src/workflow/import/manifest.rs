@@ -10,6 +10,7 @@ use crate::collections::IndexSet;
 use crate::diagnostic::{Code, Diagnostic, ticked};
 use crate::discover::package::{Object, Package};
 use crate::files::write::Mode;
+use crate::item::Adapted;
 use crate::plan::{BundledFile, Outcome};
 
 impl Builder<'_> {
@@ -21,8 +22,9 @@ impl Builder<'_> {
         diagnostics.append(&mut settings.losses);
         diagnostics.extend(self.missed_tools(&settings));
         let source = self.most_private(&settings.files);
-        let text = format!("{:#}\n", Value::from(self.content(settings)));
-        diagnostics.extend(self.references.warnings(&text));
+        let (mut content, mut texts) = (Value::from(self.content(settings)), String::new());
+        self.adapt_texts(&mut content, &mut texts);
+        diagnostics.extend(self.references.warnings(&texts));
 
         for (path, problem) in std::mem::take(&mut self.plugin.problems) {
             if problem.is_error() || path == self.plugin.shown.join(&self.plugin.layout.manifest) {
@@ -35,12 +37,24 @@ impl Builder<'_> {
             let message = "found no agent, command, skill, hook or MCP server to import";
             diagnostics.push(Diagnostic::new(Code::BrokenPlugin, message));
         }
-        let file = BundledFile {
-            source,
-            text: Some(self.references.manifest(&text)),
-            outcome: self.manifest_outcome(diagnostics),
-        };
+        let file =
+            BundledFile { source, text: Some(format!("{content:#}\n")), outcome: self.manifest_outcome(diagnostics) };
         self.bundle.files.insert(self.target.manifest.clone(), file);
+    }
+
+    /// Gives each text in `value` the extension's variables and names, and adds what it was to `originals`.
+    fn adapt_texts(&self, value: &mut Value, originals: &mut String) {
+        match value {
+            // The adapter gives such a script the plugin's own.
+            Value::String(text) if Adapted::parse(text).is_some() => {}
+            Value::String(text) => {
+                *originals += &format!("{text}\n");
+                *text = self.references.manifest(text);
+            }
+            Value::Array(items) => items.iter_mut().for_each(|item| self.adapt_texts(item, originals)),
+            Value::Object(fields) => fields.values_mut().for_each(|field| self.adapt_texts(field, originals)),
+            _ => {}
+        }
     }
 
     /// The file that gives the manifest its mode, since a private one may hold a server's key.

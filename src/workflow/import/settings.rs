@@ -5,15 +5,14 @@ use std::path::{Path, PathBuf};
 use serde_json::{Value, json};
 
 use crate::collections::{HashSet, IndexMap};
+use crate::convert::Converter;
 use crate::diagnostic::{Code, Diagnostic, ticked};
 use crate::discover::package::{Object, Package, one_or_many};
 use crate::files::{Problem, with_slashes};
-use crate::host::Host;
 use crate::host::package::{PackageLayout, PackageVariables, PartPlace};
-use crate::item::hooks::HookScope;
 use crate::item::servers;
 use crate::read::hooks_of_session;
-use crate::translate::{Translator, translate_hooks, translate_server};
+use crate::translate::{HookOwner, Translator, translate_hooks, translate_server};
 
 /// In the extension's shape, but still with the plugin's variables.
 #[derive(Default)]
@@ -27,9 +26,10 @@ pub(super) struct Settings {
 }
 
 impl Settings {
-    pub fn gather(plugin: &mut Package, to: Host, target: &PackageLayout) -> Result<Self, Problem> {
+    pub fn gather(plugin: &mut Package, converter: &Converter, target: &PackageLayout) -> Result<Self, Problem> {
         let (mut settings, layout) = (Self::default(), plugin.layout);
-        let mut translator = Translator::new(plugin.host.outside_package(), to.outside_package());
+        let mut translator =
+            Translator::new(plugin.host.outside_package(), converter.to.outside_package(), &converter.choices);
 
         let mut servers = IndexMap::default();
         for (file, object) in settings.objects(plugin, &layout.servers)? {
@@ -48,7 +48,7 @@ impl Settings {
                 (event, groups)
             };
             let events = events.into_iter().filter(|(key, _)| !matches!(key.as_str(), "description" | "$schema"));
-            settings.add_hooks(&mut translator, &layout.variables, &events.map(unseen).collect());
+            settings.add_hooks(&mut translator, plugin, &events.map(unseen).collect());
             settings.take_losses(&mut translator, layout, &file);
         }
         Ok(settings)
@@ -100,19 +100,18 @@ impl Settings {
         }
     }
 
-    fn add_hooks(&mut self, translator: &mut Translator, variables: &PackageVariables, events: &Value) {
+    fn add_hooks(&mut self, translator: &mut Translator, plugin: &Package, events: &Value) {
         let (read, findings) = hooks_of_session(translator.from, events);
         translator.losses.extend(findings);
         let Some(Value::Object(translated)) =
-            read.and_then(|read| translate_hooks(translator, &read, HookScope::Session))
+            read.and_then(|read| translate_hooks(translator, &read, HookOwner::Plugin(&plugin.name)))
         else {
             return;
         };
         for (event, groups) in translated {
-            self.hooks
-                .entry(event)
-                .or_default()
-                .extend(one_or_many(&groups).iter().cloned().map(|group| with_root_variable(variables, group)));
+            self.hooks.entry(event).or_default().extend(
+                one_or_many(&groups).iter().cloned().map(|group| with_root_variable(&plugin.layout.variables, group)),
+            );
         }
     }
 }

@@ -1,0 +1,181 @@
+//! What a script's exit code and output mean in its own host, and how another host is told the same.
+
+use serde_json::{Map, Value};
+
+use super::process::Ended;
+use super::side::Side;
+use crate::host::Host;
+use crate::host::protocol::{AnswerRow, Protocol, VerdictForm};
+
+/// The exit code by which a script blocks.
+const BLOCKS: i32 = 2;
+/// What both hosts read alike.
+const SHARED_KEYS: [&str; 4] = ["continue", "stopReason", "systemMessage", "suppressOutput"];
+
+#[derive(Clone, Copy, Debug, PartialEq, strum::Display, strum::EnumString)]
+#[strum(serialize_all = "lowercase")]
+pub(super) enum Verdict {
+    #[strum(to_string = "allow", serialize = "approve")]
+    Allow,
+    Ask,
+    Deny,
+}
+
+/// Only what has an effect in the script's own host.
+#[derive(Debug, Default)]
+pub(super) struct Answer {
+    pub verdict: Option<Verdict>,
+    pub new_input: Option<Value>,
+    reason: Option<String>,
+    /// For the model.
+    context: Option<String>,
+    replaces_result: bool,
+    shared: Map<String, Value>,
+}
+
+fn text(value: &Value) -> Option<String> {
+    value.as_str().filter(|text| !text.is_empty()).map(str::to_owned)
+}
+
+fn object(text: &str) -> Option<Value> {
+    serde_json::from_str(text).ok().filter(Value::is_object)
+}
+
+impl Answer {
+    pub fn read(protocol: &Protocol, event: &str, ended: &Ended) -> Self {
+        let row = protocol.answer(event).cloned().unwrap_or_default();
+        let (stdout, stderr, blocks) = (ended.stdout.trim(), ended.stderr.trim(), ended.code == Some(BLOCKS));
+        let output = if protocol.answers_on_stderr && (blocks || stdout.is_empty()) { stderr } else { stdout };
+        let json = object(output);
+        let mut answer = json.as_ref().map(|json| Self::from_json(protocol, &row, json)).unwrap_or_default();
+        // Where standard error is the answer, only plain text there makes the exit code count.
+        let code_counts = !protocol.answers_on_stderr
+            || (json.is_none() && !stderr.is_empty() && row.verdict != VerdictForm::Behavior);
+        if blocks && code_counts && row.verdict != VerdictForm::None {
+            (answer.verdict, answer.new_input) = (Some(Verdict::Deny), None);
+            answer.reason = text(&stderr.into()).or(answer.reason);
+        } else if json.is_none() && ended.code == Some(0) {
+            answer.context = text(&stdout.into()).filter(|_| row.plain_text_is_context);
+        } else if json.is_none() && !stderr.is_empty() {
+            answer.shared.insert("systemMessage".into(), format!("A hook failed: {stderr}").into());
+        }
+        answer
+    }
+
+    fn from_json(protocol: &Protocol, row: &AnswerRow, json: &Value) -> Self {
+        let own = &json["hookSpecificOutput"];
+        let word = |value: &Value| value.as_str()?.parse::<Verdict>().ok();
+        let is_blocking = protocol.blocking_words.iter().any(|word| json["decision"] == **word);
+        let blocked = is_blocking.then_some(Verdict::Deny);
+        let (verdict, reason, holder) = match row.verdict {
+            VerdictForm::None => (None, None, own),
+            VerdictForm::Decision => (blocked, text(&json["reason"]), own),
+            VerdictForm::Permission => {
+                let older = blocked.or_else(|| word(&json["decision"]).filter(|verdict| *verdict != Verdict::Deny));
+                (
+                    word(&own["permissionDecision"]).or(older),
+                    text(&own["permissionDecisionReason"]).or_else(|| text(&json["reason"])),
+                    own,
+                )
+            }
+            VerdictForm::Behavior => {
+                (word(&own["decision"]["behavior"]), text(&own["decision"]["message"]), &own["decision"])
+            }
+        };
+        Self {
+            verdict: verdict.filter(|verdict| *verdict != Verdict::Allow || row.approves),
+            new_input: row
+                .new_input
+                .as_ref()
+                .and_then(|key| holder.get(key))
+                .filter(|input| input.is_object())
+                .cloned(),
+            reason,
+            context: text(&own["additionalContext"]).filter(|_| !row.drops_context),
+            replaces_result: row.new_result.iter().any(|key| own.get(key).is_some()),
+            shared: SHARED_KEYS.iter().filter_map(|&key| Some((key.to_owned(), json.get(key)?.clone()))).collect(),
+        }
+    }
+
+    /// The output that means the same to `running`, which is empty if the script had nothing to say.
+    pub fn written_for(mut self, running: Side, event: &str) -> String {
+        let row = running.protocol.answer(event).cloned().unwrap_or_default();
+        self.fit_to(running.host, &row);
+        let (mut output, mut own) = (std::mem::take(&mut self.shared), Map::new());
+        self.write_verdict(&row, &mut output, &mut own);
+        match self.context {
+            Some(context) if row.drops_context => drop(output.entry("systemMessage").or_insert(context.into())),
+            context => own.extend(context.map(|context| ("additionalContext".to_owned(), context.into()))),
+        }
+        if !own.is_empty() {
+            own.insert("hookEventName".into(), event.into());
+            output.insert("hookSpecificOutput".into(), own.into());
+        }
+        if output.is_empty() { String::new() } else { format!("{}\n", Value::from(output)) }
+    }
+
+    /// Turns what `host` cannot do into a refusal, so that nothing goes ahead that the script had changed.
+    fn fit_to(&mut self, host: Host, row: &AnswerRow) {
+        let is_before_call = matches!(row.verdict, VerdictForm::Permission | VerdictForm::Behavior);
+        if let Some(input) =
+            self.new_input.as_ref().filter(|_| row.new_input.is_none() && self.verdict != Some(Verdict::Deny))
+        {
+            self.reason = Some(format!(
+                "A hook changes this call, which {host} cannot do. Call it again with this input: {input}"
+            ));
+            self.verdict = Some(Verdict::Deny);
+        }
+        if self.replaces_result && row.new_result.is_empty() {
+            self.stop(format!("A hook replaces this result, which {host} cannot do, so the result is withheld."));
+        }
+        if is_before_call && self.shared.get("continue") == Some(&Value::Bool(false)) {
+            self.verdict = Some(Verdict::Deny);
+            self.reason = self.reason.take().or_else(|| text(self.shared.get("stopReason")?));
+        }
+        if self.verdict == Some(Verdict::Deny) {
+            let reason = self.reason.take().unwrap_or_else(|| "A hook blocked this.".to_owned());
+            // Where there is no verdict, the context carries the reason, and where there is no context, the reverse.
+            let both = |context: Option<String>| Vec::from_iter([reason.clone()].into_iter().chain(context)).join("\n");
+            match row.verdict {
+                VerdictForm::None => self.context = Some(both(self.context.take())),
+                _ => self.reason = Some(both(self.context.take_if(|_| row.drops_context))),
+            }
+            if row.denies_by_stopping {
+                self.stop(reason);
+            }
+        }
+        // An approval without effect could still undo another hook's denial.
+        self.verdict = self.verdict.filter(|verdict| *verdict != Verdict::Allow || row.approves);
+    }
+
+    fn stop(&mut self, reason: String) {
+        self.shared.insert("continue".into(), false.into());
+        self.shared.entry("stopReason").or_insert(reason.into());
+    }
+
+    /// `own` is the part of `output` that is particular to the event.
+    fn write_verdict(&self, row: &AnswerRow, output: &mut Map<String, Value>, own: &mut Map<String, Value>) {
+        let entry = |key: &str, value: Option<String>| value.map(|value| (key.to_owned(), Value::from(value)));
+        let (verdict, reason) = (self.verdict.map(|verdict| verdict.to_string()), self.reason.clone());
+        let new_input =
+            row.new_input.clone().zip(self.new_input.clone()).filter(|_| self.verdict != Some(Verdict::Deny));
+        match row.verdict {
+            VerdictForm::Decision if self.verdict == Some(Verdict::Deny) => {
+                output.extend([entry("decision", Some("block".into())), entry("reason", reason)].into_iter().flatten());
+            }
+            VerdictForm::Permission => {
+                let reason = reason.filter(|_| verdict.is_some());
+                own.extend(
+                    [entry("permissionDecision", verdict), entry("permissionDecisionReason", reason), new_input]
+                        .into_iter()
+                        .flatten(),
+                );
+            }
+            VerdictForm::Behavior if matches!(self.verdict, Some(Verdict::Allow | Verdict::Deny)) => {
+                let decision = [entry("behavior", verdict), entry("message", reason), new_input].into_iter().flatten();
+                own.insert("decision".into(), decision.collect());
+            }
+            _ => {}
+        }
+    }
+}

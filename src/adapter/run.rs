@@ -1,0 +1,105 @@
+//! The steps of one run of a hook.
+
+use std::path::{Path, PathBuf};
+use std::process::Command;
+use std::{env, io};
+
+use serde_json::{Map, Value};
+
+use super::agents::{Caller, Plugin};
+use super::answer::{Answer, Verdict};
+use super::condition::Fit;
+use super::input::Translation;
+use super::side::Side;
+use super::{condition, process};
+use crate::host::Hosts;
+use crate::item::Adapted;
+use crate::shell;
+
+/// Far more than a model can put into one call.
+const MAX_INPUT: u64 = 256 << 20;
+
+/// The answer for the running host to the event in `input`, or why the adapter cannot do its work.
+pub(crate) fn run(hosts: &Hosts, adapted: &Adapted, input: impl io::Read) -> Result<String, String> {
+    let (own, running) = (Side::new(hosts, &adapted.from)?, Side::new(hosts, &adapted.to)?);
+    let event: Map<String, Value> = serde_json::from_reader(io::BufReader::new(input.take(MAX_INPUT)))
+        .map_err(|error| format!("its input is not a JSON object: {error}"))?;
+    let text = |key: &str| event.get(key).and_then(Value::as_str).map(str::to_owned);
+    let name = text("hook_event_name").ok_or("its input names no event")?;
+    let (tool, session) = (text("tool_name"), text("session_id").unwrap_or_default());
+    let project = project_folder(running, text("cwd"));
+    let plugin = adapted.plugin.as_deref().and_then(|name| Plugin::find(name, own, running));
+
+    let caller = Caller::of(running, &event, &project, adapted.agent.as_deref(), plugin.as_ref());
+    if !caller.is_concerned || tool.as_ref().is_some_and(|tool| adapted.except.contains(tool)) {
+        return Ok(String::new());
+    }
+    let translation = Translation { own, running, plugin: plugin.as_ref() };
+    let event = translation.event(event, caller.name);
+    let fit = adapted.condition.as_ref().map_or(Fit::Yes, |rule| condition::fit(own, rule, &event, &project));
+    if fit == Fit::No {
+        return Ok(String::new());
+    }
+
+    let mut variables = variables(own, &project, &session);
+    variables.extend(plugin.iter().flat_map(Plugin::variables));
+    let command = command(adapted, own, running, &variables)?;
+    let ended =
+        process::run(command, event.to_string()).map_err(|error| format!("its script cannot be run: {error}"))?;
+
+    let mut answer = Answer::read(own.protocol, &name, &ended);
+    // A doubt about `if` may cost a call its approval, and never its guard.
+    answer.verdict = answer.verdict.filter(|verdict| fit == Fit::Yes || *verdict != Verdict::Allow);
+    answer.new_input = answer
+        .new_input
+        .filter(|new| *new != event["tool_input"])
+        .map(|new| translation.input_back(tool.as_deref(), &event, new));
+    Ok(answer.written_for(running, &name))
+}
+
+fn project_folder(running: Side, cwd: Option<String>) -> PathBuf {
+    let stated = running.protocol.project_variables.first().and_then(env::var_os).map(PathBuf::from);
+    stated.or(cwd.map(PathBuf::from)).unwrap_or_default()
+}
+
+/// Those that the host sets for a hook.
+fn variables(side: Side, project: &Path, session: &str) -> Vec<(String, String)> {
+    let protocol = side.protocol;
+    let project = protocol.project_variables.iter().map(|name| (name.clone(), project.to_string_lossy().into_owned()));
+    project
+        .chain([(protocol.session_variable.clone(), session.to_owned())])
+        .chain(protocol.constant_variables.clone())
+        .collect()
+}
+
+fn command(adapted: &Adapted, own: Side, running: Side, variables: &[(String, String)]) -> Result<Command, String> {
+    // No shell does this for a program's arguments, and a plugin's host does it even between single quotes.
+    let filled = |text: &String| {
+        variables.iter().fold(text.clone(), |text, (name, value)| text.replace(&format!("${{{name}}}"), value))
+    };
+    let words: Vec<_> = match &adapted.arguments {
+        Some(arguments) => [&adapted.command].into_iter().chain(arguments).map(filled).collect(),
+        None if adapted.plugin.is_some() => {
+            own.protocol.shell.iter().cloned().chain([filled_in_single_quotes(&adapted.command, variables)]).collect()
+        }
+        None => own.protocol.shell.iter().chain([&adapted.command]).cloned().collect(),
+    };
+    let (program, arguments) = words.split_first().ok_or("the table names no shell")?;
+    let mut command = Command::new(program);
+    for (name, _) in self::variables(running, Path::new(""), "") {
+        command.env_remove(name);
+    }
+    command.args(arguments).envs(variables.iter().chain(&adapted.env).cloned());
+    Ok(command)
+}
+
+/// Elsewhere the shell fills them in, and so a folder's name cannot turn into code.
+fn filled_in_single_quotes(command: &str, variables: &[(String, String)]) -> String {
+    variables.iter().fold(command.to_owned(), |command, (name, _)| {
+        let variable = format!("${{{name}}}");
+        let spans = command.match_indices(&variable).map(|(at, _)| at..at + variable.len());
+        shell::replace(&command, spans, |quote| {
+            if quote == Some('\'') { format!("'\"{variable}\"'") } else { variable.clone() }
+        })
+    })
+}

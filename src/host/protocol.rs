@@ -1,0 +1,104 @@
+//! The `[protocol]` section of a table: what a hook script gets from the host, and how it answers.
+
+use std::collections::BTreeMap;
+
+use serde::Deserialize;
+use serde_json::{Map, Value};
+
+#[derive(Clone, Debug, Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub(crate) struct Protocol {
+    /// The program that runs a hook's command, with the arguments before it.
+    pub shell: Vec<String>,
+    /// The variables that hold the project's folder, the first being the host's own.
+    pub project_variables: Vec<String>,
+    pub session_variable: String,
+    pub constant_variables: BTreeMap<String, String>,
+    /// The host's key for each shared one in the input, where hosts differ.
+    pub keys: BTreeMap<String, String>,
+    /// How the input spells a mode, where that is not its name.
+    pub mode_spellings: BTreeMap<String, String>,
+    /// An agent's hooks also fire for other agents' calls, and an agent's id starts with its name and a hyphen.
+    pub shares_agent_hooks: bool,
+    /// The values of `decision` that block.
+    pub blocking_words: Vec<String>,
+    /// With exit code 2, standard error is the whole answer. It is also read when standard output is empty.
+    pub answers_on_stderr: bool,
+    /// Programs that run the command which follows them, as far as a handler's `if` is concerned.
+    pub command_runners: Vec<String>,
+    pub calls: Vec<CallRow>,
+    pub answers: Vec<AnswerRow>,
+    pub seen: Option<String>,
+}
+
+/// What a call of one tool looks like to a script. The row without a tool stands for all others.
+#[derive(Clone, Debug, Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub(crate) struct CallRow {
+    pub tool: Option<String>,
+    /// The host's key for each shared one in the tool's input, where hosts differ.
+    pub input: BTreeMap<String, String>,
+    /// What the host fills in where the model left it out.
+    pub defaults: Map<String, Value>,
+    /// Where each shared value stands in the tool's result, as JSON pointers.
+    pub result: BTreeMap<String, Vec<String>>,
+    /// The result before those values are put in.
+    pub blank_result: Value,
+    /// What the parentheses of a rule such as `Bash(git *)` are compared with.
+    pub subject: Option<Subject>,
+}
+
+/// A key of a tool's input.
+#[derive(Clone, Debug, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub(crate) enum Subject {
+    Command(String),
+    Path(String),
+    Agent(String),
+    Name(String),
+}
+
+/// What a script's answer can do at one event. Without a row, it can only add context.
+#[derive(Clone, Debug, Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub(crate) struct AnswerRow {
+    pub event: String,
+    pub verdict: VerdictForm,
+    /// An approval spares the user's question.
+    pub approves: bool,
+    /// The keys that replace the tool's input, and its result.
+    pub new_input: Option<String>,
+    pub new_result: Vec<String>,
+    pub drops_context: bool,
+    pub plain_text_is_context: bool,
+    /// Another hook's approval can undo a denial, but not a stop.
+    pub denies_by_stopping: bool,
+    /// A shell command that blocks. It runs if the adapter is missing or fails.
+    pub fallback: Option<String>,
+}
+
+/// How a script says that something is to be blocked or approved.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub(crate) enum VerdictForm {
+    /// It cannot. A reason reaches the model only as context.
+    #[default]
+    None,
+    /// `decision`, or exit code 2.
+    Decision,
+    /// `permissionDecision` in the event's own output, or else like `Decision`.
+    Permission,
+    /// `decision.behavior` in the event's own output.
+    Behavior,
+}
+
+impl Protocol {
+    pub fn call(&self, tool: &str) -> Option<&CallRow> {
+        let row_for = |tool| self.calls.iter().find(|row| row.tool.as_deref() == tool);
+        row_for(Some(tool)).or_else(|| row_for(None))
+    }
+
+    pub fn answer(&self, event: &str) -> Option<&AnswerRow> {
+        self.answers.iter().find(|row| row.event == event)
+    }
+}

@@ -1,0 +1,110 @@
+//! The command line by which a converted hook runs its script through `agentconv hook`.
+//!
+//! Users store these lines. `docs/hooks.md` gives the format, which every later release has to read.
+
+use crate::diagnostic::ticked;
+use crate::shell;
+
+const PROGRAM: &str = "agentconv hook ";
+const FALLBACK: &str = " || ";
+
+#[derive(Clone, Debug, Default, PartialEq)]
+pub(crate) struct Adapted {
+    /// The ids of the host that the script was written for, and of the one that runs it.
+    pub from: String,
+    pub to: String,
+    /// The agent whose calls alone concern the script.
+    pub agent: Option<String>,
+    /// The plugin that the script came with.
+    pub plugin: Option<String>,
+    /// The handler's `if`.
+    pub condition: Option<String>,
+    /// Tools that the running host lets the matcher take, and the script's host did not.
+    pub except: Vec<String>,
+    pub env: Vec<(String, String)>,
+    pub command: String,
+    /// With these, `command` is a program, and runs without a shell.
+    pub arguments: Option<Vec<String>>,
+}
+
+impl Adapted {
+    /// Reads the words after `agentconv hook`.
+    pub fn from_words(words: impl IntoIterator<Item = String>) -> Result<Self, String> {
+        let (mut words, mut adapted) = (words.into_iter(), Self::default());
+        while let Some(flag) = words.next().filter(|word| word != "--") {
+            let mut value = || words.next().ok_or_else(|| format!("{flag} needs a value"));
+            match flag.as_str() {
+                "--from" => adapted.from = value()?,
+                "--to" => adapted.to = value()?,
+                "--agent" => adapted.agent = Some(value()?),
+                "--plugin" => adapted.plugin = Some(value()?),
+                "--if" => adapted.condition = Some(value()?),
+                "--except" => adapted.except.push(value()?),
+                "--env" => adapted.env.extend(value()?.split_once('=').map(|(name, text)| (name.into(), text.into()))),
+                "--exec" => adapted.arguments = Some(Vec::new()),
+                _ => return Err(format!("there is no flag {}; a newer agentconv may have it", ticked(flag))),
+            }
+        }
+        adapted.command = words.next().ok_or("the script's command has to follow `--`")?;
+        match &mut adapted.arguments {
+            Some(arguments) => arguments.extend(words),
+            None if words.next().is_some() => return Err("the script's command has to be one word, in quotes".into()),
+            None => {}
+        }
+        Ok(adapted)
+    }
+
+    /// Reads a handler's command. None if it does not run through the adapter.
+    pub fn parse(line: &str) -> Option<Result<Self, String>> {
+        let rest = line.trim_start().strip_prefix(PROGRAM)?;
+        let own = match shell::find_unquoted(rest, FALLBACK).map(|at| rest.split_at(at)) {
+            Some((own, fallback)) if fallback.contains("agentconv") => own,
+            _ => rest,
+        };
+        Some(shell_words::split(own).map_err(|error| error.to_string()).and_then(Self::from_words))
+    }
+
+    /// The handler's command. `fallback` runs if the adapter is missing or fails.
+    ///
+    /// With `hides_variables`, a host that fills in `$NAME` on loading finds none.
+    pub fn line(&self, fallback: Option<&str>, hides_variables: bool) -> String {
+        let word = |text: &str| if hides_variables { shell::word(text).replace('$', "$''") } else { shell::word(text) };
+        let mut words = Vec::new();
+        let mut flag = |name: &str, value: &str| words.push(format!("--{name} {}", word(value)));
+        flag("from", &self.from);
+        flag("to", &self.to);
+        self.agent.iter().for_each(|name| flag("agent", name));
+        self.plugin.iter().for_each(|name| flag("plugin", name));
+        self.condition.iter().for_each(|rule| flag("if", rule));
+        self.except.iter().for_each(|tool| flag("except", tool));
+        self.env.iter().for_each(|(name, value)| flag("env", &format!("{name}={value}")));
+        words.push(if self.arguments.is_some() { "--exec --" } else { "--" }.to_owned());
+        words.extend([&self.command].into_iter().chain(self.arguments.iter().flatten()).map(|text| word(text)));
+        [PROGRAM, &words.join(" "), fallback.map_or("", |_| FALLBACK), fallback.unwrap_or_default()].concat()
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+
+    use super::*;
+
+    proptest! {
+        #[test]
+        fn any_command_survives(text in r#"([a '"$\\{}\n#]| \|\| |agentconv|--){0,12}"#, is_program: bool, hides: bool) {
+            let adapted = Adapted {
+                from: "a".into(),
+                to: "b".into(),
+                condition: Some(text.clone()),
+                arguments: is_program.then(|| vec![text.clone()]),
+                command: text,
+                ..Adapted::default()
+            };
+            let line = adapted.line(Some("echo 'no agentconv'"), hides);
+            let shows_variable = line.contains("$a") || line.contains("${");
+            prop_assert!(!(hides && shows_variable));
+            prop_assert_eq!(Adapted::parse(&line), Some(Ok(adapted)));
+        }
+    }
+}

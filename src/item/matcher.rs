@@ -1,0 +1,90 @@
+//! A hook's matcher, as one host reads it.
+
+use regex_lite::Regex;
+
+use crate::host::Host;
+use crate::host::table::ToolRow;
+
+/// How an alternative opens that can match only MCP tools, besides with their prefix.
+pub(crate) fn only_mcp(host: Host) -> String {
+    format!("^(?={})", host.table.mcp_names.prefix)
+}
+
+pub(crate) fn matches_all(matcher: &str) -> bool {
+    matches!(matcher.trim(), "" | "*" | ".*")
+}
+
+/// Whether a matcher is a list of names, and not a regular expression.
+pub(crate) fn is_plain(matcher: &str) -> bool {
+    matcher.chars().all(|character| character.is_ascii_alphanumeric() || "_-|, ".contains(character))
+}
+
+pub(crate) fn words(matcher: &str) -> impl Iterator<Item = &str> {
+    matcher.split(['|', ',']).map(str::trim).filter(|word| !word.is_empty())
+}
+
+pub(crate) struct Matcher<'m> {
+    host: Host<'m>,
+    /// Those that have to be a tool's whole name.
+    pub names: Vec<&'m str>,
+    /// The alternatives of a regular expression. Those for MCP tools alone are not compiled.
+    pub patterns: Vec<(&'m str, Option<Regex>)>,
+}
+
+impl<'m> Matcher<'m> {
+    /// None if it has an expression that cannot be understood.
+    pub fn new(host: Host<'m>, matcher: &'m str) -> Option<Self> {
+        if host.table.matchers.words_are_exact && is_plain(matcher) {
+            return Some(Self { host, names: words(matcher).collect(), patterns: Vec::new() });
+        }
+        let mut alternatives = alternatives(matcher);
+        let mut names = Vec::new();
+        if !host.table.matchers.words_are_exact && !matcher.starts_with(['^', '(']) {
+            alternatives = alternatives.into_iter().map(str::trim).filter(|part| !part.is_empty()).collect();
+            names.extend(alternatives.iter().filter(|part| is_plain(part)));
+        }
+        let compiled = |part: &'m str| match part {
+            _ if part.starts_with(&only_mcp(host))
+                || part.trim_start_matches('^').starts_with(&host.table.mcp_names.prefix) =>
+            {
+                Some((part, None))
+            }
+            "*" => Some((".*", Regex::new(".*").ok())),
+            _ => Some((part, Some(Regex::new(part).ok()?))),
+        };
+        Some(Self { host, names, patterns: alternatives.into_iter().map(compiled).collect::<Option<_>>()? })
+    }
+
+    /// Whether it takes a call of the tool with this name, which is not an MCP tool.
+    pub fn takes(&self, name: &str) -> bool {
+        let companion = self.host.tool(name).and_then(|tool| tool.matched_with.as_deref());
+        [name].into_iter().chain(companion).any(|name| {
+            self.names.iter().any(|word| *word == name || self.tool_called(word).is_some_and(|tool| tool.name == name))
+                || self.patterns.iter().flat_map(|(_, regex)| regex).any(|regex| regex.is_match(name))
+        })
+    }
+
+    pub fn tool_called(&self, word: &str) -> Option<&'m ToolRow> {
+        let host = self.host;
+        let without_suffix = || host.tool(word.strip_suffix(host.table.matchers.alias_suffix.as_ref()?)?);
+        let by_hook_name = host.table.tools.iter().find(|tool| tool.hook_names.iter().any(|name| name == word));
+        by_hook_name.or_else(|| host.tool(word)).or_else(without_suffix)
+    }
+}
+
+/// The parts between the bars that stand outside all brackets.
+fn alternatives(expression: &str) -> Vec<&str> {
+    let (mut depth, mut in_class, mut is_escaped) = (0_usize, false, false);
+    let is_bar = |character| {
+        match character {
+            _ if std::mem::take(&mut is_escaped) => return false,
+            '\\' => is_escaped = true,
+            '[' | ']' => in_class = character == '[',
+            '(' if !in_class => depth += 1,
+            ')' if !in_class => depth = depth.saturating_sub(1),
+            _ => {}
+        }
+        character == '|' && depth == 0 && !in_class
+    };
+    expression.split(is_bar).collect()
+}
