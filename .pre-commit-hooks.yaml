@@ -18,3 +18,14 @@
   types: []
   types_or: [file, symlink]
   require_serial: true
+
+- id: agentconv-sync
+  name: agentconv sync
+  description: Carry each edit of an AI agent to the project's other hosts.
+  # pre-commit notices a changed file, but not a new one.
+  entry: agentconv sync --fail-on-change
+  language: rust
+  pass_filenames: false
+  # A commit that only deletes an agent names no file.
+  always_run: true
+  require_serial: true

@@ -9,7 +9,7 @@ use crate::document::list::Revision;
 use crate::document::lookup;
 use crate::host::Host;
 use crate::read::{Reading, entries_of};
-use crate::record::Recorded;
+use crate::record::{Recorded, markers};
 use crate::translate::translate_prompt;
 
 /// A fix can uncover another, as a renamed key does its misspelled tools. None goes this deep.
@@ -21,7 +21,9 @@ const MAX_SINGLES: usize = 8;
 ///
 /// There is an error if the host skips the file, cannot start the agent, or does not honour a restriction.
 pub fn check(host: Host, text: &str) -> Vec<Diagnostic> {
-    Reading::new(host, text).map_or_else(|error| vec![error.positioned_in(text)], findings)
+    markers::check(text)
+        .and_then(|()| Reading::new(host, text))
+        .map_or_else(|error| vec![error.positioned_in(text)], findings)
 }
 
 /// The findings of a reading and of the file's record, in the order of their positions.
@@ -45,6 +47,9 @@ pub fn upgrade_with_unsafe_fixes(host: Host, text: &str) -> String {
 /// Applies fixes until none is left, except for findings with an `ignored` code.
 pub(crate) fn fix(host: Host, text: &str, unsafe_fixes: bool, ignored: &[Code]) -> String {
     let mut text = text.to_owned();
+    if markers::check(&text).is_err() {
+        return text;
+    }
     for _ in 0..MAX_PASSES {
         let Some(fixed) = Reading::new(host, &text).ok().and_then(|reading| pass(&reading, unsafe_fixes, ignored))
         else {

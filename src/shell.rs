@@ -69,6 +69,6 @@ impl Quoting {
 
 /// `text` as one word, in which the shell replaces nothing.
 pub(crate) fn word(text: &str) -> String {
-    let is_bare = !text.is_empty() && text.chars().all(|it| it.is_alphanumeric() || "/._-".contains(it));
+    let is_bare = !text.is_empty() && text.chars().all(|it| it.is_alphanumeric() || "/._-,=".contains(it));
     if is_bare { text.to_owned() } else { format!("'{}'", text.replace('\'', r"'\''")) }
 }

@@ -12,6 +12,7 @@ const EXAMPLES: &str = "\
 Examples:
   agentconv migrate --to qwen --diff     Preview the move of your Claude Code agents
   agentconv migrate --to qwen            Do it; `--to claude` carries edits back
+  agentconv sync                         Keep both hosts' agents in step from then on
   agentconv check                        See what the hosts really do with this project's agents
   agentconv import ./plugin -o ./ext     Turn a Claude Code plugin into a Qwen Code extension
 
@@ -34,6 +35,8 @@ pub(super) enum Command {
     Convert(ConvertArgs),
     /// Convert the agents in a host's own folders
     Migrate(MigrateArgs),
+    /// Make the hosts' folders agree, in whichever direction each agent needs
+    Sync(SyncArgs),
     /// Say what the host will really do with each file
     Check(CheckArgs),
     /// Rewrite deprecated forms in place
@@ -132,44 +135,53 @@ impl Preview {
 
 #[derive(Args)]
 #[command(next_help_heading = "Conversion")]
-pub(super) struct ConversionFlags {
+pub(super) struct CommonFlags {
     /// Give agents on one model or family another, as in sonnet=qwen3-coder-plus
     #[arg(long = "model", value_name = "FROM=TO", value_parser = model)]
     pub models: Vec<(String, String)>,
     /// Write no file that has a loss, and fail on warnings
     #[arg(long)]
     pub strict: bool,
-    /// Overwrite a conflict, keeping the old file as a backup
-    #[arg(long)]
-    pub force: bool,
     /// Accept a result that can do something that its source could not
     #[arg(long)]
     pub allow_widening: bool,
-    /// Leave out the comments that make the way back lossless
-    #[arg(long)]
-    pub no_record: bool,
     /// Leave hook commands bare, instead of running them through `agentconv hook`
     #[arg(long)]
     pub plain_hooks: bool,
-    /// First change what the source's host ignores to what was probably meant
-    #[arg(long)]
-    pub unsafe_fixes: bool,
     #[command(flatten)]
     pub preview: Preview,
 }
 
+impl CommonFlags {
+    pub fn options(&self) -> Options {
+        let Self { strict, allow_widening, plain_hooks, .. } = *self;
+        Options { strict, allow_widening, plain_hooks, models: self.models.clone(), ..self.preview.options() }
+    }
+}
+
+#[derive(Args)]
+#[command(next_help_heading = "Conversion")]
+pub(super) struct ConversionFlags {
+    /// Overwrite a conflict, keeping the old file as a backup
+    #[arg(long)]
+    pub force: bool,
+    /// Leave out the comments that make the way back lossless
+    #[arg(long)]
+    pub no_record: bool,
+    /// First change what the source's host ignores to what was probably meant
+    #[arg(long)]
+    pub unsafe_fixes: bool,
+    #[command(flatten)]
+    pub common: CommonFlags,
+}
+
 impl ConversionFlags {
     pub fn options(&self) -> Options {
-        let Self { strict, force, allow_widening, no_record, plain_hooks, unsafe_fixes, .. } = *self;
         Options {
-            strict,
-            force,
-            allow_widening,
-            no_record,
-            plain_hooks,
-            unsafe_fixes,
-            models: self.models.clone(),
-            ..self.preview.options()
+            force: self.force,
+            no_record: self.no_record,
+            unsafe_fixes: self.unsafe_fixes,
+            ..self.common.options()
         }
     }
 }
@@ -212,8 +224,32 @@ pub(super) struct MigrateArgs {
     /// Replace each file by its result, for hosts that share their folders
     #[arg(long, conflicts_with = "output")]
     pub in_place: bool,
+    /// Remove each result whose original is gone, unless it was edited
+    #[arg(long, conflicts_with = "in_place")]
+    pub prune: bool,
     #[command(flatten)]
     pub flags: ConversionFlags,
+}
+
+#[derive(Args)]
+pub(super) struct SyncArgs {
+    /// The hosts to keep in step [default: those that have an agents folder]
+    #[arg(long, value_name = "HOST", value_delimiter = ',')]
+    pub hosts: Vec<String>,
+    /// Whose agents to take
+    #[arg(long, default_value = "project")]
+    pub scope: ScopeFlag,
+    /// Remove each result whose original is gone, unless it was edited
+    #[arg(long)]
+    pub prune: bool,
+    /// Write as usual, but exit with 1 if anything had to change, as a pre-commit hook should
+    #[arg(long)]
+    pub fail_on_change: bool,
+    /// Keep running, and sync whenever a file is saved
+    #[arg(long, conflicts_with_all = ["dry_run", "diff", "check"])]
+    pub watch: bool,
+    #[command(flatten)]
+    pub flags: CommonFlags,
 }
 
 #[derive(Clone, Copy, PartialEq, ValueEnum)]

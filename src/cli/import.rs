@@ -12,9 +12,9 @@ pub(super) fn run(context: &Context, args: &ImportArgs) -> Result {
     let (plugins, root, options) = (args.plugins.clone(), args.root.clone(), args.flags.options());
     let outcomes =
         Import { plugins, root, options, ..Import::new(&args.source, &args.output) }.run(&context.workspace)?;
-    let mut report = Report::of_changes(title(&outcomes), outcomes.files, &args.flags.preview);
+    let mut report = Report::of_changes(title(&outcomes), outcomes.files, &args.flags.common.preview);
     report.next_steps = outcomes.install_commands;
-    report.strict(args.flags.strict).print(context)
+    report.strict(args.flags.common.strict).print(context)
 }
 
 fn title(outcomes: &Outcomes) -> String {

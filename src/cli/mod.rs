@@ -10,6 +10,7 @@ mod list;
 mod mappings;
 mod report;
 mod show;
+mod sync;
 mod terminal;
 
 use std::io;
@@ -76,6 +77,7 @@ fn run(global: Global, command: Command) -> Result {
     match command {
         Command::Convert(args) => convert::convert(&Context::new(global)?, &args),
         Command::Migrate(args) => convert::migrate(&Context::new(global)?, &args),
+        Command::Sync(args) => sync::run(&Context::new(global)?, &args),
         Command::Check(args) => check::check(&Context::new(global)?, &args),
         Command::Upgrade(args) => check::upgrade(&Context::new(global)?, &args),
         Command::Import(args) => import::run(&Context::new(global)?, &args),

@@ -6,7 +6,7 @@ use super::route::Trip;
 use crate::diagnostic::{Code, Diagnostic, Severity};
 use crate::host::{FileKind, Host};
 use crate::read::Reading;
-use crate::record::Recorded;
+use crate::record::{Recorded, markers};
 use crate::translate::Choices;
 use crate::{diagnostic, dialect, lint};
 
@@ -114,6 +114,7 @@ impl<'h> Converter<'h> {
     }
 
     fn try_draft(&self, source: &Source, diagnostics: &mut Vec<Diagnostic>) -> Result<Draft, Diagnostic> {
+        markers::check(source.text)?;
         let (host, recorded) = self.identify(source, diagnostics)?;
         let saved = Reading::new(host, source.text)?;
         if saved.is_other_kind() {

@@ -11,6 +11,7 @@ mod draft;
 pub(crate) mod json;
 mod relocate;
 mod route;
+pub(crate) mod three_way;
 mod writer;
 
 pub use self::converter::{Conversion, Converter};

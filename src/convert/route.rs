@@ -201,7 +201,7 @@ pub(crate) fn with_record(
     if record.restore(&result.document, &Overrides::default()) != original.document.text {
         return Err(unverified(result.host, "its record does not lead back to the source"));
     }
-    Ok(record.added_to(&result.document))
+    Ok(record.added_to(result.document.text))
 }
 
 /// The origin of a converted file, with the edits made since.

@@ -259,8 +259,28 @@ pub enum Code {
 
     /// The destination holds work that would be lost.
     ///
-    /// Make the same edits on both sides, or pass --force on the side that should win; it keeps a backup.
+    /// Make the same edits on both sides, or migrate with --force from the side that should win; it keeps a backup.
     Conflict,
+    /// The file holds git's conflict markers.
+    ///
+    /// No fix touches such a file, and it is not converted.
+    ///
+    /// Resolve the conflict. If the markers stand only within the record, `agentconv sync` does that.
+    ConflictMarkers,
+    /// The file was edited on both sides, and the edits were merged.
+    ///
+    /// Read the result, and commit it together with its counterparts.
+    Merged,
+    /// A file was renamed or moved, because its counterpart in another host was.
+    ///
+    /// Commit the files of all hosts together.
+    Moved,
+    /// The file is not what a run would make of it.
+    ///
+    /// Only --check reports this.
+    ///
+    /// Run the command that the message names, and commit what it writes.
+    OutOfDate,
     /// The destination was edited and the source has nothing new, so it was kept.
     ///
     /// Convert in the other direction to carry the edit over.
@@ -273,11 +293,11 @@ pub enum Code {
     ///
     /// Mend the cause that the message names, and run again.
     Unwritable,
-    /// A result's source is gone.
+    /// A result's original is gone.
     ///
-    /// Delete the file if you no longer want it.
+    /// Remove the result with --prune, or by hand if it was edited. To keep the agent, migrate it back.
     Orphan,
-    /// The file went back to the level that its record names.
+    /// The file came from another level than the one that it lies at.
     ///
     /// Check it if the file came from someone else.
     LevelChanged,
@@ -350,9 +370,9 @@ impl Code {
         match self {
             Unreadable | TooLarge | BrokenFrontmatter | UnknownHost | HostSkips | DispatchFails | VoidRestriction
             | MissingDescription | UnclearTools | Widened | Unverified | StrictLoss | Conflict | Unwritable
-            | BrokenPlugin => Severity::Error,
+            | BrokenPlugin | ConflictMarkers | OutOfDate => Severity::Error,
             NotAnAgent | GuessedHost | FieldDisarmed | EnforcedDifferently | PromptMentions | DestinationEdited
-            | BackupMade | RecordRenewed | HookAdapted => Severity::Note,
+            | BackupMade | RecordRenewed | HookAdapted | Merged | Moved => Severity::Note,
             _ => Severity::Warning,
         }
     }

@@ -22,7 +22,8 @@ pub(crate) fn unwritable(path: &Path, error: impl ToString) -> Diagnostic {
 pub(crate) struct Staged {
     temporary: TempPath,
     destination: PathBuf,
-    replaces: bool,
+    /// What was read at the destination, if the file is to take another's place.
+    expected: Option<Vec<u8>>,
 }
 
 impl Staged {
@@ -32,37 +33,80 @@ impl Staged {
         let mut file = temporary_in(folder, mode)
             .or_else(|_| fs::create_dir_all(folder).and_then(|()| temporary_in(folder, mode)))?;
         file.as_file_mut().write_all(content)?;
-        Ok(Self { temporary: file.into_temp_path(), destination: path.to_owned(), replaces: false })
+        Ok(Self { temporary: file.into_temp_path(), destination: path.to_owned(), expected: None })
     }
 
-    /// Stages new content for a file, which keeps its mode and the links that lead to it.
-    ///
-    /// `is_only_copy` makes the content reach the disk first. Anything else can be made again.
-    pub fn over(path: &Path, content: &[u8], is_only_copy: bool) -> io::Result<Self> {
+    /// Stages new content for a file that held `old`. It keeps the links that lead to it, and its mode,
+    /// but gives no access to those who have none to `source`.
+    pub fn over(path: &Path, old: &[u8], content: &[u8], source: &Path) -> io::Result<Self> {
         let destination = real_path(path);
         let permissions = fs::metadata(&destination)?.permissions();
         if permissions.readonly() {
             return Err(io::Error::new(io::ErrorKind::PermissionDenied, "the file is read-only"));
         }
         let mut file = temporary_in(parent(&destination), Mode::PRIVATE)?;
-        file.as_file().set_permissions(permissions)?;
+        file.as_file().set_permissions(Mode::like(source).restrict(permissions))?;
         file.as_file_mut().write_all(content)?;
-        if is_only_copy {
-            file.as_file().sync_data()?;
-        }
-        Ok(Self { temporary: file.into_temp_path(), destination, replaces: true })
+        Ok(Self { temporary: file.into_temp_path(), destination, expected: Some(old.to_owned()) })
     }
 
-    /// Lets a new file take the place of whatever has its name.
-    pub fn replacing(self) -> Self {
-        Self { replaces: true, ..self }
+    /// Makes the content reach the disk first, because it cannot be made again.
+    pub fn durable(self) -> io::Result<Self> {
+        fs::OpenOptions::new().write(true).open(&self.temporary)?.sync_data()?;
+        Ok(self)
     }
 
+    /// Lets a new file take the place of one that held `old`.
+    pub fn replacing(self, old: Option<Vec<u8>>) -> Self {
+        Self { expected: old, ..self }
+    }
+
+    /// Fails if the destination is no longer what was read there.
     pub fn commit(self) -> io::Result<()> {
-        let Self { temporary, destination, replaces } = self;
-        if replaces { temporary.persist(destination) } else { temporary.persist_noclobber(destination) }
-            .map_err(|error| error.error)
+        let Self { temporary, destination, expected } = self;
+        let Some(old) = expected else { return temporary.persist_noclobber(destination).map_err(|error| error.error) };
+        require_unchanged(&destination, &old)?;
+        if has_other_names(&destination) {
+            // A rename would leave the other names with the old content.
+            return fs::copy(&temporary, &destination).map(drop).inspect_err(|_| drop(fs::write(&destination, old)));
+        }
+        temporary.persist(destination).map_err(|error| error.error)
     }
+}
+
+fn require_unchanged(path: &Path, old: &[u8]) -> io::Result<()> {
+    if fs::read(path)? == old {
+        Ok(())
+    } else {
+        Err(io::Error::other("it was saved during this run, and is left as it is now; run again"))
+    }
+}
+
+/// Whether the file has hard links.
+fn has_other_names(path: &Path) -> bool {
+    #[cfg(unix)]
+    return fs::symlink_metadata(path).is_ok_and(|metadata| std::os::unix::fs::MetadataExt::nlink(&metadata) > 1);
+    #[cfg(not(unix))]
+    return false;
+}
+
+/// Removes a file, if it still holds `old`.
+pub(crate) fn remove(path: &Path, old: &[u8]) -> io::Result<()> {
+    require_unchanged(path, old)?;
+    fs::remove_file(path)
+}
+
+/// Gives a file a path that is free.
+pub(crate) fn rename(from: &Path, to: &Path) -> io::Result<()> {
+    // Where case is ignored, a file can be renamed to what seems to be its own path.
+    if fs::symlink_metadata(to).is_ok() && real_path(to) != real_path(from) {
+        return Err(io::ErrorKind::AlreadyExists.into());
+    }
+    if from.is_symlink() && parent(from) != parent(to) {
+        return Err(io::Error::other("it is a link, which may lead nowhere from another folder"));
+    }
+    fs::create_dir_all(parent(to))?;
+    fs::rename(from, to)
 }
 
 pub(crate) fn parent(path: &Path) -> &Path {
@@ -92,6 +136,18 @@ impl Mode {
         let Self(allowed) = Self::like(other);
         // Whoever may read a script may run it.
         Self(self.0 & (allowed | (allowed & 0o444) >> 2))
+    }
+
+    /// `permissions` without access for the group, or for others, if this mode lets them read nothing.
+    fn restrict(self, permissions: fs::Permissions) -> fs::Permissions {
+        #[cfg(unix)]
+        return {
+            use std::os::unix::fs::PermissionsExt;
+            let shut_out: u32 = [0o070, 0o007].into_iter().filter(|class| self.0 & class & 0o444 == 0).sum();
+            fs::Permissions::from_mode(permissions.mode() & !shut_out)
+        };
+        #[cfg(not(unix))]
+        return permissions;
     }
 
     pub fn is_executable(self) -> bool {

@@ -6,9 +6,10 @@
 
 use std::path::PathBuf;
 
-use super::delivery::Delivery;
+use super::delivery::deliver;
 use super::folder::Folder;
 use super::input::{Converted, Input};
+use super::merging::Meeting;
 use super::outcome::{Outcome, Status};
 use super::placement::{Job, Placement};
 use super::policy::Policy;
@@ -105,8 +106,9 @@ impl<'a> Batch<'a> {
             draft.origin.place = Place::new(folder.level, &job.relative);
         }
         let path = folder.root.join(job.relative);
-        Delivery { converter, policy, folder, input: job.input, source: &source, draft: &draft, path: &path }
-            .run(existing, &mut outcome);
+        let meeting =
+            Meeting { converter, policy, folder, input: job.input, source: &source, draft: &draft, path: &path };
+        deliver(&meeting, existing, job.is_copy, &mut outcome);
         Done { index: job.index, folder: Some(job.folder), outcome: Outcome { destination: Some(path), ..outcome } }
     }
 
@@ -116,7 +118,15 @@ impl<'a> Batch<'a> {
         let sources: HashSet<_> = relatives.map(PathBuf::as_path).collect();
         let mut orphans = Vec::new();
         for (index, folder) in self.placement.folders.iter().enumerate() {
-            let residents = folder.unclaimed();
+            let mut residents = folder.unclaimed();
+            if let Some(coverage) = &self.coverage {
+                residents.retain(|resident| {
+                    let orphan = coverage.orphan(folder, resident, &sources, self.placement.policy);
+                    let stays = orphan.as_ref().is_none_or(|outcome| outcome.status != Status::Removed);
+                    orphans.extend(orphan);
+                    stays
+                });
+            }
             let own =
                 done.iter_mut().filter(|done| done.folder == Some(index) && done.outcome.status != Status::Failed);
             warn_of_duplicates(
@@ -125,9 +135,6 @@ impl<'a> Batch<'a> {
                 &residents,
                 own.map(|done| &mut done.outcome).collect(),
             );
-            if let Some(coverage) = &self.coverage {
-                orphans.extend(residents.iter().filter_map(|resident| coverage.orphan(folder, resident, &sources)));
-            }
         }
         orphans
     }
@@ -142,4 +149,56 @@ fn share_file_names(inputs: &[Input]) -> Vec<bool> {
         *counts.entry(key).or_insert(0) += 1;
     }
     keys.iter().map(|key| counts.get(key) > Some(&1)).collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use std::fs;
+
+    use super::*;
+    use crate::host::{Host, Hosts, Level};
+    use crate::plan::Disk;
+
+    /// Carries an edit back, while the file of the host `saved` is saved between its reading and its replacement.
+    fn saving_meanwhile(saved: &str) -> (Outcome, [String; 2]) {
+        let (project, hosts) = (tempfile::tempdir().unwrap(), Hosts::built_in().unwrap());
+        let [claude, qwen] = ["claude", "qwen"].map(|id| hosts.get(id).unwrap());
+        let path = |id: &str| project.path().join(id).join("a.md");
+        let policy = Policy { write: true, disk: Disk::new(true), ..Policy::default() };
+        let run = |from: Host, to, advance: &dyn Fn(usize)| {
+            let (converter, to_id) = (Converter::new(to), Host::id(to));
+            let folder = Folder::new(to, &policy.disk, project.path().join(to_id), Some(Level::Project));
+            let input = Input { relative: "a.md".into(), ..Input::new(&path(from.id()), Some(from)) };
+            Batch::new(&converter, &policy, vec![folder]).run(&[input], advance).remove(0)
+        };
+        let append = |id, line| fs::write(path(id), fs::read_to_string(path(id)).unwrap() + line).unwrap();
+        fs::create_dir(project.path().join("claude")).unwrap();
+        fs::write(path("claude"), "---\nname: aa\ndescription: Works.\n---\nWork with care.\n").unwrap();
+        run(claude, qwen, &|_| ());
+        append("qwen", "First.\n");
+        // With no file done yet, all have been read and none has been written.
+        let outcome = run(qwen, claude, &|done| {
+            if done == 0 {
+                append(saved, "Meanwhile.\n");
+            }
+        });
+        (outcome, ["claude", "qwen"].map(|id| fs::read_to_string(path(id)).unwrap()))
+    }
+
+    #[test]
+    fn an_original_that_is_saved_during_a_run_keeps_its_edit() {
+        let (outcome, [original, result]) = saving_meanwhile("claude");
+        assert_eq!(outcome.status, Status::Failed);
+        assert!(original.ends_with("care.\nMeanwhile.\n") && result.ends_with("care.\nFirst.\n"), "{original}{result}");
+    }
+
+    #[test]
+    fn a_result_that_is_saved_during_a_run_keeps_its_edit() {
+        let (outcome, [original, result]) = saving_meanwhile("qwen");
+        assert_eq!(outcome.diagnostics[0].code, crate::diagnostic::Code::Unwritable);
+        assert!(
+            original.ends_with("care.\nFirst.\n") && result.ends_with("First.\nMeanwhile.\n"),
+            "{original}{result}"
+        );
+    }
 }

@@ -11,28 +11,32 @@ use super::checksums::{CHECKSUM_FILE, Checksums};
 use super::outcome::{Outcome, Status};
 use super::policy::Policy;
 use super::verdict::Verdict;
+use crate::convert::three_way::{merge_files, merge_lines};
 use crate::diagnostic::{Code, Diagnostic, ticked};
 use crate::document::with_line_ends;
 use crate::files::write::{Mode, Staged, unwritable};
 use crate::files::{stays_inside, with_slashes, write};
+use crate::host::Host;
 use crate::record::{Recorded, Sum};
 
-pub(crate) struct Bundle {
+pub(crate) struct Bundle<'h> {
     /// A folder that holds a bundle of another name is not overwritten.
     pub name: String,
-    pub files: BTreeMap<PathBuf, BundledFile>,
+    pub files: BTreeMap<PathBuf, BundledFile<'h>>,
     /// It is written last: without it, a folder that a killed run leaves behind is not loaded.
     pub manifest: PathBuf,
 }
 
-pub(crate) struct BundledFile {
+pub(crate) struct BundledFile<'h> {
+    /// The host that reads it, if it is an agent, a command or a skill.
+    pub host: Option<Host<'h>>,
     /// The file that gives the mode, and the content unless there is a `text`.
     pub source: PathBuf,
     pub text: Option<String>,
     pub outcome: Outcome,
 }
 
-impl Bundle {
+impl Bundle<'_> {
     pub fn write(self, folder: &Path, policy: &Policy) -> Vec<Outcome> {
         let present = Checksums::read(&folder.join(CHECKSUM_FILE)).ok().and_then(|checksums| checksums.name);
         if let Some(other) = present.filter(|other| *other != self.name && !policy.force) {
@@ -85,7 +89,7 @@ impl<'a> Update<'a> {
     }
 
     fn stage(&mut self, relative: &Path, file: BundledFile) -> io::Result<Outcome> {
-        let BundledFile { source, text, outcome } = file;
+        let BundledFile { source, text, host, outcome } = file;
         let (path, name) = (self.folder.join(relative), with_slashes(relative));
         let mut outcome = Outcome { destination: Some(path.clone()), ..outcome };
         let content = Content::new(&source, text)
@@ -97,19 +101,20 @@ impl<'a> Update<'a> {
         let has_only_new_record =
             |&old: &Sum| Some(old) != present && content.is_but_for_record(old, existing.as_deref());
         let last_written = self.old.of(&name).map(|old| if has_only_new_record(&old) { sum } else { old });
+        let merged = || {
+            let base =
+                self.policy.history.find(self.old.of(&name)?, self.folder, &path).filter(|_| !self.policy.force)?;
+            merged(host, &base, str::from_utf8(existing.as_deref()?).ok()?, str::from_utf8(&content.bytes).ok()?)
+        };
         let lacks_run_bit = || content.mode.is_executable() && !Mode::like(&path).is_executable();
-        let verdict = match Verdict::by_checksums(sum, present, last_written) {
+        let verdict = match Verdict::by_checksums(sum, present, last_written, merged) {
             Verdict::Leave if lacks_run_bit() => Verdict::Update,
             verdict => verdict,
         };
+        let bytes = if let Verdict::Merge(text) = &verdict { text.as_bytes() } else { &content.bytes };
         let source = outcome.text.clone().unwrap_or_default();
-        let change = Change {
-            path: &path,
-            content: &content.bytes,
-            existing: existing.as_deref(),
-            source: &source,
-            verdict: &verdict,
-        };
+        let change =
+            Change { path: &path, content: bytes, existing: existing.as_deref(), source: &source, verdict: &verdict };
         let is_due = change.enter(self.policy, &mut outcome);
         let remembered = if outcome.status == Status::Conflict { self.old.of(&name) } else { Some(sum) };
         self.new.files.extend(remembered.map(|sum| (name, sum.to_string())));
@@ -119,8 +124,8 @@ impl<'a> Update<'a> {
         if is_due && self.policy.write {
             change.back_up(&mut outcome)?;
             let mode = content.mode.as_private_as(&path);
-            let staged = Staged::new(&self.workplace().join(relative), &content.bytes, mode)?;
-            self.staged.push(if existing.is_some() { staged.replacing() } else { staged });
+            let staged = Staged::new(&self.workplace().join(relative), bytes, mode)?;
+            self.staged.push(staged.replacing(existing));
         }
         Ok(outcome)
     }
@@ -188,4 +193,15 @@ fn existing(path: &Path) -> io::Result<Option<Vec<u8>>> {
         Ok(_) => Err(io::Error::other(format!("{} is not a regular file", path.display()))),
         Err(_) => Ok(None),
     }
+}
+
+/// An `edited` file with what its source has changed since `base`. It gets the `new` record, and so counts as edited.
+fn merged(host: Option<Host>, base: &str, edited: &str, new: &str) -> Option<String> {
+    let Some(host) = host else { return merge_lines([base, edited, new]) };
+    let [base, edited, new] = [base, edited, new].map(|text| match Recorded::find(text) {
+        Ok(Some(Recorded { record, bare, .. })) => (Some(record), bare),
+        _ => (None, text.to_owned()),
+    });
+    let merged = merge_files(host, &base.1, &edited.1, &new.1).ok()?;
+    Some(new.0.map_or_else(|| merged.clone(), |record| record.added_to(&merged)))
 }

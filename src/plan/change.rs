@@ -4,7 +4,7 @@ use std::io;
 use std::path::Path;
 
 use super::outcome::{Outcome, Status};
-use super::policy::Policy;
+use super::policy::{Policy, unified_diff};
 use super::verdict::Verdict;
 use crate::diagnostic::{Code, Diagnostic};
 use crate::files::write;
@@ -31,10 +31,16 @@ impl Change<'_> {
             }
             Verdict::Conflict(reason) if !policy.force => outcome.conflict(format!("{shown} {reason}")),
             Verdict::Create => outcome.status = Status::Created,
-            Verdict::Update | Verdict::Adopt(_) | Verdict::Conflict(_) => outcome.status = Status::Updated,
+            Verdict::Update | Verdict::Adopt(_) | Verdict::Merge(_) | Verdict::Conflict(_) => {
+                outcome.status = Status::Updated
+            }
         }
-        if policy.diff && !matches!(outcome.status, Status::Unchanged | Status::Skipped) {
-            outcome.diff = self.diff(policy, &outcome.source);
+        let is_shown = policy.diff || (policy.shows_conflicts && outcome.status == Status::Conflict);
+        if is_shown && !matches!(outcome.status, Status::Unchanged | Status::Skipped) {
+            outcome.diff = self.diff(&outcome.source);
+        }
+        if let Verdict::Merge(_) = self.verdict {
+            outcome.diagnostics.push(Diagnostic::new(Code::Merged, format!("merged with the edits in {shown}")));
         }
         matches!(outcome.status, Status::Created | Status::Updated)
     }
@@ -48,11 +54,11 @@ impl Change<'_> {
     }
 
     /// A file that is not text has none.
-    fn diff(&self, policy: &Policy, source_path: &Path) -> Option<String> {
+    fn diff(&self, source_path: &Path) -> Option<String> {
         let old = match self.existing {
             Some(existing) => (self.path, str::from_utf8(existing).unwrap_or_default()),
             None => (source_path, self.source),
         };
-        policy.diff(old, (self.path, str::from_utf8(self.content).ok()?))
+        Some(unified_diff(old, (self.path, str::from_utf8(self.content).ok()?)))
     }
 }

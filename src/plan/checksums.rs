@@ -3,8 +3,8 @@
 //! Scripts and JSON cannot hold a record. `docs/import.md` gives the format, which every later release has to read.
 
 use std::collections::BTreeMap;
-use std::io;
 use std::path::Path;
+use std::{fs, io};
 
 use serde::{Deserialize, Serialize};
 
@@ -58,7 +58,7 @@ impl Checksums {
     pub fn stage(&self, path: &Path) -> io::Result<Staged> {
         let text = serde_json::to_string_pretty(self)? + "\n";
         if path.exists() {
-            Staged::over(path, text.as_bytes(), false)
+            Staged::over(path, &fs::read(path)?, text.as_bytes(), path)
         } else {
             Staged::new(path, text.as_bytes(), Mode::FILE)
         }

@@ -4,11 +4,10 @@ use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 
 use super::allocator::Allocator;
+use super::disk::Disk;
 use crate::collections::HashMap;
 use crate::convert::{Draft, Route};
-use crate::files::{
-    Found, Walk, {self},
-};
+use crate::files::Found;
 use crate::host::schema::Layout;
 use crate::host::{Host, Level};
 use crate::item::name;
@@ -20,7 +19,14 @@ pub(crate) struct Folder<'h> {
     pub root: PathBuf,
     /// The level that the folder is for the host, if a record may send a file here.
     pub level: Option<Level>,
+    /// Whether a file may be created here that comes from another level.
+    pub is_in_scope: bool,
+    /// Of the project that the folder belongs to, if that is known.
+    pub project: Option<Sum>,
     host: Host<'h>,
+    disk: &'h Disk,
+    /// Whether the folder itself was there when the run began.
+    pub(super) was_there: bool,
     /// Whether there was anything to find here when the run began.
     pub(super) existed: bool,
     paths: Allocator<Claim>,
@@ -67,12 +73,17 @@ fn folded(path: &Path) -> String {
 }
 
 impl<'h> Folder<'h> {
-    pub fn new(host: Host<'h>, root: PathBuf, level: Option<Level>) -> Self {
-        let existed = root.read_dir().is_ok_and(|mut entries| entries.next().is_some());
+    pub fn new(host: Host<'h>, disk: &'h Disk, root: PathBuf, level: Option<Level>) -> Self {
+        let entries = root.read_dir().map(|mut entries| entries.next().is_some());
+        let (root_is_there, existed) = (entries.is_ok(), entries.unwrap_or(false) || disk.has_pretended_changes());
         Self {
             root,
             level,
+            is_in_scope: true,
+            project: None,
             host,
+            disk,
+            was_there: root_is_there,
             existed,
             // Some file systems ignore case.
             paths: Allocator::new(true),
@@ -109,7 +120,7 @@ impl<'h> Folder<'h> {
             return residents.all.iter().filter(|resident| !self.is_claimed(&resident.relative)).cloned().collect();
         }
         let read = |Found { path, relative }| {
-            let text = files::read(&path).unwrap_or_default();
+            let text = self.disk.read(&path).unwrap_or_default();
             let name = Reading::new(self.host, &text).ok().and_then(|reading| {
                 reading.actual()?.name().map(str::to_owned).or_else(|| self.host.name_at(&relative))
             });
@@ -119,12 +130,12 @@ impl<'h> Folder<'h> {
                 origin: Recorded::find(&text).ok().flatten().map(|recorded| recorded.record.origin),
             }
         };
-        let mut found = Walk::of(&self.root, &self.host.schema.layout.suffix, self.host.schema.layout.subfolders).files;
+        let mut found = self.disk.walk(self.host, &self.root).files;
         found.retain(|found| !self.is_claimed(&found.relative));
         parallel::map(found, read)
     }
 
-    fn read_residents(&mut self) {
+    pub(super) fn read_residents(&mut self) {
         if self.residents.is_none() {
             let mut residents = Residents { all: self.unclaimed(), ..Residents::default() };
             for (index, Resident { relative, name, origin }) in residents.all.iter().enumerate() {
@@ -179,6 +190,14 @@ impl<'h> Folder<'h> {
         )
     }
 
+    /// A path near `own` that no file has.
+    pub(super) fn new_path(&mut self, own: &Path) -> PathBuf {
+        let (layout, disk, root) = (&self.host.schema.layout, self.disk, &self.root);
+        let base = if layout.subfolders { own.to_owned() } else { flattened(own) };
+        let is_free = |path: &PathBuf| !matches!(disk.read_if_present(&root.join(path)), Ok(Some(_)));
+        self.paths.first_free([base.clone()], |number| numbered(layout, &base, number), is_free)
+    }
+
     /// Whether an agent that had another name has the name of `draft`, which lies at `relative`.
     pub(super) fn is_name_taken(&self, draft: &Draft, relative: &Path) -> bool {
         let identity = name::identity(self.host, &draft.name);
@@ -224,6 +243,19 @@ pub(super) fn flattened(relative: &Path) -> PathBuf {
 }
 
 /// `a_2.md` sorts after `a.md`, which `a-2.md` does not, and a host may load only the first of one name.
-fn numbered(layout: &Layout, path: &Path, number: usize) -> PathBuf {
+pub(super) fn numbered(layout: &Layout, path: &Path, number: usize) -> PathBuf {
     layout.path_of(OsString::from_iter([layout.stem_of(path).as_os_str(), format!("_{number}").as_ref()]))
+}
+
+/// Whether a conversion could have put the result of `original` at `result`. Each is below its host's folder.
+pub(super) fn is_usual_path((home, original): (Host, &Path), (host, result): (Host, &Path)) -> bool {
+    let (home, layout) = (&home.schema.layout, &host.schema.layout);
+    let (original, result) = (home.stem_of(original), layout.stem_of(result));
+    let name = |path: &Path| path.file_name().unwrap_or_default().to_string_lossy().into_owned();
+    let own = name(&result);
+    let unnumbered = own.rsplit_once('_').filter(|(_, number)| number.parse::<usize>().is_ok()).map(|(stem, _)| stem);
+    let is_usual_name = [name(&original), name(&flattened(&original))]
+        .iter()
+        .any(|usual| *usual == own || Some(&**usual) == unnumbered);
+    is_usual_name && (!(home.subfolders && layout.subfolders) || original.parent() == result.parent())
 }

@@ -36,10 +36,11 @@ pub(crate) fn rewrite(policy: &Policy, (old, new): (&str, &str), needs_backup: b
     outcome.status = if old == new { Status::Unchanged } else { Status::Updated };
     outcome.diff = policy.diff((&path, old), (&path, new)).filter(|_| old != new);
     if policy.write && old != new {
-        let written = Staged::over(&path, new.as_bytes(), true).and_then(|staged| {
-            outcome.diagnostics.extend(needs_backup.then(|| write::back_up(&path)).transpose()?);
-            staged.commit()
-        });
+        let written =
+            Staged::over(&path, old.as_bytes(), new.as_bytes(), &path).and_then(Staged::durable).and_then(|staged| {
+                outcome.diagnostics.extend(needs_backup.then(|| write::back_up(&path)).transpose()?);
+                staged.commit()
+            });
         written.unwrap_or_else(|error| outcome.fail(unwritable(&path, error)));
     }
     Outcome { destination: Some(path), ..outcome }

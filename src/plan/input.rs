@@ -2,14 +2,14 @@
 
 use std::path::{Path, PathBuf};
 
+use super::disk::Disk;
 use super::outcome::{Outcome, Status};
 use super::policy::Policy;
 use crate::convert::{Converter, Draft, Source};
 use crate::diagnostic::{Diagnostic, Loss, Severity};
 use crate::discover::precedence::unsearched;
-use crate::files;
 use crate::host::{Host, Level};
-use crate::record::Place;
+use crate::record::{Place, Sum};
 
 pub(crate) struct Input<'h> {
     pub path: PathBuf,
@@ -22,6 +22,23 @@ pub(crate) struct Input<'h> {
     pub text: Option<String>,
     /// Which of a batch's folders its result goes to.
     pub folder: usize,
+    /// See [`Place::project`].
+    pub project: Option<Sum>,
+    pub counterpart: Counterpart,
+    /// For a result on its way to a third host, the checksum that its original has now.
+    pub original_sum: Option<Sum>,
+}
+
+/// What is known of an input's counterpart in the destination, from looking at both folders.
+#[derive(Clone, Default, PartialEq)]
+pub(crate) enum Counterpart {
+    /// It has to be found from the input alone.
+    #[default]
+    Unknown,
+    /// It lies at this path below the folder.
+    At(PathBuf),
+    /// The input is a copy of a result, and so a new agent, whatever its record says.
+    None,
 }
 
 /// An input with its result.
@@ -33,13 +50,23 @@ pub(crate) struct Converted {
 
 impl<'h> Input<'h> {
     pub fn new(path: &Path, host: Option<Host<'h>>) -> Self {
-        Self { path: path.to_owned(), relative: PathBuf::new(), level: None, host, text: None, folder: 0 }
+        Self {
+            path: path.to_owned(),
+            relative: PathBuf::new(),
+            level: None,
+            host,
+            text: None,
+            folder: 0,
+            project: None,
+            counterpart: Counterpart::Unknown,
+            original_sum: None,
+        }
     }
 
-    pub fn read(&self) -> Result<String, Box<Outcome>> {
+    pub fn read(&self, disk: &Disk) -> Result<String, Box<Outcome>> {
         self.text
             .clone()
-            .map_or_else(|| files::read(&self.path), Ok)
+            .map_or_else(|| disk.read(&self.path), Ok)
             .map_err(|error| Box::new(Outcome::without_result(&self.path, vec![error])))
     }
 
@@ -50,11 +77,11 @@ impl<'h> Input<'h> {
         policy: &Policy,
         name: Option<&str>,
     ) -> Result<Converted, Box<Outcome>> {
-        let source = self.read()?;
+        let source = self.read(&policy.disk)?;
         let (draft, mut diagnostics) = converter.draft(&Source {
             text: &source,
             host: self.host,
-            place: Place::new(self.level, &self.relative),
+            place: Place::new(self.level, &self.relative).in_project(self.project),
             name,
             ..Source::default()
         });

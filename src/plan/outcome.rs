@@ -25,11 +25,13 @@ pub enum Status {
     Conflict,
     /// A diagnostic is an error.
     Failed,
+    /// The file was a result whose original is gone, and was pruned.
+    Removed,
 }
 
 impl Status {
-    pub(crate) const ALL: [Self; 6] =
-        [Self::Created, Self::Updated, Self::Unchanged, Self::Skipped, Self::Conflict, Self::Failed];
+    pub(crate) const ALL: [Self; 7] =
+        [Self::Created, Self::Updated, Self::Unchanged, Self::Skipped, Self::Conflict, Self::Failed, Self::Removed];
 }
 
 /// What became of one file, or would in a run that writes.
@@ -52,6 +54,8 @@ pub struct Outcome {
     pub(crate) text: Option<String>,
     /// Whether the destination has an edit that the source lacks, and so was kept.
     pub(crate) is_behind: bool,
+    /// Whether the file is a result whose original is gone.
+    pub(crate) is_orphan: bool,
 }
 
 impl Outcome {
@@ -65,6 +69,7 @@ impl Outcome {
             diff: None,
             text: None,
             is_behind: false,
+            is_orphan: false,
         }
     }
 
@@ -84,13 +89,18 @@ impl Outcome {
         self.diagnostics.push(Diagnostic::new(Code::Conflict, message));
     }
 
+    /// Of something that happened to the file at `path` itself.
+    pub(crate) fn at(path: &Path, status: Status, diagnostic: Diagnostic) -> Self {
+        Self { destination: Some(path.to_owned()), ..Self::new(path, status, vec![diagnostic]) }
+    }
+
     pub(crate) fn has_failed(&self) -> bool {
         matches!(self.status, Status::Failed | Status::Conflict)
     }
 
     /// Whether source and destination were out of step.
     pub(crate) fn has_drifted(&self) -> bool {
-        matches!(self.status, Status::Created | Status::Updated) || self.is_behind
+        matches!(self.status, Status::Created | Status::Updated | Status::Removed) || self.is_behind
     }
 
     pub(crate) fn of_problem((path, diagnostic): Problem) -> Self {

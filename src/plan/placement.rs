@@ -3,17 +3,17 @@
 use std::path::{Path, PathBuf};
 
 use super::delivery::Existing;
-use super::folder::{Folder, flattened};
-use super::input::{Converted, Input};
+use super::folder::{Folder, flattened, is_usual_path};
+use super::input::{Converted, Counterpart, Input};
 use super::outcome::Outcome;
 use super::policy::Policy;
 use crate::convert::{Converter, Draft, Route};
 use crate::diagnostic::{Code, Diagnostic};
-use crate::files;
 use crate::files::has_suffix_in_any_case;
 use crate::host::{Host, Level};
 use crate::item::name;
 use crate::read::Reading;
+use crate::record::Recorded;
 
 /// An input on its way to its place.
 pub(super) struct Job<'i> {
@@ -24,6 +24,8 @@ pub(super) struct Job<'i> {
     /// The path below the folder, and what is there, if that has been read.
     pub relative: PathBuf,
     pub existing: Option<Existing>,
+    /// Whether it is a copy of another result, and gets an original of its own.
+    pub is_copy: bool,
 }
 
 pub(super) struct Placement<'a> {
@@ -36,19 +38,72 @@ impl Placement<'_> {
     /// Converts an input, and proposes its place. `shares_name` tells that another input has its file name.
     pub fn propose<'i>(&self, index: usize, input: &'i Input, shares_name: bool) -> Result<Job<'i>, Box<Outcome>> {
         let converted = input.convert(self.converter, self.policy, None)?;
-        let (draft, to) = (&converted.draft, self.converter.to);
-        let other_level = self.folder_of_other_level(input, draft);
-        let relative = self.preferred_path(input, draft, shares_name);
+        let other_level = self.folder_of_other_level(input, &converted.draft);
+        let relative = match &input.counterpart {
+            Counterpart::At(relative) => relative.clone(),
+            _ => self.preferred_path(input, &converted.draft, shares_name),
+        };
         let folder = other_level.map_or(input.folder, |(folder, _)| folder);
-        let mut job = Job { index, input, converted, folder, relative, existing: None };
+        let mut job = Job { index, input, converted, folder, relative, existing: None, is_copy: false };
         job.existing = Some(self.existing(&job));
-        if job.is_renamed_copy(to) {
-            (job.folder, job.relative, job.existing) = (input.folder, own_path(to, input, &job.converted.draft), None);
-        } else if let Some((_, level)) = other_level {
-            let message = format!("goes back to the {level} level, where its record says it came from");
-            job.converted.outcome.diagnostics.push(Diagnostic::new(Code::LevelChanged, message));
+        if self.is_copy(&job) {
+            let relative = own_path(self.converter.to, input, &job.converted.draft);
+            return Ok(Job { folder: input.folder, relative, existing: None, is_copy: true, ..job });
         }
+        match other_level {
+            Some((_, level)) => self.at_other_level(job, level),
+            None => Ok(job),
+        }
+    }
+
+    /// A record may send a file to another level, but creates none where the user did not ask for it.
+    fn at_other_level<'i>(&self, mut job: Job<'i>, level: Level) -> Result<Job<'i>, Box<Outcome>> {
+        let (folder, project) = (&self.folders[job.folder], job.converted.draft.origin.place.project);
+        let obstacle = match job.existing {
+            Some(Ok(None)) if !folder.is_in_scope => Some(format!("the {level} level, which --scope leaves out")),
+            Some(Ok(None)) if project.is_some_and(|project| Some(project) != folder.project) => {
+                Some("another project".to_owned())
+            }
+            _ => None,
+        };
+        if let Some(place) = obstacle {
+            let message =
+                format!("was left alone, because it came from {place}; -o writes it to a folder of your choice");
+            return Err(Box::new(Outcome::without_result(
+                &job.input.path,
+                vec![Diagnostic::new(Code::LevelChanged, message)],
+            )));
+        }
+        let message = format!("goes back to the {level} level, where its record says it came from");
+        job.converted.outcome.diagnostics.push(Diagnostic::new(Code::LevelChanged, message));
         Ok(job)
+    }
+
+    /// Whether someone made a new agent out of a converted file, whose original must stay.
+    fn is_copy(&self, job: &Job) -> bool {
+        let (to, draft, input) = (self.converter.to, &job.converted.draft, job.input);
+        let has_other_name =
+            |text: &String| Reading::new(to, text).is_ok_and(|there| there.item.name() != Some(&draft.name));
+        let has_sibling = || {
+            let usual = input.path.with_file_name(job.relative.file_name().unwrap_or_default());
+            let text = self.policy.disk.read_if_present(&usual).ok().flatten().unwrap_or_default();
+            Recorded::find(&text).is_ok_and(|found| found.is_some_and(|it| it.record.origin.is_at(&draft.origin)))
+        };
+        match input.counterpart {
+            Counterpart::None => draft.route == Route::Back,
+            Counterpart::At(_) => false,
+            Counterpart::Unknown => {
+                self.may_be_copy(job)
+                    && (matches!(&job.existing, Some(Ok(Some(text))) if has_other_name(text)) || has_sibling())
+            }
+        }
+    }
+
+    /// Whether an edited file lies under a name that no conversion of its origin would have.
+    fn may_be_copy(&self, job: &Job) -> bool {
+        let (to, draft, own) = (self.converter.to, &job.converted.draft, &job.input.relative);
+        let is_usual = || is_usual_path((to, &job.relative), (to.peer(&draft.from).unwrap_or(to), own));
+        draft.route == Route::Back && draft.is_ahead && !own.as_os_str().is_empty() && !is_usual()
     }
 
     /// The folder that a file's record sends it back to, if that is at another level than its own.
@@ -71,12 +126,14 @@ impl Placement<'_> {
 
     pub fn existing(&self, job: &Job) -> Existing {
         let folder = &self.folders[job.folder];
-        if folder.existed { files::read_if_present(&folder.root.join(&job.relative)) } else { Ok(None) }
+        if folder.existed { self.policy.disk.read_if_present(&folder.root.join(&job.relative)) } else { Ok(None) }
     }
 
     /// Whether a job has to let others go first. Files that keep their names and paths have the first round.
     pub fn must_wait(&self, job: &Job, round: usize) -> bool {
-        let is_second = || job.may_be_copy() || job.converted.draft.old_name.is_some() || self.is_name_taken(job);
+        let is_second = || {
+            job.is_copy || self.may_be_copy(job) || job.converted.draft.old_name.is_some() || self.is_name_taken(job)
+        };
         (round == 0 && is_second()) || self.round_of_sibling(job) == Some(round)
     }
 
@@ -86,7 +143,7 @@ impl Placement<'_> {
     }
 
     fn round_of_sibling(&self, job: &Job) -> Option<usize> {
-        let draft = Some(&job.converted.draft).filter(|draft| draft.route == Route::Back)?;
+        let draft = Some(&job.converted.draft).filter(|draft| draft.route == Route::Back && !job.is_copy)?;
         self.folders[job.folder].round_of_sibling(&job.relative, draft)
     }
 
@@ -105,39 +162,21 @@ impl Placement<'_> {
         let follows_sibling = self.round_of_sibling(job).is_some_and(|earlier| earlier < round);
         let (draft, folder) = (&job.converted.draft, &mut self.folders[job.folder]);
         let is_there = matches!(&job.existing, Some(Ok(Some(text))) if *text == draft.text);
-        if follows_sibling {
+        if job.is_copy {
+            (job.relative, job.existing) = (folder.new_path(&job.relative), None);
+        } else if follows_sibling {
             // Two conversions of one original take turns at it, and the second finds what the first left.
-            job.existing = Some(files::read_if_present(&folder.root.join(&job.relative)));
-        } else if !is_there || folder.is_claimed(&job.relative) {
+            job.existing = Some(self.policy.disk.read_if_present(&folder.root.join(&job.relative)));
+        } else if is_there && (draft.route == Route::Back || !folder.is_claimed(&job.relative)) {
+            // Nothing will be written, so it does not matter if another's path differs only in case.
+        } else if job.input.counterpart != Counterpart::Unknown {
+            folder.read_residents();
+        } else {
             let relative = folder.path_for(draft, &job.relative, &own_path(self.converter.to, job.input, draft));
             if relative != job.relative {
                 (job.relative, job.existing) = (relative, None);
             }
         }
-    }
-}
-
-impl Job<'_> {
-    /// Whether an edited file lies under a name that no conversion of its origin would have.
-    fn may_be_copy(&self) -> bool {
-        let stem = |path: &Path| path.file_stem().unwrap_or_default().to_string_lossy().into_owned();
-        let (draft, own) = (&self.converted.draft, stem(&self.input.relative));
-        let (unnumbered, recorded) =
-            (own.trim_end_matches(|last: char| last.is_ascii_digit()).trim_end_matches('_'), stem(&self.relative));
-        let is_flattened = |name: &str| name == recorded || name == stem(&flattened(&self.relative));
-        draft.route == Route::Back
-            && draft.is_ahead
-            && !own.is_empty()
-            && !is_flattened(&own)
-            && !is_flattened(unnumbered)
-    }
-
-    /// Whether someone made a new agent out of a converted file, whose original must stay.
-    fn is_renamed_copy(&self, host: Host) -> bool {
-        let has_other_name = |text: &String| {
-            Reading::new(host, text).is_ok_and(|there| there.item.name() != Some(&self.converted.draft.name))
-        };
-        self.may_be_copy() && matches!(&self.existing, Some(Ok(Some(text))) if has_other_name(text))
     }
 }
 

@@ -5,9 +5,11 @@ use std::time::Duration;
 
 use similar::TextDiff;
 
+use super::disk::Disk;
+use super::history::History;
 use crate::diagnostic::{Code, Diagnostic, Severity};
 
-#[derive(Clone, Debug, Default)]
+#[derive(Debug, Default)]
 pub(crate) struct Policy {
     pub write: bool,
     pub diff: bool,
@@ -16,6 +18,10 @@ pub(crate) struct Policy {
     pub ignored: Vec<Code>,
     /// Whether outcomes keep their source's text.
     pub snippets: bool,
+    /// Whether a conflict has its diff, asked for or not.
+    pub shows_conflicts: bool,
+    pub disk: Disk,
+    pub history: History,
 }
 
 impl Policy {
@@ -36,9 +42,18 @@ impl Policy {
     }
 
     /// The unified diff from one file to another, if it was asked for.
-    pub fn diff(&self, (old_path, old): (&Path, &str), (new_path, new): (&Path, &str)) -> Option<String> {
-        // Past the time limit a diff is still right, only longer than need be.
-        let diff = self.diff.then(|| TextDiff::configure().timeout(Duration::from_secs(1)).diff_lines(old, new))?;
-        Some(diff.unified_diff().header(&old_path.to_string_lossy(), &new_path.to_string_lossy()).to_string())
+    pub fn diff(&self, old: (&Path, &str), new: (&Path, &str)) -> Option<String> {
+        self.diff.then(|| unified_diff(old, new))
     }
+}
+
+pub(super) fn unified_diff((old_path, old): (&Path, &str), (new_path, new): (&Path, &str)) -> String {
+    // A line break in a name would start a line of the diff.
+    let name = |path: &Path| {
+        let name = path.to_string_lossy();
+        if name.contains(char::is_control) { format!("{name:?}") } else { name.into_owned() }
+    };
+    // Past the time limit a diff is still right, only longer than need be.
+    let diff = TextDiff::configure().timeout(Duration::from_secs(1)).diff_lines(old, new);
+    diff.unified_diff().header(&name(old_path), &name(new_path)).to_string()
 }

@@ -4,15 +4,22 @@ use std::path::Path;
 
 use super::folder::{Folder, Resident};
 use super::outcome::{Outcome, Status};
+use super::policy::Policy;
 use crate::collections::HashSet;
-use crate::diagnostic::{Code, Diagnostic};
+use crate::diagnostic::{Code, Diagnostic, Severity};
 use crate::discover::precedence::duplicates;
+use crate::files::write::unwritable;
 use crate::host::{Host, Level};
+use crate::record::{Origin, Recorded, Sum};
 
 /// The host and levels of which a batch's inputs are all the agents, so that a result without one is an orphan.
 pub(crate) struct Coverage<'h> {
     pub host: Host<'h>,
     pub levels: Vec<Option<Level>>,
+    /// Whether an orphan that nobody has edited is removed.
+    pub prunes: bool,
+    /// Of the project, if the destination may hold other projects' results too. Only those that name it count.
+    pub project: Option<Sum>,
 }
 
 /// Adds a warning to each of the folder's `results` that shares its name with another, or with a resident.
@@ -29,13 +36,36 @@ pub(super) fn warn_of_duplicates(host: Host, folder: &Folder, residents: &[Resid
 
 impl Coverage<'_> {
     /// The outcome for a resident, if it was converted from a file that is not among the `sources`.
-    pub(super) fn orphan(&self, folder: &Folder, resident: &Resident, sources: &HashSet<&Path>) -> Option<Outcome> {
-        let origin = resident.origin.as_ref()?;
-        let is_covered = origin.host == self.host.id() && self.levels.contains(&origin.place.level);
-        let source = origin.place.path().filter(|source| is_covered && !sources.contains(source))?;
-        let message = format!("was converted from {}, which is no longer among the sources", source.display());
+    pub(super) fn orphan(
+        &self,
+        folder: &Folder,
+        resident: &Resident,
+        sources: &HashSet<&Path>,
+        policy: &Policy,
+    ) -> Option<Outcome> {
+        let Origin { host, place, .. } = resident.origin.as_ref()?;
+        let is_others = place.project.is_some() && place.project != self.project;
+        let is_covered = host == self.host.id() && self.levels.contains(&place.level) && !is_others;
+        let source = place.path().filter(|source| is_covered && !sources.contains(source))?.display();
         let path = folder.root.join(&resident.relative);
-        let outcome = Outcome::new(&path, Status::Skipped, vec![Diagnostic::new(Code::Orphan, message)]);
-        Some(Outcome { destination: Some(path), ..outcome })
+        let text = policy.disk.read(&path).ok()?;
+        let is_edited = Recorded::find(&text).ok()??.is_ahead();
+        let is_surely_ours = place.level != Some(Level::Project) || place.project == self.project;
+
+        let gone = format!("was converted from {}'s {source}, which is gone", self.host);
+        if self.prunes && is_surely_ours && !is_edited {
+            let note = Diagnostic::new(Code::Orphan, format!("{gone}, so it is removed")).at_most(Severity::Note);
+            let mut outcome = Outcome::at(&path, Status::Removed, note);
+            outcome.diff = policy.diff((&path, &text), (Path::new("/dev/null"), ""));
+            policy.disk.remove(&path, &text).unwrap_or_else(|error| outcome.fail(unwritable(&path, error)));
+            return Some(outcome);
+        }
+        let advice = match (is_edited, is_surely_ours) {
+            (true, _) => "it was edited, so only you can delete it",
+            (false, false) => "it may be another project's, so only you can delete it",
+            (false, true) => "`agentconv sync --prune` removes it",
+        };
+        let warning = Diagnostic::new(Code::Orphan, format!("{gone}; {advice}"));
+        Some(Outcome { is_orphan: true, ..Outcome::at(&path, Status::Skipped, warning) })
     }
 }

@@ -1,17 +1,16 @@
 //! Whether a result may take the place of what is at its destination.
 
-use crate::collections::IndexSet;
+use super::merging::Meeting;
+use crate::collections::{HashSet, IndexSet};
 use crate::convert::{Converter, Draft, Route, original_of, with_record};
 use crate::diagnostic::{listed, ticked};
 use crate::document::with_line_ends;
 use crate::host::Host;
 use crate::read::Reading;
 use crate::record::{
-    Flag, Origin, Record, Recorded, Sum, {self},
+    Flag, Origin, Record, Recorded, Sum, markers, {self},
 };
 use crate::role::Role;
-
-const BOTH_EDITED: &str = "was edited, and so was this file";
 
 pub(super) enum Verdict {
     Create,
@@ -19,6 +18,8 @@ pub(super) enum Verdict {
     Update,
     /// The destination is the result but for its formatting, and gets this text, which has a record.
     Adopt(String),
+    /// Both sides were edited, and the destination gets this text, which has the edits of both.
+    Merge(String),
     /// The destination was edited, and the source has nothing new. With what to do about that.
     Keep(&'static str),
     /// With the reason, and what would be lost.
@@ -29,58 +30,66 @@ const CARRY_BACK: &str = "convert it the other way to carry the edit over";
 
 impl Verdict {
     /// The rule for a destination that came from this source, and is not what the source gives now.
-    fn by_edits(is_edited: bool, has_news: bool, advice: &'static str, conflict: impl FnOnce() -> Self) -> Self {
+    fn by_edits(is_edited: bool, has_news: bool, advice: &'static str, both: impl FnOnce() -> Self) -> Self {
         match (is_edited, has_news) {
             (false, _) => Self::Update,
             (true, false) => Self::Keep(advice),
-            (true, true) => conflict(),
+            (true, true) => both(),
         }
     }
 
-    /// For a file that a checksum file remembers as `last_written`.
-    pub fn by_checksums(new: Sum, present: Option<Sum>, last_written: Option<Sum>) -> Self {
-        let conflict = || {
-            Self::Conflict("was edited, and its source has another version; --force would replace the edit".to_owned())
-        };
+    /// For a file that a checksum file remembers as `last_written`. `merged` tries to bring both edits together.
+    pub fn by_checksums(
+        new: Sum,
+        present: Option<Sum>,
+        last_written: Option<Sum>,
+        merged: impl FnOnce() -> Option<String>,
+    ) -> Self {
+        let (is_edited, has_news) = (present != last_written, Some(new) != last_written);
+        let reason = "was edited, and its source has another version; --force would replace the edit";
         match present {
             None => Self::Create,
             Some(present) if present == new => Self::Leave,
-            _ => Self::by_edits(
-                present != last_written,
-                Some(new) != last_written,
-                "its source has nothing new for it",
-                conflict,
-            ),
+            _ => Self::by_edits(is_edited, has_news, "its source has nothing new for it", || {
+                merged().map_or_else(|| Self::Conflict(reason.to_owned()), Self::Merge)
+            }),
         }
     }
 }
 
 /// For a file that its record remembers.
-pub(super) fn by_record(converter: &Converter, source: &str, draft: &Draft, existing: Option<&str>) -> Verdict {
+pub(super) fn by_record(meeting: &Meeting, existing: Option<&str>) -> Verdict {
+    let Meeting { converter, draft, source, .. } = *meeting;
     let Some(existing) = existing else { return Verdict::Create };
     if existing == draft.text || with_line_ends(existing, "\n") == with_line_ends(&draft.text, "\n") {
         return Verdict::Leave;
     }
+    if markers::check(existing).is_err() {
+        return Verdict::Conflict(
+            "holds git's conflict markers; resolve the conflict, or let --force replace the file".to_owned(),
+        );
+    }
     let (ours, theirs) = (Reading::new(converter.to, &draft.text).ok(), Reading::new(converter.to, existing).ok());
     let both = ours.as_ref().zip(theirs.as_ref());
     let comparison = Comparison {
+        meeting,
         converter,
         draft,
         original: draft.original.as_deref().unwrap_or(source),
-        is_same_agent: both
-            .is_some_and(|(ours, theirs)| can_be_same_agent(ours, theirs, draft.origin.place.level.is_some())),
+        is_same_agent: both.is_some_and(|(ours, theirs)| can_be_same_agent(meeting, ours, theirs)),
         differences: both
             .map_or_else(|| vec!["all of its text".to_owned()], |(ours, theirs)| differences(ours, theirs)),
     };
     match Recorded::find(existing).ok().flatten() {
         recorded if draft.route == Route::Back => comparison.with_origin(existing, recorded),
-        Some(recorded) => comparison.with_result(&recorded),
+        Some(recorded) => comparison.with_result(existing, &recorded),
         None => comparison.with_unrecorded(theirs.as_ref()),
     }
 }
 
 /// A result beside the different file that is at its destination.
 struct Comparison<'c> {
+    meeting: &'c Meeting<'c>,
     converter: &'c Converter<'c>,
     draft: &'c Draft,
     /// The result in the words of its origin.
@@ -106,19 +115,30 @@ impl Comparison<'_> {
                 None => self.conflict("is now a file for another host"),
             };
         }
-        if !self.is_same_agent {
+        if !self.is_same_agent && self.meeting.earlier_original(draft.origin.sum).is_none() {
             return self.conflict("is another agent");
         }
-        Verdict::by_edits(true, draft.is_ahead, CARRY_BACK, || self.conflict(BOTH_EDITED))
+        Verdict::by_edits(true, draft.is_ahead, CARRY_BACK, || self.merged(self.meeting.merge_into_original(existing)))
     }
 
     /// The destination is an earlier result, of this source or another.
-    fn with_result(&self, recorded: &Recorded) -> Verdict {
+    fn with_result(&self, existing: &str, recorded: &Recorded) -> Verdict {
         let (to, draft, record) = (self.converter.to, self.draft, &recorded.record);
         let (is_same_source, is_same_place) =
             (record.origin.sum == draft.origin.sum, record.origin.is_at(&draft.origin));
-        if record.host != to.id() || !(is_same_source || (self.is_same_agent && is_same_place)) {
+        let projects = record.origin.place.project.zip(draft.origin.place.project);
+        let is_alike_in_place = is_same_place && self.is_same_agent && projects.is_none_or(|(one, other)| one == other);
+        let is_earlier_version = || is_same_place && self.meeting.earlier_original(record.origin.sum).is_some();
+        if record.host != to.id() || !(is_same_source || is_alike_in_place || is_earlier_version()) {
             return self.conflict("was converted from another file");
+        }
+        if self.meeting.input.original_sum.is_some_and(|current| !is_same_source && current != draft.origin.sum) {
+            return match draft.is_ahead {
+                false => Verdict::Keep("this file is older than its original, so migrate that instead"),
+                true => {
+                    self.conflict("may be newer than this file, whose edits `agentconv sync` merges into the original")
+                }
+            };
         }
         let has_own_edits = recorded.is_edited() || (record.has(Flag::Ahead) && !draft.is_ahead);
         let has_news = !is_same_source || draft.is_ahead;
@@ -129,7 +149,9 @@ impl Comparison<'_> {
         if !has_news && (is_alike || is_carried_over) {
             return Verdict::Leave;
         }
-        Verdict::by_edits(has_own_edits && !is_carried_over, has_news, CARRY_BACK, || self.conflict(BOTH_EDITED))
+        Verdict::by_edits(has_own_edits && !is_carried_over, has_news, CARRY_BACK, || {
+            self.merged(self.meeting.merge_into_result(existing, recorded))
+        })
     }
 
     /// The destination is someone's own file, or a result that lost its record.
@@ -141,6 +163,13 @@ impl Comparison<'_> {
             }
             _ => self.conflict("has no record that ties it to this file"),
         }
+    }
+
+    fn merged(&self, merge: Result<String, String>) -> Verdict {
+        merge.map_or_else(
+            |obstacle| self.conflict(&format!("was edited, and so was this file, {obstacle}")),
+            Verdict::Merge,
+        )
     }
 
     fn adopted(&self, existing: &Reading) -> Option<String> {
@@ -155,6 +184,11 @@ impl Comparison<'_> {
         } else {
             listed(&self.differences, "and")
         };
+        if self.meeting.policy.shows_conflicts {
+            let (from, to) = (&self.draft.from, self.converter.to.id());
+            let force = format!("`agentconv migrate --from {from} --to {to} --force`");
+            return Verdict::Conflict(format!("{reason}; make both say the same, or let {force} replace {lost}"));
+        }
         Verdict::Conflict(format!(
             "{reason}; compare them with --diff, and merge by hand or let --force replace {lost}"
         ))
@@ -167,7 +201,7 @@ pub(super) fn renewed(home: Host, source: &str, draft: &Draft) -> Option<String>
     let current = home.peer(&recorded.record.host)?;
     let (original, file) = (Reading::new(home, &draft.text).ok()?, Reading::new(current, &recorded.bare).ok()?);
     let origin = Origin { sum: Sum::of(&draft.text), ..draft.origin.clone() };
-    let text = Record::between(origin, &original, &file).added_to(&file.document);
+    let text = Record::between(origin, &original, &file).added_to(file.document.text);
     (original_of(&Recorded::find(&text).ok()??, current)? == draft.text).then_some(text)
 }
 
@@ -175,10 +209,24 @@ fn prompt(reading: &Reading) -> Sum {
     Sum::of(reading.document.body().trim())
 }
 
-/// Whether one file can be an edit of the other. A path in a host's own folder says more than any other.
-fn can_be_same_agent(one: &Reading, other: &Reading, is_in_own_folder: bool) -> bool {
-    let share = |role| one.item.get(role) == other.item.get(role);
-    share(&Role::Name) || prompt(one) == prompt(other) || (is_in_own_folder && share(&Role::Description))
+/// Whether one file can be an edit of the other.
+fn can_be_same_agent(meeting: &Meeting, one: &Reading, other: &Reading) -> bool {
+    let share = |role| one.item.agrees_on(role, &other.item);
+    let (has_name, has_description) = (share(&Role::Name), share(&Role::Description));
+    // A folder that is no host's own can get files from anywhere, and many a project has a `reviewer`.
+    let is_alike = || {
+        meeting.folder.level.is_some()
+            || has_description
+            || share_most_words(one.document.body(), other.document.body())
+    };
+    prompt(one) == prompt(other)
+        || (has_name && is_alike())
+        || (has_description && meeting.draft.origin.place.level.is_some())
+}
+
+fn share_most_words(one: &str, other: &str) -> bool {
+    let [one, other] = [one, other].map(|text| HashSet::from_iter(text.split_whitespace()));
+    2 * one.intersection(&other).count() >= one.len().min(other.len())
 }
 
 /// The parts of `theirs` that are not as in `ours`, formatting aside.

@@ -7,7 +7,7 @@ use super::origin::{Origin, Place, Sum};
 use super::replacements::MOST_REPLACEMENTS;
 use super::words;
 use crate::diagnostic::{Code, Diagnostic};
-use crate::document::{Document, Fences, lines};
+use crate::document::{Document, Fences, line_end, lines, with_line_ends};
 
 /// A record states the first version that has all of its notes, so that older releases read what they can.
 const NEWEST_VERSION: u32 = 2;
@@ -35,6 +35,10 @@ pub(crate) struct Recorded {
 impl Recorded {
     /// Takes the record out of `text`. It fails with a warning if there is one that cannot be used.
     pub fn find(text: &str) -> Result<Option<Self>, Diagnostic> {
+        Self::take_out(text, true)
+    }
+
+    pub(super) fn take_out(text: &str, needs_check: bool) -> Result<Option<Self>, Diagnostic> {
         let Ok(fences) = Fences::find(text) else { return Ok(None) };
         let frontmatter = lines(text, fences.frontmatter.clone());
         let Some((start, header)) = frontmatter.filter(|(_, line)| version(line).is_some()).last() else {
@@ -50,7 +54,8 @@ impl Recorded {
         // People add fields below and amid the record.
         let below = lines(text, start + header.len()..fences.frontmatter.end).map(|(_, line)| line);
         let (notes, others): (Vec<_>, Vec<_>) = below.partition(|line| line.starts_with(NOTE));
-        let record = Record::parse(header, &notes).ok_or_else(|| ignored("is damaged"))?;
+        let parsed = Record::parse(header, &notes).filter(|(record, check)| !needs_check || *check == record.check());
+        let (record, _) = parsed.ok_or_else(|| ignored("is damaged"))?;
         let bare = [&text[..start], &others.concat(), &text[fences.frontmatter.end..]].concat();
         Ok(Some(Self { record, bare, span }))
     }
@@ -66,38 +71,48 @@ impl Recorded {
 }
 
 impl Record {
-    fn parse(header: &str, lines: &[&str]) -> Option<Self> {
+    /// The record, and the check that its header states.
+    fn parse(header: &str, lines: &[&str]) -> Option<(Self, String)> {
         let (words, None) = words::parse(header.trim_end().split_once(": ")?.1)? else { return None };
         let [origin, place, source, "->", host, result, check] =
             words.iter().map(String::as_str).collect::<Vec<_>>()[..]
         else {
             return None;
         };
-        let record = Self {
-            origin: Origin { host: origin.to_owned(), place: Place::parse(place), sum: Sum::parse(source)? },
-            host: host.to_owned(),
-            result: Sum::parse(result)?,
-            notes: lines.iter().map(|line| Note::parse(line[NOTE.len()..].trim_end())).collect::<Option<_>>()?,
-        };
-        let (title, notes) = record.spell();
-        let replacements = record.notes.iter().filter(|note| matches!(note, Note::Replaced(_))).count();
-        (replacements <= MOST_REPLACEMENTS && check == self::check(&title, &notes)).then_some(record)
+        let mut notes: Vec<_> =
+            lines.iter().map(|line| Note::parse(line[NOTE.len()..].trim_end())).collect::<Option<_>>()?;
+        let mut place = Place::parse(place);
+        if let Some(&Note::Project(sum)) = notes.last() {
+            place.project = notes.pop().map(|_| sum);
+        }
+        let origin = Origin { host: origin.to_owned(), place, sum: Sum::parse(source)? };
+        let replacements = notes.iter().filter(|note| matches!(note, Note::Replaced(_))).count();
+        let record = Self { origin, host: host.to_owned(), result: Sum::parse(result)?, notes };
+        (replacements <= MOST_REPLACEMENTS).then(|| (record, check.to_owned()))
+    }
+
+    fn check(&self) -> String {
+        let (title, notes) = self.spell();
+        check(&title, &notes)
     }
 
     /// The header without its check, and the lines below it.
     fn spell(&self) -> (String, String) {
         let Self { origin: Origin { host: origin, place, sum }, host, result, notes } = self;
-        let version = notes.iter().map(Note::version).max().unwrap_or(1);
+        let project = place.project.map(Note::Project);
+        let notes = || notes.iter().chain(&project);
+        let version = notes().map(Note::version).max().unwrap_or(1);
         let title = format!("{HEADER}{version}: {origin} {} {sum} -> {host} {result}", place.spell());
-        (title, notes.iter().map(|note| format!("{NOTE}{note}\n")).collect())
+        (title, notes().map(|note| format!("{NOTE}{note}\n")).collect())
     }
 
-    /// `result` with this record at the end of its frontmatter.
-    pub fn added_to(&self, result: &Document) -> String {
-        let (title, notes) = self.spell();
-        let end = result.fences.frontmatter.end;
-        let separator = if result.text[..end].ends_with('\n') { "" } else { "\n" };
-        result.apply(vec![result.splice(end..end, &format!("{separator}{title} {}\n{notes}", check(&title, &notes)))])
+    /// `bare` with this record at the end of its frontmatter.
+    pub fn added_to(&self, bare: &str) -> String {
+        let Ok(fences) = Fences::find(bare) else { return bare.to_owned() };
+        let ((title, notes), (head, rest)) = (self.spell(), bare.split_at(fences.frontmatter.end));
+        let separator = if head.ends_with('\n') { "" } else { "\n" };
+        let lines = format!("{separator}{title} {}\n{notes}", check(&title, &notes));
+        [head, &with_line_ends(&lines, line_end(bare, &fences)), rest].concat()
     }
 
     pub fn has(&self, flag: Flag) -> bool {

@@ -6,6 +6,7 @@
 mod compare;
 mod format;
 pub(crate) mod kept;
+pub(crate) mod markers;
 mod note;
 mod origin;
 mod replacements;

@@ -4,6 +4,7 @@ use std::fmt;
 
 use strum::{EnumIter, EnumString};
 
+use super::origin::Sum;
 use super::replacements::Replacement;
 use super::words;
 use super::words::{spell, spell_text};
@@ -41,6 +42,8 @@ pub(super) enum Note {
         text: String,
     },
     Replaced(Replacement),
+    /// Only in the text of a record: see [`Place::project`](super::Place::project).
+    Project(Sum),
     Flag(Flag),
 }
 
@@ -117,6 +120,7 @@ impl Note {
         let own = |word: &&str| (*word).to_owned();
         let Some(text) = text else {
             return match &words[..] {
+                ["the", "project", "was", sum] => Sum::parse(sum).map(Self::Project),
                 [key, written @ .., "is", "new"] => {
                     Some(Self::New { key: own(key), written: written.first().map(own) })
                 }
@@ -149,7 +153,7 @@ impl Note {
 
     /// The first version of the format that has this kind of note.
     pub fn version(&self) -> u32 {
-        if matches!(self, Self::Replaced(_)) { 2 } else { 1 }
+        if matches!(self, Self::Replaced(_) | Self::Project(_)) { 2 } else { 1 }
     }
 
     /// The texts that hold line ends of the origin or of the file.
@@ -187,6 +191,7 @@ impl fmt::Display for Note {
                 let number = occurrence.map_or(String::new(), |number| format!(" #{number}"));
                 write!(formatter, "the prompt has {}{number} for: {}", spell(new), spell_text(old))
             }
+            Self::Project(sum) => write!(formatter, "the project was {sum}"),
             Self::Flag(flag) => flag.fmt(formatter),
         }
     }

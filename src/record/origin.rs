@@ -5,11 +5,11 @@ use std::path::Path;
 
 use super::words;
 use crate::document::with_line_ends;
-use crate::files::stays_inside;
+use crate::files::{real_path, stays_inside};
 use crate::host::Level;
 
 /// A checksum of a text, whatever its line ends.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(crate) struct Sum(pub(super) u32);
 
 impl Sum {
@@ -20,6 +20,10 @@ impl Sum {
     /// Of content whose every byte counts.
     pub fn of_bytes(content: &[u8]) -> Self {
         Self(xxhash_rust::xxh3::xxh3_64(content) as u32)
+    }
+
+    pub fn of_folder(folder: &Path) -> Self {
+        Self::of_bytes(real_path(folder).as_os_str().as_encoded_bytes())
     }
 
     pub fn parse(word: &str) -> Option<Self> {
@@ -39,12 +43,18 @@ pub(crate) struct Place {
     pub level: Option<Level>,
     /// Below the agents folder, with `/` between its parts.
     path: Option<String>,
+    /// Of the project's folder, for a result in the user's own, where other projects have results too.
+    pub project: Option<Sum>,
 }
 
 impl Place {
     pub fn new(level: Option<Level>, relative: &Path) -> Self {
         let parts: Option<Vec<_>> = relative.iter().map(|part| part.to_str()).collect();
-        Self { level, path: parts.map(|parts| parts.join("/")).filter(|path| !path.is_empty()) }
+        Self { level, path: parts.map(|parts| parts.join("/")).filter(|path| !path.is_empty()), project: None }
+    }
+
+    pub fn in_project(self, project: Option<Sum>) -> Self {
+        Self { project, ..self }
     }
 
     /// The path, if it cannot leave the folder that it is joined to.
@@ -55,7 +65,7 @@ impl Place {
 
     pub(super) fn parse(word: &str) -> Self {
         let Some((level, path)) = word.split_once(':') else { return Self::default() };
-        Self { level: level.parse().ok(), path: Some(path.to_owned()) }
+        Self { level: level.parse().ok(), path: Some(path.to_owned()), project: None }
     }
 
     pub(super) fn spell(&self) -> String {

@@ -11,9 +11,9 @@ use crate::collections::HashMap;
 use crate::diagnostic::{Code, Diagnostic, Severity};
 use crate::discover::precedence::{duplicates, unsearched};
 use crate::host::{Host, Hosts};
-use crate::plan::{Input, Outcome, Policy, Status, in_place};
+use crate::plan::{Disk, Input, Outcome, Policy, Status, in_place};
 use crate::read::Reading;
-use crate::record::Recorded;
+use crate::record::{Recorded, markers};
 use crate::{dialect, lint, parallel};
 
 /// The host of a file that is not being converted, and a note if that is a guess.
@@ -96,8 +96,9 @@ fn examine<'w>(
     stated: Option<Host<'w>>,
     input: &Input<'w>,
 ) -> Result<(Host<'w>, String, Outcome), Box<Outcome>> {
-    let text = input.read()?;
+    let text = input.read(&Disk::default())?;
     let unread = |error: Diagnostic| Box::new(Outcome::without_result(&input.path, vec![error.positioned_in(&text)]));
+    markers::check(&text).map_err(unread)?;
     let (host, note) = host_of(&workspace.hosts, stated, input.host, &text).map_err(unread)?;
     let reading = Reading::new(host, &text).map_err(unread)?;
     let name =

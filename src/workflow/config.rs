@@ -23,12 +23,19 @@ pub(crate) struct Config {
     pub models: BTreeMap<String, Models>,
     /// The host of each folder.
     pub hosts: BTreeMap<PathBuf, String>,
+    pub sync: SyncConfig,
     pub tools: BTreeMap<String, Vec<ToolRow>>,
     #[serde(skip)]
     pub path: PathBuf,
     /// The folder that its paths start from.
     #[serde(skip)]
     base: PathBuf,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub(crate) struct SyncConfig {
+    pub hosts: Vec<String>,
 }
 
 #[derive(Deserialize)]

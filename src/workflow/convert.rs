@@ -8,7 +8,7 @@ use super::workspace::Workspace;
 use crate::convert::Converter;
 use crate::host::Host;
 use crate::parallel;
-use crate::plan::{Batch, Converted, Coverage, Folder, Outcome, Policy, in_place};
+use crate::plan::{Batch, Converted, Coverage, Folder, Outcome, Policy, in_place, refuse_shared_folder};
 
 /// `paths` are those that the `inputs` were gathered from.
 pub(crate) fn into_folder(
@@ -19,9 +19,20 @@ pub(crate) fn into_folder(
     mut inputs: Inputs,
     output: &Path,
 ) -> Outcomes {
+    let sources = paths.iter().filter(|path| path.is_dir() && workspace.absolute(path) != workspace.absolute(output));
+    if let Some(conflict) = sources
+        .into_iter()
+        .find_map(|path| refuse_shared_folder(&workspace.absolute(path), &workspace.absolute(output)))
+    {
+        return Outcomes::new(vec![conflict], policy);
+    }
     inputs.leave_out(output, paths);
-    let mut batch = Batch::new(converter, policy, vec![Folder::new(converter.to, output.to_owned(), None)]);
-    batch.coverage = coverage(workspace, converter.from, paths, &inputs);
+    let project = workspace.project_mark(converter.to, output);
+    inputs.files.iter_mut().filter(|input| input.level.is_none()).for_each(|input| input.project = project);
+    let mut batch =
+        Batch::new(converter, policy, vec![Folder::new(converter.to, &policy.disk, output.to_owned(), None)]);
+    batch.coverage =
+        coverage(workspace, converter.from, paths, &inputs).map(|coverage| Coverage { project, ..coverage });
     Outcomes { folders: vec![output.to_owned()], ..Outcomes::new(run_batch(workspace, batch, inputs), policy) }
 }
 
@@ -36,7 +47,7 @@ fn coverage<'c>(
     let host = from.or_else(|| inputs.files.first()?.host).filter(|_| paths.iter().all(is_whole))?;
     let mut levels: Vec<_> = inputs.files.iter().map(|input| input.level).collect();
     levels.dedup();
-    Some(Coverage { host, levels: if levels.is_empty() { vec![None] } else { levels } })
+    Some(Coverage { host, prunes: false, project: None, levels: if levels.is_empty() { vec![None] } else { levels } })
 }
 
 pub(super) fn run_batch(workspace: &Workspace, mut batch: Batch, inputs: Inputs) -> Vec<Outcome> {

@@ -8,14 +8,17 @@ use super::inputs::Inputs;
 use super::options::Options;
 use super::outcomes::Outcomes;
 use super::precedence::{leave_out_shadowed, warn_of_precedence};
-use super::workspace::Workspace;
+use super::workspace::{FEW, Workspace};
 use crate::collections::HashSet;
 use crate::convert::Converter;
 use crate::diagnostic::listed;
 use crate::discover::Environment;
-use crate::files::{Walk, real_path};
+use crate::files::real_path;
 use crate::host::{Host, Level};
-use crate::plan::{Batch, Coverage, Folder, Input};
+use crate::plan::{
+    Batch, Coverage, Folder, Input, Lineage, Outcome, Policy, Shelf, follow_moves, refuse_shared_folder,
+};
+use crate::record::Sum;
 
 /// Converts the agents in one host's own folders for another, as `agentconv migrate` does.
 ///
@@ -31,6 +34,8 @@ pub struct Migration {
     pub scope: Scope,
     /// Where the results go.
     pub destination: Destination,
+    /// Remove each result whose original is gone, unless it was edited.
+    pub prune: bool,
     /// How they are converted and written.
     pub options: Options,
 }
@@ -45,6 +50,12 @@ pub enum Scope {
     Project,
     /// Both.
     All,
+}
+
+impl Scope {
+    pub(super) fn has(self, level: Level) -> bool {
+        matches!((level, self), (Level::Project, Self::Project | Self::All) | (Level::User, Self::User | Self::All))
+    }
 }
 
 /// Where the results of a [`Migration`] go.
@@ -67,6 +78,7 @@ impl Migration {
             from: None,
             scope: Scope::All,
             destination: Destination::OwnFolders,
+            prune: false,
             options: Options::default(),
         }
     }
@@ -78,6 +90,18 @@ impl Migration {
         Ok(Outcomes { searched: outcomes.files.is_empty().then(|| run.nothing_found()), ..outcomes })
     }
 }
+
+/// A folder of the source's, and the one that its results go to.
+struct Pair<'c> {
+    source: Shelf<'c>,
+    destination: Shelf<'c>,
+    /// Those of further hosts beside them, which may hold the originals of both.
+    others: Vec<Shelf<'c>>,
+}
+
+/// The places of a pair's shelves in its lineage.
+const SOURCE: usize = 0;
+const DESTINATION: usize = 1;
 
 struct Run<'c> {
     workspace: &'c Workspace,
@@ -106,13 +130,7 @@ impl<'c> Run<'c> {
         {
             return Err(WorkflowError::new(format!("{to} reads another host's folders: pass -o DIR")));
         }
-        let is_wanted = |level: &Level| {
-            matches!(
-                (level, migration.scope),
-                (Level::Project, Scope::Project | Scope::All) | (Level::User, Scope::User | Scope::All)
-            )
-        };
-        let levels = from.table.files.levels.iter().copied().filter(is_wanted).collect();
+        let levels = from.table.files.levels.iter().copied().filter(|&level| migration.scope.has(level)).collect();
         Ok(Self { workspace, migration, from, to, levels })
     }
 
@@ -123,22 +141,34 @@ impl<'c> Run<'c> {
 
     fn convert(&self) -> Outcomes {
         let Self { workspace, migration, from, to, ref levels } = *self;
-        let sources = self.sources();
-        let (folders, mut inputs) = self.gather(&sources);
         let converter = Converter { from: migration.from.as_ref().map(|_| from), ..Converter::new(to) };
         let converter = workspace.configure(converter, &migration.options);
-        let policy = workspace.policy(&migration.options, inputs.files.len());
+        let mut policy = workspace.policy(&migration.options, 0);
+        if !policy.write {
+            policy.disk.keep_changes();
+        }
+        let pairs = self.pairs();
         if migration.destination == Destination::InPlace {
+            let inputs = self.gather(&pairs, &[], &mut policy);
             return replace_each(&converter, &policy, inputs);
         }
-        if self.output().is_some() && sources.len() > 1 {
+        if let Some(conflict) =
+            pairs.iter().find_map(|pair| refuse_shared_folder(&pair.source.root, &pair.destination.root))
+        {
+            return Outcomes::new(vec![conflict], &policy);
+        }
+        let mut files = Vec::new();
+        let lineages = self.trace(&pairs, &policy, &mut files);
+        let mut inputs = self.gather(&pairs, &lineages, &mut policy);
+        if self.output().is_some() && pairs.len() > 1 {
             leave_out_shadowed(workspace, from, levels, &mut inputs);
         }
+        let folders = self.folders(&pairs, &policy);
         let level_of = |folder: &Folder| folder.level.or_else(|| workspace.level_of(to, &folder.root));
         let roots: Vec<_> = folders.iter().map(|folder| (folder.root.clone(), level_of(folder))).collect();
         let mut batch = Batch::new(&converter, &policy, folders);
-        batch.coverage = Some(Coverage { host: from, levels: levels.iter().copied().map(Some).collect() });
-        let mut files = run_batch(workspace, batch, inputs);
+        batch.coverage = Some(self.coverage(&inputs));
+        files.extend(run_batch(workspace, batch, inputs));
         warn_of_precedence(workspace, to, &roots, &mut files);
 
         let is_used =
@@ -149,52 +179,133 @@ impl<'c> Run<'c> {
         }
     }
 
-    /// The source's folders that exist, each once.
-    fn sources(&self) -> Vec<(Level, PathBuf)> {
-        let at = |&level: &Level| {
-            source_folders(&self.workspace.environment, self.from, level).into_iter().map(move |folder| (level, folder))
+    /// See [`Coverage::project`].
+    fn project(&self) -> Option<Sum> {
+        let workspace = self.workspace;
+        let project = workspace.environment.projects().take(workspace.environment.depth()).last()?;
+        workspace
+            .project_sum()
+            .filter(|_| self.output().is_some_and(|output| !workspace.absolute(&output).starts_with(project)))
+    }
+
+    fn coverage(&self, inputs: &Inputs) -> Coverage<'c> {
+        // What lies in a folder that cannot be read is not gone.
+        let prunes = self.migration.prune && !inputs.outcomes.iter().any(Outcome::has_failed);
+        Coverage {
+            host: self.from,
+            levels: self.levels.iter().copied().map(Some).collect(),
+            prunes,
+            project: self.project(),
+        }
+    }
+
+    /// For each pair, which files belong together, once those that have to follow another have moved.
+    fn trace(&self, pairs: &[Pair<'c>], policy: &Policy, outcomes: &mut Vec<Outcome>) -> Vec<Lineage<'c>> {
+        let is_excluded = |path: &Path| self.workspace.excludes(path);
+        let trace = |pair: &Pair<'c>| {
+            let shelves = [&pair.source, &pair.destination].into_iter().chain(&pair.others).cloned().collect();
+            let mut lineage = Lineage::trace(shelves, self.project(), policy, &is_excluded, outcomes);
+            let is_left_alone =
+                |path: &Path| is_excluded(path) || pair.others.iter().any(|shelf| path.starts_with(&shelf.root));
+            outcomes.extend(follow_moves(&mut lineage, policy, &|shelf| shelf == DESTINATION, &is_left_alone));
+            lineage
         };
-        let mut seen = HashSet::default();
+        pairs.iter().map(trace).collect()
+    }
+
+    /// Each of the source's folders that exists, once, with the folder that its results go to.
+    fn pairs(&self) -> Vec<Pair<'c>> {
+        let Self { workspace, from, to, .. } = *self;
+        let (environment, mut seen) = (&workspace.environment, HashSet::default());
+        let pair = |(level, source): (Level, PathBuf)| {
+            let shelf = |host| {
+                Some(Shelf {
+                    host,
+                    root: workspace.shown(&counterpart(environment, from, host, level, &source)?),
+                    level: Some(level),
+                })
+            };
+            let destination = self.output().map(|root| Shelf { host: to, root, level: None }).or_else(|| shelf(to))?;
+            let others =
+                from.others().filter(|&host| host != to && !host.table.files.guest && !host.shares_folder_with(from));
+            let others = others
+                .filter_map(shelf)
+                .filter(|shelf| shelf.root.is_dir() && shelf.root != destination.root)
+                .collect();
+            Some(Pair {
+                source: Shelf { host: from, root: workspace.shown(&source), level: Some(level) },
+                destination,
+                others,
+            })
+        };
+        let at =
+            |&level: &Level| source_folders(environment, from, level).into_iter().map(move |folder| (level, folder));
         self.levels
             .iter()
             .flat_map(at)
             .filter(|(_, folder)| folder.exists() && seen.insert(real_path(folder)))
+            .filter_map(pair)
             .collect()
     }
 
-    /// The destination folders, and the files that go to them from `sources`.
-    fn gather(&self, sources: &[(Level, PathBuf)]) -> (Vec<Folder<'c>>, Inputs<'c>) {
+    /// The destination folders, first those of the `pairs`.
+    fn folders<'f>(&self, pairs: &[Pair], policy: &'f Policy) -> Vec<Folder<'f>>
+    where
+        'c: 'f,
+    {
+        let Self { workspace, migration, to, .. } = *self;
+        if let Some(output) = self.output() {
+            return vec![Folder::new(to, &policy.disk, output, None)];
+        }
+        let mut roots: Vec<_> =
+            pairs.iter().filter_map(|pair| Some((pair.destination.level?, pair.destination.root.clone()))).collect();
+        // A record may send a file back to a level that the source has no folder at.
+        for level in [Level::Project, Level::User] {
+            if roots.iter().all(|(other, _)| *other != level) {
+                roots.extend(
+                    workspace.environment.folders(to, level).first().map(|root| (level, workspace.shown(root))),
+                );
+            }
+        }
+        let folder = |(level, root)| {
+            let mut folder = Folder::new(to, &policy.disk, root, Some(level));
+            (folder.is_in_scope, folder.project) = (migration.scope.has(level), workspace.project_sum());
+            folder
+        };
+        roots.into_iter().map(folder).collect()
+    }
+
+    /// The files to convert. There are no `lineages` where results replace their sources.
+    fn gather(&self, pairs: &[Pair], lineages: &[Lineage<'c>], policy: &mut Policy) -> Inputs<'c> {
         let Self { workspace, migration, from, to, .. } = *self;
-        let output = self.output();
-        let own_folder = |root: &Path, level| Folder::new(to, workspace.shown(root), Some(level));
         let host_of = |path: &Path| {
             workspace
                 .host_at(path)
                 .filter(|host| migration.from.is_none() && host.shares_folder_with(from))
                 .or(Some(from))
         };
-        let mut folders = Vec::from_iter(output.iter().map(|output| Folder::new(to, output.clone(), None)));
-        let mut inputs = Inputs::default();
-        for &(level, ref source) in sources {
-            if output.is_none() {
-                let Some(root) = counterpart(&workspace.environment, from, to, level, source) else { continue };
-                folders.push(own_folder(&root, level));
-            }
-            let folder = folders.len() - 1;
-            let input = |path: &Path| Input { level: Some(level), folder, ..Input::new(path, host_of(path)) };
-            inputs.add_walk(
-                workspace,
-                Walk::of(&workspace.shown(source), &from.schema.layout.suffix, from.schema.layout.subfolders),
-                input,
-            );
+        let (output, mut inputs) = (self.output(), Inputs::default());
+        let mark = output.as_ref().and_then(|output| workspace.project_mark(to, output));
+        for (index, Pair { source, .. }) in pairs.iter().enumerate() {
+            let (folder, project) =
+                (if output.is_some() { 0 } else { index }, mark.filter(|_| source.level == Some(Level::Project)));
+            let input = |path: &Path| {
+                let relative = path.strip_prefix(&source.root).unwrap_or(path);
+                let traced = lineages
+                    .get(index)
+                    .and_then(|lineage| Some(lineage.input(lineage.at(SOURCE, relative)?, DESTINATION)));
+                Input {
+                    host: host_of(path),
+                    level: source.level,
+                    folder,
+                    project,
+                    ..traced.unwrap_or_else(|| Input::new(path, None))
+                }
+            };
+            inputs.add_walk(workspace, policy.disk.walk(from, &source.root), input);
         }
-        // A record may send a file back to a level that the source has no folder at.
-        for level in [Level::Project, Level::User] {
-            if output.is_none() && folders.iter().all(|folder| folder.level != Some(level)) {
-                folders.extend(workspace.environment.folders(to, level).first().map(|root| own_folder(root, level)));
-            }
-        }
-        (folders, inputs)
+        policy.snippets = inputs.files.len() <= FEW;
+        inputs
     }
 
     fn nothing_found(&self) -> String {

@@ -11,6 +11,8 @@ pub(crate) mod object;
 mod options;
 mod outcomes;
 mod precedence;
+mod sync;
+pub(crate) mod watch;
 mod workspace;
 
 pub use self::check::Check;
@@ -20,5 +22,6 @@ pub use self::import::Import;
 pub use self::migrate::{Destination, Migration, Scope};
 pub use self::options::Options;
 pub use self::outcomes::Outcomes;
+pub(crate) use self::sync::SyncJob;
 pub(crate) use self::workspace::FEW;
 pub use self::workspace::Workspace;

@@ -13,7 +13,7 @@ use crate::diagnostic::{Code, Diagnostic, Severity, ticked};
 use crate::host::{Host, Level};
 use crate::item::name;
 use crate::parallel;
-use crate::plan::{Converted, Input, Outcome, Policy, Status};
+use crate::plan::{Converted, Disk, Input, Outcome, Policy, Status};
 use crate::read::Reading;
 
 /// Whether the host takes agents as an object on its command line.
@@ -51,7 +51,7 @@ pub(crate) fn gather<'w>(
 /// Puts an input for each agent in the place of each object.
 fn unpack<'c>(host: Host<'c>, inputs: &mut Inputs<'c>) {
     for input in std::mem::take(&mut inputs.files) {
-        let members = input.read().and_then(|text| {
+        let members = input.read(&Disk::default()).and_then(|text| {
             json::files(host, &text).map_err(|error| Box::new(Outcome::without_result(&input.path, vec![error])))
         });
         for (name, text) in members.map_err(|outcome| inputs.outcomes.push(*outcome)).unwrap_or_default() {

@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use crate::collections::HashSet;
 use crate::diagnostic::Code;
-use crate::plan::{Outcome, Policy};
+use crate::plan::{Changes, Outcome, Policy};
 
 /// What a job came to.
 #[derive(Debug, Default)]
@@ -20,6 +20,9 @@ pub struct Outcomes {
     pub(crate) searched: Option<String>,
     /// The command that installs each of an import's folders.
     pub(crate) install_commands: Vec<String>,
+    /// What a sync wrote, and the titles of its hosts.
+    pub(crate) changes: Changes,
+    pub(crate) hosts: Vec<String>,
 }
 
 impl Outcomes {

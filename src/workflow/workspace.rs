@@ -9,9 +9,10 @@ use crate::collections::IndexSet;
 use crate::convert::Converter;
 use crate::diagnostic::{Code, listed, ticked};
 use crate::discover::Environment;
-use crate::files::lexically_absolute;
+use crate::files::{lexically_absolute, real_path};
 use crate::host::{Host, Hosts, Level};
-use crate::plan::Policy;
+use crate::plan::{Disk, Policy};
+use crate::record::Sum;
 
 /// Up to so many files, the text report shows each diagnostic in its source.
 pub(crate) const FEW: usize = 5;
@@ -126,6 +127,30 @@ impl Workspace {
         folders.into_iter().filter(|folder| folder.is_dir()).map(|folder| self.shown(&folder)).collect()
     }
 
+    /// The checksum by which a result in `output` names this project, if other projects may write there too.
+    pub(crate) fn project_mark(&self, to: Host, output: &Path) -> Option<Sum> {
+        let is_users = self
+            .environment
+            .folders(to, Level::User)
+            .iter()
+            .any(|folder| real_path(folder) == real_path(&self.absolute(output)));
+        self.project_sum().filter(|_| is_users)
+    }
+
+    pub(crate) fn project_sum(&self) -> Option<Sum> {
+        self.environment.projects().take(self.environment.depth()).last().map(Sum::of_folder)
+    }
+
+    /// The ids of the hosts that the configuration keeps in step.
+    pub(crate) fn synced_hosts(&self) -> &[String] {
+        self.configs
+            .iter()
+            .rev()
+            .map(|config| &config.sync.hosts[..])
+            .find(|hosts| !hosts.is_empty())
+            .unwrap_or_default()
+    }
+
     /// The level at which `host` reads `folder`, if it does.
     pub(crate) fn level_of(&self, host: Host, folder: &Path) -> Option<Level> {
         let folder = self.absolute(folder);
@@ -163,6 +188,15 @@ impl Workspace {
     /// For a job on so many `files`.
     pub(crate) fn policy(&self, options: &Options, files: usize) -> Policy {
         let Options { dry_run, diff, force, strict, .. } = *options;
-        Policy { write: !dry_run, diff, force, strict, ignored: self.ignored.clone(), snippets: files <= FEW }
+        Policy {
+            write: !dry_run,
+            diff,
+            force,
+            strict,
+            ignored: self.ignored.clone(),
+            snippets: files <= FEW,
+            disk: Disk::new(!dry_run),
+            ..Policy::default()
+        }
     }
 }

@@ -24,7 +24,7 @@ fn the_json_report_has_its_documented_shape() {
     report["files"][0]["diagnostics"][0]["message"].take();
     let diagnostic = json!({"code": "model-replaced", "severity": "warning", "loss": "approximated", "field": "model", "line": 4, "column": 1, "message": null});
     let file = json!({"source": "a.md", "destination": std::path::Path::new("out").join("a.md"), "status": "created", "diagnostics": [diagnostic]});
-    let summary = json!({"files": 1, "created": 1, "updated": 0, "unchanged": 0, "skipped": 0, "conflict": 0, "failed": 0, "errors": 0, "warnings": 1, "notes": 0});
+    let summary = json!({"files": 1, "created": 1, "updated": 0, "unchanged": 0, "skipped": 0, "conflict": 0, "failed": 0, "removed": 0, "errors": 0, "warnings": 1, "notes": 0});
     assert_eq!(report, json!({"version": 1, "files": [file], "summary": summary}));
 }
 
@@ -41,7 +41,7 @@ fn previews_write_nothing() {
     let scene = Scene::new();
     let before = scene.write(".claude/agents/a.md", agent("aa", "tools: Read")).state();
     assert_eq!(scene.report(0, "convert --to qwen .claude -o out --dry-run"), ["created"]);
-    assert_eq!(scene.report(1, "convert --to qwen .claude -o out --check"), ["created"]);
+    assert_eq!(scene.report(1, "convert --to qwen .claude -o out --check"), ["created out-of-date"]);
     snapshot("report-diff", &scene.run(0, "convert --to qwen .claude -o out --diff").out);
     assert!(
         scene.run(0, "convert --to qwen .claude -o out --diff --color always").out.contains("\x1b[32m+  - read_file")

@@ -4,13 +4,16 @@ mod diff;
 mod machine;
 mod text;
 
+use std::env;
+
 pub(super) use self::machine::print_json;
 use super::Result;
 use super::args::{Format, Preview};
 use super::context::Context;
 use super::terminal::Stream;
-use crate::diagnostic::{Diagnostic, Severity};
+use crate::diagnostic::{Code, Diagnostic, Severity};
 use crate::plan::{Outcome, Status};
+use crate::shell;
 
 pub(super) struct Report {
     /// Opens the summary line.
@@ -70,8 +73,11 @@ impl Report {
     }
 
     /// Says whether the run succeeded.
-    pub fn print(self, context: &Context) -> Result {
+    pub fn print(mut self, context: &Context) -> Result {
         let has_drifted = self.outcomes.iter().any(Outcome::has_drifted);
+        if self.fails_on_drift && has_drifted {
+            self.name_the_stale();
+        }
         match context.global.output_format {
             Format::Text => self.stream.print(&text::render(&self, &context.global)),
             Format::Json => print_json(self.stream, &machine::json(&self)),
@@ -82,6 +88,42 @@ impl Report {
         Ok(!(has_failed
             || (self.fails_on_drift && has_drifted)
             || (self.fails_on_warning && self.with_severity(Severity::Warning) > 0)))
+    }
+
+    /// Gives each file that fails `--check` an error, since some formats show nothing else.
+    fn name_the_stale(&mut self) {
+        let command = same_command_that_writes();
+        for outcome in self.outcomes.iter_mut().filter(|outcome| outcome.has_drifted()) {
+            let path = outcome.destination.as_ref().unwrap_or(&outcome.source).display();
+            let message = match outcome.status {
+                Status::Created => format!("{path} is missing; run `{command}`"),
+                Status::Updated => format!("{path} is out of date; run `{command}`"),
+                Status::Removed => format!("{path} has no original; run `{command}`"),
+                _ if outcome.is_orphan => {
+                    format!("{path} has no original; run `{command} --prune`, or delete it if it was edited")
+                }
+                _ => format!(
+                    "{path} has an edit that this file lacks; run `agentconv sync`, or convert it the other way"
+                ),
+            };
+            outcome.diagnostics.push(Diagnostic::new(Code::OutOfDate, message));
+        }
+    }
+
+    /// Whether no file needed anything, and no two share a name.
+    fn is_idle(&self) -> bool {
+        let is_settled = |outcome: &Outcome| {
+            let is_only_passed_over =
+                outcome.status == Status::Skipped && outcome.diagnostics.iter().all(|it| it.severity == Severity::Note);
+            (outcome.status == Status::Unchanged || is_only_passed_over) && !outcome.has_drifted()
+        };
+        let has_double = self.diagnostics().any(|(_, diagnostic)| diagnostic.code == Code::DuplicateName);
+        let fails = self.fails_on_warning && self.with_severity(Severity::Warning) > 0;
+        self.kind == Kind::Conversion
+            && self.stream == Stream::Out
+            && self.outcomes.iter().all(is_settled)
+            && !has_double
+            && !fails
     }
 
     fn diagnostics(&self) -> impl Iterator<Item = (&Outcome, &Diagnostic)> {
@@ -95,4 +137,19 @@ impl Report {
     fn with_severity(&self, severity: Severity) -> usize {
         self.diagnostics().filter(|(_, diagnostic)| diagnostic.severity == severity).count()
     }
+}
+
+/// This process's command line, without the flags that only concern a preview and its report.
+fn same_command_that_writes() -> String {
+    let (mut words, mut kept) = (env::args_os().skip(1), vec!["agentconv".to_owned()]);
+    while let Some(word) = words.next() {
+        let word = word.to_string_lossy();
+        match word.split('=').next().unwrap_or_default() {
+            "--check" | "--diff" | "--dry-run" | "-q" | "--quiet" | "-v" | "--verbose" => {}
+            "--output-format" | "--color" if !word.contains('=') => drop(words.next()),
+            "--output-format" | "--color" => {}
+            _ => kept.push(shell::word(&word)),
+        }
+    }
+    kept.join(" ")
 }

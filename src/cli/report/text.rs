@@ -29,6 +29,9 @@ pub(super) fn render(report: &Report, global: &Global) -> String {
         sections.push(findings.iter().copied().map(one_line).collect());
         return sections.concat();
     }
+    if report.is_idle() && !global.verbose && !report.outcomes.is_empty() {
+        return idle_line(report);
+    }
     if is_few && findings.len() <= MOST_SHOWN {
         sections.extend(findings.iter().copied().map(snippet));
     } else if global.verbose {
@@ -40,16 +43,30 @@ pub(super) fn render(report: &Report, global: &Global) -> String {
     }
     // Beside a result on standard output, silence means that all is well.
     if report.stream == Stream::Out || report.outcomes.len() > 1 {
+        let changed = report.outcomes.len() - report.with_status(Status::Unchanged);
         let is_listed = |outcome: &&Outcome| {
             report.kind != Kind::Findings
                 && (outcome.destination.is_some() || outcome.status != Status::Created)
-                && (global.verbose || (is_few && outcome.status != Status::Unchanged))
+                && (global.verbose || (changed <= FEW && outcome.status != Status::Unchanged))
         };
         let files: String = report.outcomes.iter().filter(is_listed).map(file_line).collect();
         sections.push(files + &summary(report) + &fixable(report, &findings) + &next_steps(report));
     }
     sections.retain(|section| !section.is_empty());
     sections.join("\n")
+}
+
+/// The warnings are those of the run that wrote the files, so they are only counted.
+fn idle_line(report: &Report) -> String {
+    let warnings = match report.with_severity(Severity::Warning) {
+        0 => String::new(),
+        count => format!(" -v lists {}.", counted(count, "warning")),
+    };
+    format!(
+        "{}: {} unchanged, nothing to do.{warnings}\n",
+        paint(BOLD, safe(&report.title)),
+        report.with_status(Status::Unchanged)
+    )
 }
 
 fn place((outcome, diagnostic): Finding) -> String {
@@ -171,7 +188,7 @@ fn decisions(errors: &[Finding]) -> String {
 
 fn file_line(outcome: &Outcome) -> String {
     let style = match outcome.status {
-        Status::Created | Status::Updated => GREEN,
+        Status::Created | Status::Updated | Status::Removed => GREEN,
         Status::Unchanged => Style::new(),
         Status::Skipped => YELLOW,
         Status::Conflict | Status::Failed => RED,

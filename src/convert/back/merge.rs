@@ -10,7 +10,7 @@ use crate::host::Host;
 use crate::item::{Grants, Item, Mcp, Selector, servers};
 use crate::role::Role;
 
-pub(super) fn merge(host: Host, original: &Item, base: &Item, edited: &Item) -> Item {
+pub(in crate::convert) fn merge(host: Host, original: &Item, base: &Item, edited: &Item) -> Item {
     let mut merged = original.clone();
     for role in base.differing_roles(edited).into_iter().filter(|role| !role.is_tool_list()) {
         let [original, base, edited] = [original, base, edited].map(|item| item.get(&role));

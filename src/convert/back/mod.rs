@@ -13,5 +13,7 @@ mod round_trip;
 mod steps;
 mod trust;
 
+pub(super) use self::merge::merge;
+pub(super) use self::restate::restate;
 pub(super) use self::steps::{Returned, way_back};
 pub(super) use self::trust::surplus;

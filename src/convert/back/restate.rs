@@ -17,7 +17,7 @@ use crate::read::{Reading, entries_of};
 use crate::role::Role;
 
 /// The restored text, changed to state `merged`.
-pub(super) fn restate(original: &Reading, merged: &Item, was_faulty: bool) -> Result<String, Diagnostic> {
+pub(in crate::convert) fn restate(original: &Reading, merged: &Item, was_faulty: bool) -> Result<String, Diagnostic> {
     let host = original.host;
     let holds = |text: &String| {
         Reading::new(host, text).is_ok_and(|reading| {

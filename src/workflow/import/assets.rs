@@ -52,7 +52,7 @@ impl Builder<'_> {
 
     fn copy(&mut self, source: &Path, destination: &Path) {
         let outcome = Outcome::new(&self.plugin.shown.join(source), Status::Created, Vec::new());
-        let file = BundledFile { source: self.plugin.root.join(source), text: None, outcome };
+        let file = BundledFile { host: None, source: self.plugin.root.join(source), text: None, outcome };
         self.bundle.files.entry(destination.to_owned()).or_insert(file);
     }
 }

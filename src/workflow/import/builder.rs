@@ -29,7 +29,7 @@ pub(super) struct Builder<'a> {
     policy: &'a Policy,
     pub plugin: Package<'a>,
     pub references: References<'a>,
-    pub bundle: Bundle,
+    pub bundle: Bundle<'a>,
     /// How many it has of each kind of part that it has.
     pub counts: BTreeMap<Counted, usize>,
     /// Of what gives no file.
@@ -45,7 +45,7 @@ impl<'a> Builder<'a> {
         policy: &'a Policy,
         plugin: Package<'a>,
         references: References<'a>,
-        bundle: Bundle,
+        bundle: Bundle<'a>,
     ) -> Self {
         let (counts, left_out, used) = Default::default();
         Self { converter, target, policy, plugin, references, bundle, counts, left_out, used }

@@ -37,8 +37,12 @@ impl Builder<'_> {
             let message = "found no agent, command, skill, hook or MCP server to import";
             diagnostics.push(Diagnostic::new(Code::BrokenPlugin, message));
         }
-        let file =
-            BundledFile { source, text: Some(format!("{content:#}\n")), outcome: self.manifest_outcome(diagnostics) };
+        let file = BundledFile {
+            host: None,
+            source,
+            text: Some(format!("{content:#}\n")),
+            outcome: self.manifest_outcome(diagnostics),
+        };
         self.bundle.files.insert(self.target.manifest.clone(), file);
     }
 

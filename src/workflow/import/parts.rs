@@ -97,7 +97,12 @@ impl Builder<'_> {
             match draft.filter(|_| !outcome.has_failed()) {
                 Some(Draft { text, .. }) => {
                     self.count(*counted, 1);
-                    let file = BundledFile { source: self.plugin.root.join(path), text: Some(text), outcome };
+                    let file = BundledFile {
+                        host: self.converter.to.for_kind(*kind),
+                        source: self.plugin.root.join(path),
+                        text: Some(text),
+                        outcome,
+                    };
                     self.bundle.files.insert(destination.clone(), file);
                 }
                 None => self.left_out.push(outcome),

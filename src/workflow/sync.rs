@@ -1,0 +1,252 @@
+//! Making the hosts' folders agree, in whichever direction each agent needs.
+//!
+//! It is the plan of a migration, run twice over: edits go from the results to their originals,
+//! and then each original goes to every other host. So a stale result is never a source.
+
+use std::path::{Path, PathBuf};
+
+use super::error::WorkflowError;
+use super::migrate::Scope;
+use super::options::Options;
+use super::outcomes::Outcomes;
+use super::workspace::Workspace;
+use crate::collections::{HashMap, HashSet, IndexSet};
+use crate::convert::Converter;
+use crate::diagnostic::{Code, Diagnostic, Severity, ticked};
+use crate::host::{Host, Level};
+use crate::parallel;
+use crate::plan::{
+    Batch, Coverage, Folder, Input, Lineage, Outcome, Policy, Shelf, Status, Tie, follow_moves, refuse_shared_folder,
+};
+use crate::read::Reading;
+
+pub(crate) struct SyncJob {
+    /// Their ids. Without any, the configuration tells, and else the folders that are there.
+    pub hosts: Vec<String>,
+    pub scope: Scope,
+    pub prune: bool,
+    pub options: Options,
+}
+
+impl SyncJob {
+    pub fn run(&self, workspace: &Workspace) -> Result<Outcomes, WorkflowError> {
+        let groups = self.groups(workspace)?;
+        let mut policy = Policy { shows_conflicts: true, ..workspace.policy(&self.options, usize::MAX) };
+        policy.disk.keep_changes();
+        let hosts: IndexSet<_> = groups.iter().flatten().map(|shelf| shelf.host.to_string()).collect();
+        let mut run = Run { job: self, workspace, policy: &policy, outcomes: Vec::new(), stuck: HashSet::default() };
+        groups.into_iter().for_each(|shelves| run.sync(shelves));
+        let outcomes = Outcomes::new(without_repeats(run.outcomes), &policy);
+        Ok(Outcomes { hosts: hosts.into_iter().collect(), changes: policy.disk.into_changes(), ..outcomes })
+    }
+
+    /// The sets of folders that stand side by side: in each project up to the repository's root, and in the home folder.
+    pub fn groups<'w>(&self, workspace: &'w Workspace) -> Result<Vec<Vec<Shelf<'w>>>, WorkflowError> {
+        let (environment, named) = (&workspace.environment, self.named_hosts(workspace)?);
+        let hosts = if named.is_empty() {
+            workspace.hosts.iter().filter(|host| !host.table.files.guest).collect()
+        } else {
+            named.clone()
+        };
+        let group = |level, folder: &dyn Fn(Host) -> Option<PathBuf>| {
+            let shelf =
+                |&host: &Host<'w>| Some(Shelf { host, root: workspace.shown(&folder(host)?), level: Some(level) });
+            let shelves = hosts
+                .iter()
+                .filter(|host| self.scope.has(level) && host.table.files.levels.contains(&level))
+                .filter_map(shelf);
+            shelves.filter(|shelf| !named.is_empty() || shelf.root.is_dir()).collect::<Vec<_>>()
+        };
+        let projects = environment.projects().take(environment.depth());
+        let mut groups: Vec<_> =
+            projects.map(|project| group(Level::Project, &|host| Some(host.folder_in(project)))).collect();
+        groups.push(group(Level::User, &|host| environment.folders(host, Level::User).pop()));
+        groups.retain(|shelves| shelves.len() > 1);
+        if groups.is_empty() {
+            let example = Vec::from_iter(hosts.iter().take(2).map(|host| host.id())).join(",");
+            return Err(WorkflowError::new(format!(
+                "sync needs two hosts that have an agents folder here; to start one, name both, as in --hosts {example}"
+            )));
+        }
+        Ok(groups)
+    }
+
+    fn named_hosts<'w>(&self, workspace: &'w Workspace) -> Result<Vec<Host<'w>>, WorkflowError> {
+        let mut hosts = Vec::new();
+        for id in if self.hosts.is_empty() { workspace.synced_hosts() } else { &self.hosts } {
+            let host = workspace.host(id.trim())?;
+            if host.table.files.guest {
+                return Err(WorkflowError::new(format!(
+                    "{host} reads another host's folders, so it has none to keep in step"
+                )));
+            }
+            hosts.extend((!hosts.contains(&host)).then_some(host));
+        }
+        if hosts.len() == 1 { Err(WorkflowError::new("sync needs at least two hosts")) } else { Ok(hosts) }
+    }
+}
+
+struct Run<'r> {
+    job: &'r SyncJob,
+    workspace: &'r Workspace,
+    policy: &'r Policy,
+    outcomes: Vec<Outcome>,
+    /// The files that have failed or are in conflict, so that no later step reports them again.
+    stuck: HashSet<PathBuf>,
+}
+
+impl<'r> Run<'r> {
+    fn sync(&mut self, shelves: Vec<Shelf<'r>>) {
+        let count = shelves.len();
+        let directions: Vec<_> =
+            (0..count).flat_map(|from| (0..count).map(move |to| (from, to))).filter(|(from, to)| from != to).collect();
+        if let Some(conflict) =
+            directions.iter().find_map(|&(from, to)| refuse_shared_folder(&shelves[from].root, &shelves[to].root))
+        {
+            return self.outcomes.push(conflict);
+        }
+        let mut lineage = self.trace(shelves);
+        let before = self.outcomes.len();
+        directions.iter().for_each(|&(from, to)| self.carry_edits_home(&lineage, from, to));
+        // A copy has got an original of its own.
+        if self.outcomes[before..].iter().any(|outcome| outcome.status == Status::Created) {
+            lineage = self.trace(lineage.shelves);
+        }
+        self.report_the_unusable(&lineage);
+        self.report_namesakes(&lineage);
+        directions.iter().for_each(|&(from, to)| self.spread_originals(&lineage, from, to));
+    }
+
+    fn trace(&mut self, shelves: Vec<Shelf<'r>>) -> Lineage<'r> {
+        let is_excluded = |path: &Path| self.workspace.excludes(path);
+        let mut lineage = Lineage::trace(shelves, None, self.policy, &is_excluded, &mut self.outcomes);
+        self.outcomes.extend(follow_moves(&mut lineage, self.policy, &|_| true, &is_excluded));
+        lineage
+    }
+
+    fn is_usable(&self, lineage: &Lineage, index: usize) -> bool {
+        let path = lineage.path(index);
+        lineage.files[index].fault.is_none() && !self.workspace.excludes(&path) && !self.stuck.contains(&path)
+    }
+
+    fn carry_edits_home(&mut self, lineage: &Lineage<'r>, from: usize, to: usize) {
+        let goes_home = |&index: &usize| match lineage.ties[index] {
+            Tie::ResultOf(original) if !lineage.files[index].is_ahead || !self.is_usable(lineage, original) => false,
+            Tie::ResultOf(original) | Tie::CopyOf(original) => {
+                lineage.files[original].shelf == to && self.is_usable(lineage, index)
+            }
+            _ => false,
+        };
+        let inputs: Vec<_> = on_shelf(lineage, from).filter(goes_home).map(|index| lineage.input(index, to)).collect();
+        if !inputs.is_empty() {
+            let outcomes = self.convert(&lineage.shelves[to], &inputs, None, HashSet::default());
+            self.stuck
+                .extend(outcomes.iter().filter(|outcome| outcome.has_failed()).map(|outcome| outcome.source.clone()));
+            self.outcomes.extend(outcomes);
+        }
+    }
+
+    fn spread_originals(&mut self, lineage: &Lineage<'r>, from: usize, to: usize) {
+        let goes_out = |&index: &usize| {
+            let is_welcome = lineage.result_on(to, index).is_none_or(|result| self.is_usable(lineage, result));
+            lineage.ties[index] == Tie::Original && self.is_usable(lineage, index) && is_welcome
+        };
+        let (going, staying): (Vec<_>, Vec<_>) = on_shelf(lineage, from).partition(goes_out);
+        let inputs: Vec<_> = going.into_iter().map(|index| lineage.input(index, to)).collect();
+        let Shelf { host, root, level } = &lineage.shelves[from];
+        // What lies in a folder that cannot be read is not gone.
+        let prunes = self.job.prune
+            && !self.policy.disk.walk(*host, root).problems.iter().any(|(_, problem)| problem.is_error());
+        let coverage = Coverage { host: *host, levels: vec![*level], prunes, project: None };
+        let originals = staying.iter().filter(|&&index| lineage.ties[index] == Tie::Original);
+        let passed_over = originals.map(|&index| lineage.files[index].relative.clone()).collect();
+        let mut outcomes = self.convert(&lineage.shelves[to], &inputs, Some(coverage), passed_over);
+        // With no source left, only a prune or a person brings the folders in step.
+        outcomes.iter_mut().for_each(|outcome| outcome.is_behind |= outcome.is_orphan);
+        self.outcomes.extend(outcomes);
+    }
+
+    fn convert(
+        &self,
+        target: &Shelf<'r>,
+        inputs: &[Input],
+        coverage: Option<Coverage>,
+        passed_over: HashSet<PathBuf>,
+    ) -> Vec<Outcome> {
+        let converter = self.workspace.configure(Converter::new(target.host), &self.job.options);
+        let folder = Folder::new(target.host, &self.policy.disk, target.root.clone(), target.level);
+        let mut batch = Batch::new(&converter, self.policy, vec![folder]);
+        (batch.coverage, batch.passed_over) = (coverage, passed_over);
+        batch.run(inputs, &|done| (self.workspace.progress)(done, inputs.len()))
+    }
+
+    /// Files that cannot be read, and results whose original no step here would look for.
+    fn report_the_unusable(&mut self, lineage: &Lineage) {
+        for (index, file) in
+            lineage.files.iter().enumerate().filter(|(index, _)| !self.workspace.excludes(&lineage.path(*index)))
+        {
+            let stray = file.origin.as_ref().and_then(|origin| match lineage.ties[index] {
+                tie if tie == Tie::Stranger || (tie == Tie::Orphan && origin.place.level.is_none()) => {
+                    let (from, home) = (lineage.host(index).id(), &origin.host);
+                    let message = format!("is left alone, because its original, a file for {home}, is not among these folders; `agentconv migrate --from {from} --to {home}` takes it there");
+                    Some(Diagnostic::new(Code::LevelChanged, message))
+                }
+                _ => None,
+            });
+            // Taking a result with a damaged record for an original would double the agent.
+            let fault = file.fault.clone().map(|fault| Diagnostic { severity: Severity::Error, ..fault });
+            self.outcomes
+                .extend(fault.or(stray).map(|reason| Outcome::without_result(&lineage.path(index), vec![reason])));
+        }
+    }
+
+    /// Two hosts' own files with one name would each become the other's double.
+    fn report_namesakes(&mut self, lineage: &Lineage) {
+        let originals: Vec<_> = (0..lineage.files.len())
+            .filter(|&index| lineage.ties[index] == Tie::Original && self.is_usable(lineage, index))
+            .collect();
+        if originals.iter().all(|&index| lineage.files[index].shelf == lineage.files[originals[0]].shelf) {
+            return;
+        }
+        let named = parallel::map(originals, |index| {
+            let text = self.policy.disk.read(&lineage.path(index)).ok()?;
+            Some((Reading::new(lineage.host(index), &text).ok()?.actual()?.name()?.to_owned(), index))
+        });
+        let mut first_of_name = HashMap::default();
+        for (name, index) in named.into_iter().flatten() {
+            let first = *first_of_name.entry(name.clone()).or_insert(index);
+            let (shelf, first_shelf) = (lineage.files[index].shelf, lineage.files[first].shelf);
+            if shelf == first_shelf
+                || lineage.result_on(shelf, first).is_some()
+                || lineage.result_on(first_shelf, index).is_some()
+            {
+                continue;
+            }
+            // At the same path, the first one's conversion adopts the second, or is in conflict with it.
+            self.stuck.insert(lineage.path(index));
+            if !lineage.lies_as_usual(index, first, &lineage.files[first].relative) {
+                self.stuck.insert(lineage.path(first));
+                let mut outcome = Outcome::new(&lineage.path(index), Status::Skipped, Vec::new());
+                let other = lineage.path(first);
+                outcome.conflict(format!(
+                    "{} also has the name {}, and no record ties the two; delete or rename one",
+                    other.display(),
+                    ticked(name)
+                ));
+                self.outcomes.push(outcome);
+            }
+        }
+    }
+}
+
+fn on_shelf(lineage: &Lineage, shelf: usize) -> impl Iterator<Item = usize> {
+    (0..lineage.files.len()).filter(move |&index| lineage.files[index].shelf == shelf)
+}
+
+/// A file without a result is met once for each other host.
+fn without_repeats(mut outcomes: Vec<Outcome>) -> Vec<Outcome> {
+    let mut seen = HashSet::default();
+    let codes = |outcome: &Outcome| Vec::from_iter(outcome.diagnostics.iter().map(|diagnostic| diagnostic.code));
+    outcomes.retain(|outcome| outcome.destination.is_some() || seen.insert((outcome.source.clone(), codes(outcome))));
+    outcomes
+}

@@ -1,0 +1,119 @@
+//! Running a sync on every save.
+
+use std::path::{Path, PathBuf};
+use std::sync::mpsc::{
+    Receiver, Sender, {self},
+};
+use std::time::{Duration, Instant};
+
+use notify::{RecommendedWatcher, RecursiveMode, Watcher};
+
+use super::error::WorkflowError;
+use super::sync::SyncJob;
+use super::workspace::Workspace;
+use crate::files;
+use crate::files::has_suffix_in_any_case;
+use crate::plan::{Changes, Shelf};
+
+/// An editor saves in several steps. A save is over when nothing has happened for this long.
+const QUIET: Duration = Duration::from_millis(100);
+/// A sync starts after this long, even if files keep changing.
+const LONGEST_WAIT: Duration = Duration::from_millis(600);
+
+enum Signal {
+    Changed(PathBuf),
+    /// Events were lost, so anything may have changed.
+    Overflow,
+    Stop,
+}
+
+/// Ends a watch once the sync that is under way is done.
+pub(crate) struct Stopper(Sender<Signal>);
+
+impl Stopper {
+    pub fn stop(&self) {
+        drop(self.0.send(Signal::Stop));
+    }
+}
+
+pub(crate) struct Watch<'w> {
+    workspace: &'w Workspace,
+    shelves: Vec<Shelf<'w>>,
+    watcher: RecommendedWatcher,
+    signals: Receiver<Signal>,
+}
+
+impl<'w> Watch<'w> {
+    pub fn start(job: &SyncJob, workspace: &'w Workspace) -> Result<(Self, Stopper), WorkflowError> {
+        let (sender, signals) = mpsc::channel();
+        let stopper = Stopper(sender.clone());
+        let forward = move |event: notify::Result<notify::Event>| match event {
+            // A sync reads every file.
+            Ok(event) if event.kind.is_access() => {}
+            Ok(event) if !event.need_rescan() => {
+                event.paths.into_iter().for_each(|path| drop(sender.send(Signal::Changed(path))))
+            }
+            _ => drop(sender.send(Signal::Overflow)),
+        };
+        let watcher = notify::recommended_watcher(forward).map_err(cannot_watch)?;
+        let mut watch = Self { workspace, shelves: job.groups(workspace)?.concat(), watcher, signals };
+        watch.attach()?;
+        Ok((watch, stopper))
+    }
+
+    /// Watches each folder that is there now. The one above it tells when it is made, or made anew.
+    fn attach(&mut self) -> Result<(), WorkflowError> {
+        for shelf in &self.shelves {
+            let root = self.workspace.absolute(&shelf.root);
+            let above = root.ancestors().skip(1).take(2).map(|folder| (folder, RecursiveMode::NonRecursive));
+            for (folder, mode) in above.chain([(root.as_path(), RecursiveMode::Recursive)]) {
+                self.watcher
+                    .watch(folder, mode)
+                    .or_else(|error| if folder.is_dir() { Err(cannot_watch(error)) } else { Ok(()) })?;
+            }
+        }
+        Ok(())
+    }
+
+    /// Waits until a file has been saved that is not one of the last sync's `own` changes. Says false if it is stopped.
+    pub fn next_save(&mut self, own: &Changes) -> Result<bool, WorkflowError> {
+        self.attach()?;
+        let mut first_change: Option<Instant> = None;
+        loop {
+            let signal = match first_change {
+                None => self.signals.recv().ok(),
+                Some(at) if at.elapsed() > LONGEST_WAIT => break,
+                Some(_) => match self.signals.recv_timeout(QUIET) {
+                    Ok(signal) => Some(signal),
+                    Err(_) => break,
+                },
+            };
+            match signal {
+                None | Some(Signal::Stop) => return Ok(false),
+                Some(Signal::Changed(path)) if !self.matters(&path, own) => {}
+                Some(_) => drop(first_change.get_or_insert_with(Instant::now)),
+            }
+        }
+        self.attach().map(|()| true)
+    }
+
+    fn matters(&self, path: &Path, own: &Changes) -> bool {
+        let concerns = |shelf: &Shelf| {
+            let root = self.workspace.absolute(&shelf.root);
+            // A folder that is gone is known only by having no extension.
+            let may_be_folder = path.is_dir() || (!path.exists() && path.extension().is_none());
+            root.starts_with(path)
+                || (path.starts_with(&root)
+                    && (may_be_folder || has_suffix_in_any_case(path, &shelf.host.schema.layout.suffix)))
+        };
+        let is_own = || {
+            own.get(&self.workspace.shown(path))
+                .is_some_and(|text| files::read_if_present(path).is_ok_and(|now| now == *text))
+        };
+        self.shelves.iter().any(concerns) && !is_own()
+    }
+}
+
+fn cannot_watch(error: notify::Error) -> WorkflowError {
+    WorkflowError::new(format!("the folders cannot be watched: {error}"))
+}
