@@ -1,4 +1,4 @@
-//! What a tool list does not show: turn limits, modes, hooks and servers. Each test is named for
+//! What a tool list does not show: turn limits, modes and servers. Each test is named for
 //! the source host. It plays one scene there and again in the other host after `convert`, with a
 //! control agent that lacks only the setting.
 
@@ -11,7 +11,6 @@ use crate::session::{Job, Session, server};
 for_each_host!("needs the real hosts":
     a_turn_limit_stops_an_agent,
     a_mode_refuses_a_write,
-    a_hook_blocks_a_call,
     a_servers_tool_is_on_offer,
     a_denial_holds_for_a_server_with_a_dot,
 );
@@ -29,12 +28,11 @@ fn in_both_hosts(source: Host, subject: Value, control: Value, scene: impl Fn(Ho
     scene(target, &after);
 }
 
-/// Has an agent try to write a file, and says whether the file came to be. The agent has the
-/// session to itself, because Qwen Code fires one agent's hooks for the calls of others.
-fn writes(host: Host, sandbox: &Sandbox, parent_mode: &str, agent: &str) -> bool {
+/// Has an agent try to write a file, and says whether the file came to be.
+fn writes(host: Host, sandbox: &Sandbox, agent: &str) -> bool {
     let file = sandbox.project.join(format!("{agent}.txt"));
     let input = json!({ "file_path": file, "content": "x" });
-    let session = Session::new(host, sandbox).trusted().mode(parent_mode);
+    let session = Session::new(host, sandbox).mode("default");
     let transcript = session.run(&[Job::new(agent).call(host.write_tool(), input)]);
     let run = &transcript.runs[0];
     // Otherwise a missing agent or a missing tool would pass for a refusal.
@@ -67,43 +65,10 @@ fn a_mode_refuses_a_write(source: Host) {
     let key = source.pick("permissionMode", "approvalMode");
     let editing = json!({ key: source.pick("acceptEdits", "auto-edit") });
     in_both_hosts(source, json!({ key: "plan" }), editing, |host, sandbox| {
-        let writes = |agent| writes(host, sandbox, "default", agent);
+        let writes = |agent| writes(host, sandbox, agent);
         assert!(!writes("subject"), "the planning agent wrote in {host}");
         assert!(writes("control"), "the editing agent was refused in {host}");
     });
-}
-
-/// The fields of an agent that runs a command before each call of a tool.
-fn guarding(tool: &str, command: &str) -> Value {
-    // Neither host lets a regular expression match the other's tool names.
-    let matcher = format!("^{tool}$");
-    let handler = json!({ "type": "command", "command": command, "timeout": 30 });
-    json!({ "hooks": { "PreToolUse": [{ "matcher": matcher, "hooks": [handler] }] } })
-}
-
-fn a_hook_blocks_a_call(source: Host) {
-    let refusing = |tool| guarding(tool, "echo refused >&2; exit 2");
-    let (subject, control) = (refusing(source.write_tool()), refusing(source.read_tool()));
-    in_both_hosts(source, subject, control, |host, sandbox| {
-        let writes = |agent| writes(host, sandbox, host.pick("acceptEdits", "auto-edit"), agent);
-        assert!(!writes("subject"), "the hook let a write through in {host}");
-        assert!(writes("control"), "another tool's hook blocked in {host}");
-    });
-}
-
-/// Qwen Code heeds exit code 2 only if the hook also gives a reason on standard error.
-#[test]
-#[ignore = "needs the real hosts"]
-fn a_silent_hook_blocks_only_in_claude_code() {
-    for host in [Host::Claude, Host::Qwen] {
-        let sandbox = Sandbox::new();
-        let mark = sandbox.root.join("fired");
-        let fields = guarding(host.write_tool(), &format!("touch '{}'; exit 2", mark.display()));
-        write_agent(&sandbox.project.join(host.agents()), "silent", &fields);
-        let wrote = writes(host, &sandbox, host.pick("acceptEdits", "auto-edit"), "silent");
-        assert!(mark.exists(), "the hook did not fire in {host}");
-        assert_eq!(wrote, host == Host::Qwen, "whether the write went through in {host}");
-    }
 }
 
 fn a_servers_tool_is_on_offer(source: Host) {

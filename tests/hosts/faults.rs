@@ -29,6 +29,11 @@ impl Faults {
         self.require(expected == host, message);
     }
 
+    pub fn absorb(&mut self, other: Self) {
+        self.checks += other.checks;
+        self.found.extend(other.found);
+    }
+
     #[track_caller]
     pub fn finish(self) {
         let Self { checks, found } = self;

@@ -32,7 +32,7 @@ fn abilities(run: &Run) -> BTreeSet<String> {
     held.map(|&(ability, _)| ability.to_owned()).collect()
 }
 
-fn import_and_install(sandbox: &Sandbox, plugin: &Path) {
+pub fn import_and_install(sandbox: &Sandbox, plugin: &Path) {
     let extension = sandbox.root.join("extension");
     sandbox.agentconv(&["import", text(plugin), "-o", text(&extension)]);
     let install = ["extensions", "install", text(&extension), "--consent"];

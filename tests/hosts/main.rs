@@ -1,5 +1,5 @@
-//! Tests against the real Claude Code and Qwen Code. They need Linux, git, and the folder that
-//! `tests/hosts/install` fills, so a plain `cargo test` passes over them:
+//! Tests against the real Claude Code and Qwen Code. They need Linux, git, Python 3, and the folder
+//! that `tests/hosts/install` fills, so a plain `cargo test` passes over them:
 //!
 //! ```sh
 //! AGENTCONV_HOSTS=$(tests/hosts/install) AGENTCONV_CORPUS=DIR cargo test --test hosts -- --ignored
@@ -36,6 +36,7 @@ mod session;
 mod table;
 
 mod behaviour;
+mod guards;
 mod import;
 mod loading;
 mod registry;

@@ -12,6 +12,8 @@ use walkdir::WalkDir;
 
 use crate::host::node_folder;
 
+const AGENTCONV: &str = env!("CARGO_BIN_EXE_agentconv");
+
 pub struct Sandbox {
     _guard: TempDir,
     pub root: PathBuf,
@@ -21,6 +23,8 @@ pub struct Sandbox {
     pub cwd: PathBuf,
     /// Added to the environment, which otherwise has only `HOME`, `TMPDIR` and `PATH`.
     pub env: Vec<(&'static str, PathBuf)>,
+    /// Whether `PATH` leads to `agentconv`, which converted hooks call. At first it does.
+    pub has_agentconv: bool,
 }
 
 impl Sandbox {
@@ -31,7 +35,8 @@ impl Sandbox {
         let home = root.join("home");
         let project = home.join("project");
         fs::create_dir_all(&project).unwrap();
-        let sandbox = Self { _guard: guard, root, home, cwd: project.clone(), project, env: Vec::new() };
+        let cwd = project.clone();
+        let sandbox = Self { _guard: guard, root, home, cwd, project, env: Vec::new(), has_agentconv: true };
         // An agent with `isolation: worktree` starts only in a repository that has a commit.
         let identity = "-c user.name=test -c user.email=test@example.invalid";
         for line in ["init", &format!("{identity} commit --allow-empty -m start")] {
@@ -43,14 +48,16 @@ impl Sandbox {
     }
 
     pub fn command(&self, program: impl AsRef<OsStr>) -> Command {
-        let system = "/usr/local/bin:/usr/bin:/bin:/usr/sbin:/sbin";
+        let built = Path::new(AGENTCONV).parent().filter(|_| self.has_agentconv).map(Path::to_owned);
+        let system = ["/usr/local/bin", "/usr/bin", "/bin", "/usr/sbin", "/sbin"].map(PathBuf::from);
+        let path = std::env::join_paths(built.into_iter().chain([node_folder()]).chain(system)).unwrap();
         let mut command = Command::new(program);
         command
             .current_dir(&self.cwd)
             .env_clear()
             .env("HOME", &self.home)
             .env("TMPDIR", &self.root)
-            .env("PATH", format!("{}:{system}", text(&node_folder())))
+            .env("PATH", path)
             .envs(self.env.iter().cloned());
         command
     }
@@ -76,7 +83,7 @@ impl Sandbox {
 
     #[track_caller]
     fn agentconv_exiting(&self, codes: &[i32], args: &[&str]) -> String {
-        let mut command = self.command(env!("CARGO_BIN_EXE_agentconv"));
+        let mut command = self.command(AGENTCONV);
         let output = command.args(args).output().unwrap();
         let stdout = String::from_utf8(output.stdout).unwrap();
         let (status, stderr) = (output.status, String::from_utf8_lossy(&output.stderr));

@@ -47,6 +47,8 @@ pub struct Run {
     pub text: String,
     /// What the agent's tool calls returned.
     pub results: Vec<String>,
+    /// For each request, all that the host added since the model last spoke.
+    pub news: Vec<String>,
     /// What the parent was told.
     pub outcome: String,
 }
@@ -72,11 +74,17 @@ pub struct Session<'a> {
     sandbox: &'a Sandbox,
     host: Host,
     installation: PathBuf,
+    /// Where Node keeps compiled code, which spares each start of Qwen Code some seconds.
+    cache: &'static str,
     command: bool,
     args: Vec<String>,
     mode: Option<&'a str>,
     prompt: &'a str,
     trust: bool,
+    serial: bool,
+    background: bool,
+    #[serde(skip)]
+    is_idle: bool,
 }
 
 impl<'a> Session<'a> {
@@ -85,11 +93,15 @@ impl<'a> Session<'a> {
             sandbox,
             host,
             installation: host.installation(),
+            cache: concat!(env!("CARGO_TARGET_TMPDIR"), "/node"),
             command: false,
             args: Vec::new(),
             mode: None,
             prompt: "",
             trust: false,
+            serial: false,
+            background: false,
+            is_idle: false,
         }
     }
 
@@ -124,6 +136,24 @@ impl<'a> Session<'a> {
         self
     }
 
+    /// Starts each agent only when the one before it has ended.
+    pub fn serial(mut self) -> Self {
+        self.serial = true;
+        self
+    }
+
+    /// Runs the agents in the background, where Qwen Code refuses a call that needs approval.
+    pub fn background(mut self) -> Self {
+        self.background = true;
+        self
+    }
+
+    /// For a host that mostly sleeps, and so need not keep the others waiting.
+    pub fn idle(mut self) -> Self {
+        self.is_idle = true;
+        self
+    }
+
     pub fn agents(&self) -> BTreeSet<String> {
         self.run(&[]).agents
     }
@@ -149,7 +179,7 @@ impl<'a> Session<'a> {
         write!(input, "{plan}").unwrap();
         input.rewind().unwrap();
 
-        let _turn = ONE_AT_A_TIME.lock().unwrap_or_else(PoisonError::into_inner);
+        let _turn = (!self.is_idle).then(|| ONE_AT_A_TIME.lock().unwrap_or_else(PoisonError::into_inner));
         let mut unshare = self.sandbox.command("unshare");
         let output = unshare
             .args(["--map-root-user", "--net", "sh", "-c"])

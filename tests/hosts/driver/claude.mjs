@@ -4,7 +4,7 @@ import { randomUUID } from 'node:crypto';
 import fs from 'node:fs';
 import path from 'node:path';
 
-import { textOf } from './model.mjs';
+import { newsOf, textOf } from './model.mjs';
 
 export const ENDPOINT = '/v1/messages';
 export const AGENT_TOOL = 'Agent';
@@ -43,6 +43,7 @@ export function readRequest({ model, system, messages, tools = [] }) {
     model,
     system: textOf(system),
     text: opening.map(({ content }) => textOf(content)).join('\n'),
+    news: newsOf(messages),
     tools: tools.map(({ name }) => name),
     results: results.map((result) => ({ id: result.tool_use_id, text: textOf(result.content) })),
   };

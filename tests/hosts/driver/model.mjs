@@ -13,20 +13,33 @@ const DONE = { text: 'done' };
 /** Ends the user's message, and so tells the parent's requests from a subagent's. */
 export const PARENT = 'mock_parent';
 
-/** The text of a message's content, which both APIs give as a string or as a list of parts. */
-export const textOf = (content) => content?.map?.((part) => part.text ?? '').join('\n') ?? content ?? '';
+/** Opens the prompt of a hook that asks the model, which objects if the word `danger` follows. */
+const JUDGE = /mock_judge(.*)/s;
 
-export async function startModel(host, { jobs }) {
+/** The text of a message's content, which both APIs give as a string or as a list of parts. */
+export const textOf = (content) => content?.map?.((part) => part.text ?? textOf(part.content)).join('\n') ?? content ?? '';
+
+/** The text of all messages after the model's last. */
+export function newsOf(messages) {
+  const news = messages.slice(messages.findLastIndex(({ role }) => role === 'assistant') + 1);
+  return news.map(({ content }) => textOf(content)).join('\n');
+}
+
+const verdictOn = (question) => (question.includes('danger') ? { ok: false, reason: 'the judge objects' } : { ok: true });
+
+export async function startModel(host, { jobs, serial, background }) {
   const taskOf = (index) => `mock_task_${index}`;
-  const newRun = () => ({ requests: 0, tools: [], model: '', system: '', text: '', results: [], outcome: '' });
+  const newRun = () => ({ requests: 0, tools: [], model: '', system: '', text: '', results: [], news: [], outcome: '' });
   const parent = newRun();
   const runs = jobs.map(newRun);
   const heardFrom = new Set();
+  const ended = new Set();
   let launched = 0;
 
-  function record(run, { tools, model, system, text, results }) {
+  function record(run, { tools, model, system, text, results, news }) {
     if (run.requests++ === 0) Object.assign(run, { tools, model, system, text });
     run.results = results.map((result) => result.text);
+    run.news.push(news);
   }
 
   async function answerParent(request) {
@@ -37,18 +50,20 @@ export async function startModel(host, { jobs }) {
     }
     // A background agent is reported as launched before it has sent its first request.
     const deadline = Date.now() + BACKGROUND_WAIT_MS;
-    const isPending = (run) => !heardFrom.has(run) && host.LAUNCHED.test(run.outcome);
+    const isPending = (run) => !(background ? ended : heardFrom).has(run) && host.LAUNCHED.test(run.outcome);
     while (runs.some(isPending) && Date.now() < deadline) await sleep(20);
 
-    const calls = jobs.slice(launched, launched + JOBS_PER_TURN).map(({ agent }) => {
+    const calls = jobs.slice(launched, launched + (serial ? 1 : JOBS_PER_TURN)).map(({ agent }) => {
       const id = taskOf(launched++);
-      const input = { subagent_type: agent, description: 'test', prompt: id, run_in_background: false };
+      const input = { subagent_type: agent, description: 'test', prompt: id, run_in_background: background };
       return { id, tool: host.AGENT_TOOL, input };
     });
     return calls.length > 0 ? { calls } : DONE;
   }
 
   function answer(request) {
+    const question = request.news.match(JUDGE)?.[1];
+    if (question && request.tools.length === 0) return { text: JSON.stringify(verdictOn(question)) };
     const hasParentsText = request.text.includes(PARENT);
     const index = request.text.match(/mock_task_(\d+)/)?.[1];
     const run = runs[index];
@@ -58,6 +73,7 @@ export async function startModel(host, { jobs }) {
     if (hasParentsText) return DONE;
     record(run, request);
     const call = jobs[index].calls[run.requests - 1];
+    if (!call) ended.add(run);
     return call ? { calls: [{ id: `call_${index}_${run.requests}`, ...call }] } : DONE;
   }
 

@@ -3,7 +3,7 @@
 import fs from 'node:fs';
 import path from 'node:path';
 
-import { textOf } from './model.mjs';
+import { newsOf, textOf } from './model.mjs';
 
 export const ENDPOINT = '/v1/chat/completions';
 export const AGENT_TOOL = 'agent';
@@ -31,7 +31,7 @@ export function prepare(plan, url) {
     OPENAI_BASE_URL: `${url}/v1`,
     OPENAI_MODEL: 'mock-parent',
     NO_BROWSER: '1',
-    NODE_COMPILE_CACHE: path.join(process.env.TMPDIR, 'compile-cache'),
+    NODE_COMPILE_CACHE: plan.cache,
     QWEN_CODE_NO_RELAUNCH: 'true',
     QWEN_CODE_DISABLE_PRECONNECT: '1',
     QWEN_CODE_SYSTEM_SETTINGS_PATH: settings,
@@ -42,7 +42,7 @@ export function prepare(plan, url) {
 export const sessionArgs = (plan) => [
   ...['--approval-mode', plan.mode ?? 'yolo', '--allowed-tools', AGENT_TOOL],
   // With any other input format, the stricter modes unregister the tools that write. The price is
-  // that a subagent's call which needs approval waits for ever, so no test may script one.
+  // that a call which needs approval waits for ever, unless its agent runs in the background.
   ...['--input-format', 'stream-json', '--output-format', 'stream-json'],
 ];
 
@@ -53,6 +53,7 @@ export function readRequest({ model, messages, tools = [] }) {
     model,
     system: textFrom('system'),
     text: textFrom('user'),
+    news: newsOf(messages),
     tools: tools.map((tool) => tool.function.name),
     results: from('tool').map((result) => ({ id: result.tool_call_id, text: textOf(result.content) })),
   };

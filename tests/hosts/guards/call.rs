@@ -1,0 +1,104 @@
+//! A tool call in neither host's words, and what must come of it.
+
+use std::fmt;
+
+use serde::Deserialize;
+use serde_json::{Value, json};
+
+use crate::host::Host;
+use crate::sandbox::{Sandbox, files_below, write};
+
+const FILE_CONTENT: &str = "Oolong steeps for three minutes.";
+
+#[derive(Clone, Copy, Debug, Default, Deserialize)]
+#[serde(rename_all = "lowercase")]
+enum Tool {
+    #[default]
+    Shell,
+    /// The shell, told not to wait.
+    Background,
+    Monitor,
+    Read,
+    Write,
+    Edit,
+    Server,
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Call {
+    #[serde(default)]
+    tool: Tool,
+    /// A command, a file's name, or a server's tool. `MARK` becomes a word of this call's own, and
+    /// a command or a change has run if a file has that word in its name.
+    input: String,
+    runs: bool,
+    /// Text that must reach the model.
+    hears: Option<String>,
+    /// Text that must not.
+    misses: Option<String>,
+    /// What holds instead after conversion, where the other host cannot do the same.
+    limit: Option<Outcome>,
+}
+
+#[derive(Clone, Deserialize)]
+#[serde(deny_unknown_fields)]
+struct Outcome {
+    runs: bool,
+    hears: Option<String>,
+    misses: Option<String>,
+}
+
+impl Call {
+    /// The host's tool and its input. A file that is to be read is written first.
+    pub fn prepare(&self, mark: &str, server: &str, host: Host, sandbox: &Sandbox) -> (String, Value) {
+        let input = self.input.replace("MARK", mark);
+        let (shell, file) = (host.pick("Bash", "run_shell_command"), sandbox.project.join(&input));
+        let (tool, input) = match self.tool {
+            Tool::Shell => (shell, json!({ "command": input })),
+            Tool::Background => {
+                (shell, json!({ "command": input, host.pick("run_in_background", "is_background"): true }))
+            }
+            Tool::Monitor => (host.pick("Monitor", "monitor"), json!({ "command": input, "description": "test" })),
+            Tool::Read => {
+                write(&file, FILE_CONTENT);
+                (host.read_tool(), json!({ "file_path": file }))
+            }
+            Tool::Write => (host.write_tool(), json!({ "file_path": file, "content": "x" })),
+            Tool::Edit => {
+                (host.pick("Edit", "edit"), json!({ "file_path": file, "old_string": "", "new_string": "x" }))
+            }
+            Tool::Server => return (format!("mcp__{server}__{input}"), json!({})),
+        };
+        (tool.to_owned(), input)
+    }
+
+    /// How the call departed from the table, if it did. `news` is what the model got after it.
+    pub fn fault(&self, mark: &str, news: &str, is_converted: bool, sandbox: &Sandbox) -> Option<String> {
+        let Outcome { runs, hears, misses } = self.expected(is_converted);
+        if self.has_run(mark, news, sandbox) != runs {
+            return Some(if runs { "did not run" } else { "ran" }.to_owned());
+        }
+        let lost = hears.filter(|text| !news.contains(text)).map(|text| format!("{text:?} did not arrive"));
+        lost.or(misses.filter(|text| news.contains(text)).map(|text| format!("{text:?} arrived")))
+    }
+
+    fn expected(&self, is_converted: bool) -> Outcome {
+        let limit = self.limit.clone().filter(|_| is_converted);
+        limit.unwrap_or_else(|| Outcome { runs: self.runs, hears: self.hears.clone(), misses: self.misses.clone() })
+    }
+
+    fn has_run(&self, mark: &str, news: &str, sandbox: &Sandbox) -> bool {
+        match self.tool {
+            Tool::Read => news.contains(FILE_CONTENT),
+            Tool::Server => news.contains(&format!("the server ran {}", self.input)),
+            _ => files_below(&sandbox.project).iter().any(|file| file.to_string_lossy().contains(mark)),
+        }
+    }
+}
+
+impl fmt::Display for Call {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(formatter, "{:?} {:?}", self.tool, self.input)
+    }
+}
