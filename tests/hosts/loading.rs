@@ -141,7 +141,7 @@ fn server_rules(host: Host) {
     faults.finish();
 }
 
-/// One agent reads, writes and runs a command. Each of its hooks leaves a file if it fires.
+/// One agent calls every tool that has `hook_names`. Each of its hooks leaves a file if it fires.
 fn hook_rows(host: Host) {
     let table = Table::of(host);
     let sandbox = Sandbox::new();
@@ -170,14 +170,18 @@ fn hook_rows(host: Host) {
     }
     write_agent(&sandbox.project.join(host.agents()), "hooked", &json!({ "hooks": hooks }));
     let file = sandbox.project.join("note.txt");
+    let task = json!({ "subagent_type": "general-purpose", "description": "test", "prompt": "Rest.", "run_in_background": false });
     let job = Job::new("hooked")
         .call(host.write_tool(), json!({ "file_path": file, "content": "x" }))
         .call(host.read_tool(), json!({ "file_path": file }))
+        .call(host.pick("Edit", "edit"), json!({ "file_path": file, "old_string": "x", "new_string": "y" }))
+        .call(host.pick("Grep", "grep_search"), json!({ "pattern": "y" }))
+        .call(host.pick("Agent", "agent"), task)
         .call(host.pick("Bash", "run_shell_command"), json!({ "command": "echo x" }));
     let runs = Session::new(host, &sandbox).trusted().mode(host.pick("acceptEdits", "yolo")).run(&[job]).runs;
 
     let mut faults = Faults::default();
-    faults.compare("the calls that were answered", 3, runs[0].results.len());
+    faults.compare("the calls that were answered", 6, runs[0].results.len());
     for (row, mark, fires) in cases {
         faults.compare(format!("{host}.toml, {row}, fires"), fires, mark.exists());
     }
