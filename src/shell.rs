@@ -70,5 +70,14 @@ impl Quoting {
 /// `text` as one word, in which the shell replaces nothing.
 pub(crate) fn word(text: &str) -> String {
     let is_bare = !text.is_empty() && text.chars().all(|it| it.is_alphanumeric() || "/._-,=".contains(it));
-    if is_bare { text.to_owned() } else { format!("'{}'", text.replace('\'', r"'\''")) }
+    if is_bare { text.to_owned() } else { quoted(text) }
+}
+
+pub(crate) fn quoted(text: &str) -> String {
+    format!("'{}'", text.replace('\'', r"'\''"))
+}
+
+/// Whether a word before a program's name sets a variable.
+pub(crate) fn is_assignment(word: &str) -> bool {
+    word.split_once('=').is_some_and(|(name, _)| !name.contains(['/', ' ', '-']))
 }

@@ -10,6 +10,7 @@ use crate::discover::{Detail, Environment, Registry};
 use crate::files;
 use crate::files::{Found, Walk};
 use crate::host::package::PackageLayout;
+use crate::host::{FileKind, Host};
 use crate::item::hooks;
 use crate::read::Reading;
 use crate::role::Role;
@@ -113,6 +114,15 @@ impl<'p> Plugin<'p> {
         let mut files =
             std::iter::once_with(|| Walk::of(&self.agents_folder(), &host.schema.layout.suffix, false).files).flatten();
         if self.has_file_of(name) || files.any(is_named) { format!("{}:{name}", self.name) } else { name.to_owned() }
+    }
+
+    /// The name of a skill or a command in the script's host, if it is one of the plugin's.
+    pub fn skill_name(&self, name: &str) -> Option<String> {
+        let mut hosts =
+            [FileKind::Skill, FileKind::Command].into_iter().filter_map(|kind| self.running.host.for_kind(kind));
+        let has_it =
+            |host: Host| self.root.join(&host.schema.layout.folder).join(host.schema.layout.path_of(name)).is_file();
+        hosts.any(has_it).then(|| format!("{}:{name}", self.name))
     }
 
     /// The name of an MCP server in the script's host, if it is one of the plugin's.

@@ -15,7 +15,6 @@ const SHARED_KEYS: [&str; 4] = ["continue", "stopReason", "systemMessage", "supp
 #[derive(Clone, Copy, Debug, PartialEq, strum::Display, strum::EnumString)]
 #[strum(serialize_all = "lowercase")]
 pub(super) enum Verdict {
-    #[strum(to_string = "allow", serialize = "approve")]
     Allow,
     Ask,
     Deny,
@@ -42,6 +41,10 @@ fn object(text: &str) -> Option<Value> {
 }
 
 impl Answer {
+    pub fn refusal(reason: String) -> Self {
+        Self { verdict: Some(Verdict::Deny), reason: Some(reason), ..Self::default() }
+    }
+
     pub fn read(protocol: &Protocol, event: &str, ended: &Ended) -> Self {
         let row = protocol.answer(event).cloned().unwrap_or_default();
         let (stdout, stderr, blocks) = (ended.stdout.trim(), ended.stderr.trim(), ended.code == Some(BLOCKS));
@@ -49,9 +52,8 @@ impl Answer {
         let json = object(output);
         let mut answer = json.as_ref().map(|json| Self::from_json(protocol, &row, json)).unwrap_or_default();
         // Where standard error is the answer, only plain text there makes the exit code count.
-        let code_counts = !protocol.answers_on_stderr
-            || (json.is_none() && !stderr.is_empty() && row.verdict != VerdictForm::Behavior);
-        if blocks && code_counts && row.verdict != VerdictForm::None {
+        let code_counts = !protocol.answers_on_stderr || (json.is_none() && !stderr.is_empty());
+        if blocks && code_counts && matches!(row.verdict, VerdictForm::Decision | VerdictForm::Permission) {
             (answer.verdict, answer.new_input) = (Some(Verdict::Deny), None);
             answer.reason = text(&stderr.into()).or(answer.reason);
         } else if json.is_none() && ended.code == Some(0) {
@@ -71,7 +73,11 @@ impl Answer {
             VerdictForm::None => (None, None, own),
             VerdictForm::Decision => (blocked, text(&json["reason"]), own),
             VerdictForm::Permission => {
-                let older = blocked.or_else(|| word(&json["decision"]).filter(|verdict| *verdict != Verdict::Deny));
+                let older = blocked.or_else(|| match json["decision"].as_str()? {
+                    "allow" | "approve" => Some(Verdict::Allow),
+                    "ask" => Some(Verdict::Ask),
+                    _ => None,
+                });
                 (
                     word(&own["permissionDecision"]).or(older),
                     text(&own["permissionDecisionReason"]).or_else(|| text(&json["reason"])),

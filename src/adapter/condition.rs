@@ -31,11 +31,14 @@ impl From<bool> for Fit {
 pub(super) fn fit(side: Side, rule: &str, event: &Value, project: &Path) -> Fit {
     let Some(tool) = event["tool_name"].as_str() else { return Fit::No };
     let (rule, name) = (rule.trim(), unscoped(rule.trim()));
-    if !names_tool(side.host, name, tool) {
-        return Fit::No;
-    }
+    let companion = side.host.tool(tool).and_then(|row| row.matched_with.as_deref());
+    let at_best = match companion {
+        _ if names_tool(side.host, name, tool) => Fit::Yes,
+        Some(companion) if names_tool(side.host, name, companion) => Fit::Perhaps,
+        _ => return Fit::No,
+    };
     let scope = rule[name.len()..].strip_prefix('(').and_then(|rest| rest.strip_suffix(')'));
-    let Some(scope) = scope.filter(|scope| !matches!(*scope, "" | "*")) else { return Fit::Yes };
+    let Some(scope) = scope.filter(|scope| !matches!(*scope, "" | "*")) else { return at_best };
     let input = |key: &String| event["tool_input"][key].as_str();
     let fit = match side.protocol.call(tool).and_then(|row| row.subject.as_ref()) {
         Some(Subject::Command(key)) => input(key).map(|line| fit_of_line(side.protocol, scope, line)),
@@ -43,7 +46,7 @@ pub(super) fn fit(side: Side, rule: &str, event: &Value, project: &Path) -> Fit 
         Some(Subject::Agent(key) | Subject::Name(key)) => input(key).map(|name| matches_text(scope, name).into()),
         None => None,
     };
-    fit.unwrap_or(Fit::Perhaps)
+    fit.unwrap_or(Fit::Perhaps).min(at_best)
 }
 
 fn names_tool(host: Host, name: &str, tool: &str) -> bool {
@@ -67,9 +70,7 @@ fn matches_text(pattern: &str, text: &str) -> bool {
 fn fit_of_line(protocol: &Protocol, pattern: &str, line: &str) -> Fit {
     let fit_of_command = |command: &str| {
         let Ok(words) = shell_words::split(command) else { return Fit::Perhaps };
-        let is_assignment =
-            |word: &String| word.split_once('=').is_some_and(|(name, _)| !name.contains(['/', ' ', '-']));
-        let words = &words[words.iter().take_while(|word| is_assignment(word)).count()..];
+        let words = &words[words.iter().take_while(|word| shell::is_assignment(word)).count()..];
         if matches_text(pattern, command) || matches_text(pattern, &words.join(" ")) {
             return Fit::Yes;
         }
@@ -84,7 +85,15 @@ fn fit_of_line(protocol: &Protocol, pattern: &str, line: &str) -> Fit {
             Fit::No
         }
     };
-    shell::simple_commands(line).into_iter().map(fit_of_command).max().unwrap_or(Fit::No)
+    let exact = shell::simple_commands(line).into_iter().map(fit_of_command).max().unwrap_or(Fit::No);
+    // Comments, here-documents, redirections and `case` mislead that reading, so a cruder one can raise a doubt.
+    if exact != Fit::No || !(line.contains(['#', '<', '>']) || line.contains("case ")) {
+        return exact;
+    }
+    let Ok(redirection) = Regex::new(r"(\b\d|&)?[<>]+&?[ \t]*[^\s;&|()]*") else { return Fit::Perhaps };
+    let bare = redirection.replace_all(line, " ");
+    let pieces = bare.split([';', '&', '|', '\n', '(', ')', '`', '#']).map(|piece| piece.replace(['\'', '"'], ""));
+    pieces.map(|piece| fit_of_command(piece.trim())).max().unwrap_or(Fit::No).min(Fit::Perhaps)
 }
 
 /// Words of the shell's own after which a command can stand.
@@ -104,7 +113,7 @@ fn fit_of_path(pattern: &str, path: &Path, project: &Path) -> Fit {
             relative => (project, relative.to_owned()),
         },
     };
-    let (Ok(glob), path) = (Pattern::new(&below), files::lexically_absolute(project, path)) else {
+    let (Ok(glob), path) = (Pattern::new(below.trim_end_matches('/')), files::lexically_absolute(project, path)) else {
         return Fit::Perhaps;
     };
     let Ok(relative) = path.strip_prefix(base) else { return Fit::No };

@@ -13,6 +13,8 @@ pub(super) struct Translation<'t> {
     pub own: Side<'t>,
     pub running: Side<'t>,
     pub plugin: Option<&'t Plugin<'t>>,
+    /// See [`Adapted::aliases`](crate::item::Adapted::aliases).
+    pub aliases: &'t [(String, String)],
 }
 
 impl Translation<'_> {
@@ -54,6 +56,9 @@ impl Translation<'_> {
 
     fn tool_name(&self, name: &str) -> Option<String> {
         let (own, running) = (self.own.host, self.running.host);
+        if let Some((_, alias)) = self.aliases.iter().find(|(tool, _)| tool == name) {
+            return Some(alias.clone());
+        }
         if let Some(tool) = running.tool(name) {
             return Some(own.tool_in_hooks(tool)?.name.clone());
         }
@@ -77,6 +82,10 @@ impl Translation<'_> {
             match own.subject.as_ref().or(running.subject.as_ref()) {
                 Some(Subject::Agent(key)) => {
                     let name = input.get(key).and_then(Value::as_str).map(|name| self.agent_name(name));
+                    input.extend(name.map(|name| (key.clone(), name.into())));
+                }
+                Some(Subject::Name(key)) => {
+                    let name = input.get(key).and_then(Value::as_str).and_then(|name| self.plugin?.skill_name(name));
                     input.extend(name.map(|name| (key.clone(), name.into())));
                 }
                 Some(Subject::Path(key)) => path = input.get(key).cloned(),

@@ -30,7 +30,9 @@ enum News {
     Exit(io::Result<std::process::ExitStatus>),
 }
 
-pub(super) fn run(mut command: Command, input: String) -> io::Result<Ended> {
+/// None if the script was ended because it reached the `limit`.
+pub(super) fn run(mut command: Command, input: String, limit: Option<Duration>) -> io::Result<Option<Ended>> {
+    let start = Instant::now();
     let watch = Watch::over(&mut command)?;
     let child = command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn();
     let (sender, news) = mpsc::channel();
@@ -38,6 +40,9 @@ pub(super) fn run(mut command: Command, input: String) -> io::Result<Ended> {
 
     let (mut outputs, mut exit) = ([Vec::new(), Vec::new()], None);
     while exit.is_none_or(|(_, at): (_, Instant)| at.elapsed() < GRACE) {
+        if exit.is_none() && limit.is_some_and(|limit| start.elapsed() > limit) {
+            return Ok(None);
+        }
         match news.recv_timeout(PATIENCE) {
             Ok(News::Output(index, bytes)) if outputs[index].len() < MAX_OUTPUT => outputs[index].extend(bytes),
             Ok(News::Exit(status)) => exit = Some((status?.code(), Instant::now())),
@@ -48,7 +53,7 @@ pub(super) fn run(mut command: Command, input: String) -> io::Result<Ended> {
     }
     watch.dismiss();
     let [stdout, stderr] = outputs.map(|bytes| String::from_utf8_lossy(&bytes).into_owned());
-    Ok(Ended { code: exit.and_then(|(code, _)| code), stdout, stderr })
+    Ok(Some(Ended { code: exit.and_then(|(code, _)| code), stdout, stderr }))
 }
 
 /// Feeds the script and listens to it, each on a thread of its own, since any of these can block.

@@ -2,6 +2,7 @@
 
 use std::path::{Path, PathBuf};
 use std::process::Command;
+use std::time::Duration;
 use std::{env, io};
 
 use serde_json::{Map, Value};
@@ -18,6 +19,8 @@ use crate::shell;
 
 /// Far more than a model can put into one call.
 const MAX_INPUT: u64 = 256 << 20;
+/// What the adapter keeps of the host's wait for its own start and its answer.
+const TIME_TO_ANSWER: Duration = Duration::from_secs(3);
 
 /// The answer for the running host to the event in `input`, or why the adapter cannot do its work.
 pub(crate) fn run(hosts: &Hosts, adapted: &Adapted, input: impl io::Read) -> Result<String, String> {
@@ -34,9 +37,10 @@ pub(crate) fn run(hosts: &Hosts, adapted: &Adapted, input: impl io::Read) -> Res
     if !caller.is_concerned || tool.as_ref().is_some_and(|tool| adapted.except.contains(tool)) {
         return Ok(String::new());
     }
-    let translation = Translation { own, running, plugin: plugin.as_ref() };
+    let translation = Translation { own, running, plugin: plugin.as_ref(), aliases: &adapted.aliases };
     let event = translation.event(event, caller.name);
-    let fit = adapted.condition.as_ref().map_or(Fit::Yes, |rule| condition::fit(own, rule, &event, &project));
+    let rule = adapted.condition.as_ref().filter(|rule| !rule.trim().is_empty());
+    let fit = rule.map_or(Fit::Yes, |rule| condition::fit(own, rule, &event, &project));
     if fit == Fit::No {
         return Ok(String::new());
     }
@@ -44,8 +48,14 @@ pub(crate) fn run(hosts: &Hosts, adapted: &Adapted, input: impl io::Read) -> Res
     let mut variables = variables(own, &project, &session);
     variables.extend(plugin.iter().flat_map(Plugin::variables));
     let command = command(adapted, own, running, &variables)?;
-    let ended =
-        process::run(command, event.to_string()).map_err(|error| format!("its script cannot be run: {error}"))?;
+    let longest_wait = running.protocol.answer(&name).and_then(|row| row.longest_wait);
+    let limit = longest_wait.map(|seconds| Duration::from_secs(seconds).saturating_sub(TIME_TO_ANSWER));
+    let ended = process::run(command, event.to_string(), limit)
+        .map_err(|error| format!("its script cannot be run: {error}"))?;
+    let Some(ended) = ended else {
+        let reason = format!("A hook has not decided in the time that {} waits, so this is refused.", running.host);
+        return Ok(Answer::refusal(reason).written_for(running, &name));
+    };
 
     let mut answer = Answer::read(own.protocol, &name, &ended);
     // A doubt about `if` may cost a call its approval, and never its guard.

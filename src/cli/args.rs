@@ -56,7 +56,7 @@ pub(super) enum Command {
     },
     /// Run another host's hook script; converted hooks call this
     Hook {
-        /// As a conversion wrote them
+        /// As a conversion wrote them: --from HOST --to HOST, further flags, and after -- the command in quotes
         #[arg(trailing_var_arg = true, allow_hyphen_values = true)]
         words: Vec<String>,
     },

@@ -73,6 +73,8 @@ pub(crate) struct AnswerRow {
     pub plain_text_is_context: bool,
     /// Another hook's approval can undo a denial, but not a stop.
     pub denies_by_stopping: bool,
+    /// After so many seconds the call goes ahead, whatever the handler's `timeout` says.
+    pub longest_wait: Option<u64>,
     /// A shell command that blocks. It runs if the adapter is missing or fails.
     pub fallback: Option<String>,
 }

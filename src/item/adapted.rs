@@ -5,7 +5,8 @@
 use crate::diagnostic::ticked;
 use crate::shell;
 
-const PROGRAM: &str = "agentconv hook ";
+const PROGRAM: &str = "agentconv";
+const COMMAND: &str = "hook";
 const FALLBACK: &str = " || ";
 
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -21,6 +22,8 @@ pub(crate) struct Adapted {
     pub condition: Option<String>,
     /// Tools that the running host lets the matcher take, and the script's host did not.
     pub except: Vec<String>,
+    /// Tools of the running host that the script knows under another tool's name, each with that name.
+    pub aliases: Vec<(String, String)>,
     pub env: Vec<(String, String)>,
     pub command: String,
     /// With these, `command` is a program, and runs without a shell.
@@ -40,7 +43,8 @@ impl Adapted {
                 "--plugin" => adapted.plugin = Some(value()?),
                 "--if" => adapted.condition = Some(value()?),
                 "--except" => adapted.except.push(value()?),
-                "--env" => adapted.env.extend(value()?.split_once('=').map(|(name, text)| (name.into(), text.into()))),
+                "--as" => adapted.aliases.push(pair(&value()?)?),
+                "--env" => adapted.env.push(pair(&value()?)?),
                 "--exec" => adapted.arguments = Some(Vec::new()),
                 _ => return Err(format!("there is no flag {}; a newer agentconv may have it", ticked(flag))),
             }
@@ -56,20 +60,32 @@ impl Adapted {
 
     /// Reads a handler's command. None if it does not run through the adapter.
     pub fn parse(line: &str) -> Option<Result<Self, String>> {
-        let rest = line.trim_start().strip_prefix(PROGRAM)?;
-        let own = match shell::find_unquoted(rest, FALLBACK).map(|at| rest.split_at(at)) {
-            Some((own, fallback)) if fallback.contains("agentconv") => own,
-            _ => rest,
+        if !line.contains(PROGRAM) {
+            return None;
+        }
+        let own = shell::find_unquoted(line, FALLBACK).map_or(line, |at| &line[..at]);
+        let words = match shell_words::split(own) {
+            Ok(words) => words,
+            Err(error) => return Self::is_within(line).then(|| Err(error.to_string())),
         };
-        Some(shell_words::split(own).map_err(|error| error.to_string()).and_then(Self::from_words))
+        // Where the program is not on the path, people put its folder or a variable before it.
+        let mut words = words.into_iter().skip_while(|word| shell::is_assignment(word));
+        let is_adapter = words.next()?.rsplit('/').next() == Some(PROGRAM) && words.next()? == COMMAND;
+        is_adapter.then(|| Self::from_words(words))
+    }
+
+    /// Whether the adapter is called anywhere in a command, even where [`Self::parse`] cannot take it out.
+    pub fn is_within(line: &str) -> bool {
+        line.contains(PROGRAM) && line.contains(&format!(" {COMMAND} --"))
     }
 
     /// The handler's command. `fallback` runs if the adapter is missing or fails.
     ///
     /// With `hides_variables`, a host that fills in `$NAME` on loading finds none.
     pub fn line(&self, fallback: Option<&str>, hides_variables: bool) -> String {
-        let word = |text: &str| if hides_variables { shell::word(text).replace('$', "$''") } else { shell::word(text) };
-        let mut words = Vec::new();
+        let hidden = |word: String| if hides_variables { word.replace('$', "$''") } else { word };
+        let word = |text: &str| hidden(shell::word(text));
+        let mut words = vec![PROGRAM.to_owned(), COMMAND.to_owned()];
         let mut flag = |name: &str, value: &str| words.push(format!("--{name} {}", word(value)));
         flag("from", &self.from);
         flag("to", &self.to);
@@ -77,11 +93,19 @@ impl Adapted {
         self.plugin.iter().for_each(|name| flag("plugin", name));
         self.condition.iter().for_each(|rule| flag("if", rule));
         self.except.iter().for_each(|tool| flag("except", tool));
+        self.aliases.iter().for_each(|(tool, name)| flag("as", &format!("{tool}={name}")));
         self.env.iter().for_each(|(name, value)| flag("env", &format!("{name}={value}")));
         words.push(if self.arguments.is_some() { "--exec --" } else { "--" }.to_owned());
-        words.extend([&self.command].into_iter().chain(self.arguments.iter().flatten()).map(|text| word(text)));
-        [PROGRAM, &words.join(" "), fallback.map_or("", |_| FALLBACK), fallback.unwrap_or_default()].concat()
+        // Always in quotes, so that an argument which someone adds lands inside them.
+        words.push(hidden(shell::quoted(&self.command)));
+        words.extend(self.arguments.iter().flatten().map(|text| word(text)));
+        [words.join(" ").as_str(), fallback.map_or("", |_| FALLBACK), fallback.unwrap_or_default()].concat()
     }
+}
+
+fn pair(text: &str) -> Result<(String, String), String> {
+    let (name, value) = text.split_once('=').ok_or_else(|| format!("{} needs the form NAME=VALUE", ticked(text)))?;
+    Ok((name.to_owned(), value.to_owned()))
 }
 
 #[cfg(test)]

@@ -23,6 +23,13 @@ pub(crate) fn words(matcher: &str) -> impl Iterator<Item = &str> {
     matcher.split(['|', ',']).map(str::trim).filter(|word| !word.is_empty())
 }
 
+/// The names in an expression that lists whole names and nothing else, such as `^(a|b)$`.
+pub(crate) fn listed_names(pattern: &str) -> Option<impl Iterator<Item = &str>> {
+    let inner = pattern.strip_prefix('^')?.strip_suffix('$')?;
+    let inner = inner.strip_prefix('(').and_then(|inner| inner.strip_suffix(')')).unwrap_or(inner);
+    is_plain(inner).then(|| words(inner))
+}
+
 pub(crate) struct Matcher<'m> {
     host: Host<'m>,
     /// Those that have to be a tool's whole name.
@@ -58,10 +65,12 @@ impl<'m> Matcher<'m> {
     /// Whether it takes a call of the tool with this name, which is not an MCP tool.
     pub fn takes(&self, name: &str) -> bool {
         let companion = self.host.tool(name).and_then(|tool| tool.matched_with.as_deref());
-        [name].into_iter().chain(companion).any(|name| {
-            self.names.iter().any(|word| *word == name || self.tool_called(word).is_some_and(|tool| tool.name == name))
-                || self.patterns.iter().flat_map(|(_, regex)| regex).any(|regex| regex.is_match(name))
-        })
+        [name].into_iter().chain(companion).any(|name| self.takes_by_name(name))
+    }
+
+    pub fn takes_by_name(&self, name: &str) -> bool {
+        self.names.iter().any(|word| *word == name || self.tool_called(word).is_some_and(|tool| tool.name == name))
+            || self.patterns.iter().flat_map(|(_, regex)| regex).any(|regex| regex.is_match(name))
     }
 
     pub fn tool_called(&self, word: &str) -> Option<&'m ToolRow> {

@@ -67,8 +67,9 @@ fn check_matcher(host: Host, event: &EventRow, node: &Node) -> Option<Diagnostic
 fn read_handler(reader: &mut FieldReader, node: &Node) -> Option<Value> {
     let row = hooks::handler_row(reader.host, node.get("type")?.as_str()?)?;
     row.needs.iter().try_for_each(|key| node.get(key)?.as_str().map(drop))?;
-    if let Some((command, Err(reason))) = node.get("command").and_then(|it| Some((it, Adapted::parse(it.as_str()?)?))) {
-        let message = format!("`agentconv hook` fails on this line, and so blocks what it can: {reason}");
+    if let Some((command, message)) =
+        node.get("command").and_then(|it| Some((it, adapter_fault(reader.host, it.as_str()?)?)))
+    {
         reader.note_fault(Diagnostic::new(Code::IgnoredValue, message).at(command.span.clone()).about("hooks"));
     }
     let mut handler = Map::new();
@@ -94,10 +95,24 @@ fn read_handler(reader: &mut FieldReader, node: &Node) -> Option<Value> {
     }
     Some(handler.into())
 }
+
+fn adapter_fault(host: Host, command: &str) -> Option<String> {
+    match Adapted::parse(command)? {
+        Err(reason) => Some(format!("`agentconv hook` fails on this line, and so blocks what it can: {reason}")),
+        Ok(Adapted { to, .. }) if to != host.id() => Some(format!(
+            "this line answers in the way of {}, and not of {host}; make it `--to {}`",
+            ticked(to),
+            host.id()
+        )),
+        Ok(_) => None,
+    }
+}
+
 /// Whether an expression is in another host's tool names, and so picks out nothing in `host`.
 fn is_foreign(host: Host, matcher: &str) -> bool {
-    let Some(pattern) = (!is_plain(matcher) && !matcher.contains("mcp")).then(|| Regex::new(matcher).ok()).flatten()
-    else {
+    let may_take_mcp =
+        matcher.contains("mcp") || matcher.split(['^', '(', '|']).any(|part| part.starts_with(['.', '\\']));
+    let Some(pattern) = (!is_plain(matcher) && !may_take_mcp).then(|| Regex::new(matcher).ok()).flatten() else {
         return false;
     };
     let matches = |host: Host| host.table.tools.iter().any(|tool| pattern.is_match(&tool.name));

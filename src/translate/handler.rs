@@ -5,10 +5,12 @@
 
 use serde_json::{Map, Value};
 
+use super::matcher::NewMatcher;
 use super::translator::Translator;
 use super::values::served_model;
 use crate::diagnostic::{Code, listed, ticked};
 use crate::host::Host;
+use crate::host::protocol::VerdictForm;
 use crate::host::table::{EventRow, HandlerRow};
 use crate::item::prompt::placeholders;
 use crate::item::{Adapted, hooks, model};
@@ -28,8 +30,7 @@ pub(crate) enum HookOwner<'o> {
 pub(super) struct HandlerPlace<'p> {
     pub event: &'p EventRow,
     pub owner: HookOwner<'p>,
-    /// See [`Adapted::except`].
-    pub except: Vec<String>,
+    pub matcher: NewMatcher,
 }
 
 type Handler = Map<String, Value>;
@@ -63,7 +64,7 @@ pub(super) fn translate_handler(
         stated["args"].as_array().filter(|_| handler.contains_key("args") && !hooks::knows(target, "args"))
     {
         let words = [&stated["command"]].into_iter().chain(arguments);
-        let words = words.map(|word| word.as_str().map_or_else(|| word.to_string(), shell_word));
+        let words = words.map(|word| word.as_str().map_or_else(|| word.to_string(), word_with_variables));
         handler.insert("command".into(), Vec::from_iter(words).join(" ").into());
         handler.shift_remove("args");
     }
@@ -124,6 +125,9 @@ fn script_of(
         unwrap(adapted, handler);
         return Ok(Script::AtHome);
     }
+    if Adapted::is_within(command) {
+        return Err("`agentconv hook` cannot be taken out of the command that stands around it".into());
+    }
     if choices.plain_hooks || !has_adapter(from, to) || needs_other_shell(handler) {
         return Ok(Script::Bare);
     }
@@ -141,7 +145,7 @@ fn script_of(
     })))
 }
 
-fn has_adapter(from: Host, to: Host) -> bool {
+pub(super) fn has_adapter(from: Host, to: Host) -> bool {
     from.table.protocol.is_some() && to.table.protocol.is_some()
 }
 
@@ -166,8 +170,8 @@ fn line(to: Host, place: &HandlerPlace, script: Adapted) -> String {
     };
     let fallback = protocol.and_then(|protocol| protocol.answer(&place.event.name)?.fallback.as_deref());
     let hides_variables = plugin.is_some();
-    Adapted { to: to.id().to_owned(), agent, plugin, except: place.except.clone(), ..script }
-        .line(fallback, hides_variables)
+    let NewMatcher { except, aliases, .. } = place.matcher.clone();
+    Adapted { to: to.id().to_owned(), agent, plugin, except, aliases, ..script }.line(fallback, hides_variables)
 }
 
 /// Without the adapter, a script or a server gets the target's input, and its answer is read the target's way.
@@ -178,6 +182,8 @@ fn report_unadapted(translator: &mut Translator, event: &EventRow, handler: &Val
         return;
     };
     let message = format!("{} gets {to}'s tool names and keys, and was written for {from}'s", ticked(&program));
+    let answer = from.table.protocol.as_ref().and_then(|protocol| protocol.answer(&event.name));
+    let has_verdict = answer.is_some_and(|row| row.verdict != VerdictForm::None);
     if is_guard && has_adapter(from, to) && !choices.plain_hooks {
         let message = format!("{message}, so it may let through what it blocked; --plain-hooks accepts that");
         translator.report(Code::Widened, &Role::Hooks, &program, message);
@@ -186,7 +192,7 @@ fn report_unadapted(translator: &mut Translator, event: &EventRow, handler: &Val
         let silent = if needs_reason { "; there, exit code 2 blocks only with a reason on standard error" } else { "" };
         let message = format!("{message}, so it may let through what it blocked{silent}");
         translator.report(Code::HookChanged, &Role::Hooks, &program, message);
-    } else if event.matches_tools {
+    } else if event.matches_tools || (choices.plain_hooks && has_verdict) {
         translator.report(Code::HookChanged, &Role::Hooks, &program, message);
     }
 }
@@ -208,7 +214,7 @@ fn drop_unknown_keys(translator: &mut Translator, event: &EventRow, target: &Han
 }
 
 /// One argument for a shell, in which `${NAME}` is still filled in.
-fn shell_word(word: &str) -> String {
+fn word_with_variables(word: &str) -> String {
     let escaped: String = word.char_indices().fold(String::new(), |mut escaped, (at, character)| {
         let opens_variable =
             word[at..].starts_with("${") && placeholders(&word[at..]).next().is_some_and(|(span, _)| span.start == 0);

@@ -2,8 +2,8 @@
 
 use serde_json::{Map, Value};
 
-use super::handler::{HandlerPlace, HookOwner, can_block, translate_handler};
-use super::matcher::{NewMatcher, translate_matcher};
+use super::handler::{HandlerPlace, HookOwner, can_block, has_adapter, translate_handler};
+use super::matcher::{NewMatcher, Scripts, has_become_void, translate_matcher};
 use super::translator::Translator;
 use crate::diagnostic::{Code, ticked};
 use crate::host::table::EventRow;
@@ -16,9 +16,8 @@ pub(crate) fn translate_hooks(translator: &mut Translator, value: &Value, owner:
     for (name, groups) in value.as_object()? {
         let Some(event) = from.event(name) else { continue };
         for group in groups.as_array().into_iter().flatten() {
-            let matcher = group_matcher(translator, event, group["matcher"].as_str(), owner);
-            let except = matcher.iter().flatten().flat_map(|matcher| matcher.except.clone()).collect();
-            let place = HandlerPlace { event, owner, except };
+            let matcher = group_matcher(translator, event, group, owner);
+            let place = HandlerPlace { event, owner, matcher: matcher.clone().ok().flatten().unwrap_or_default() };
             let mut handlers = Vec::new();
             for handler in group["hooks"].as_array().into_iter().flatten() {
                 match matcher
@@ -50,9 +49,9 @@ pub(crate) fn translate_hooks(translator: &mut Translator, value: &Value, owner:
 
 /// A group's matcher for the target, or why the group cannot fire there.
 fn group_matcher(
-    translator: &Translator,
+    translator: &mut Translator,
     event: &EventRow,
-    stated: Option<&str>,
+    group: &Value,
     owner: HookOwner,
 ) -> Result<Option<NewMatcher>, String> {
     let (from, to, name) = (translator.from, translator.to, event.name.as_str());
@@ -60,9 +59,25 @@ fn group_matcher(
     if to.field(&Role::Hooks).and(to.event(name)).and_then(|event| scope.fired(event)) != Some(name) {
         return Err(format!("{to} has no {} hooks here", ticked(name)));
     }
-    let Some(stated) = stated else { return Ok(None) };
+    let Some(stated) = group["matcher"].as_str() else { return Ok(None) };
     let obstacle = || format!("the matcher {} cannot be put in {to}'s tool names", ticked(stated));
-    translate_matcher(from, to, event, stated).map(Some).ok_or_else(obstacle)
+    let line = group["hooks"].as_array().into_iter().flatten().find_map(hooks::adapted);
+    let scripts = match &line {
+        Some(line) if line.from == to.id() => Scripts::Unwrapped(line),
+        _ if translator.choices.plain_hooks || !has_adapter(from, to) => Scripts::Bare,
+        _ => Scripts::Wrapped,
+    };
+    let unprefixed = match owner {
+        // An installed plugin's agents have no prefix.
+        HookOwner::Plugin(plugin) if event.matches_agents => stated.replace(&format!("{plugin}:"), ""),
+        _ => stated.to_owned(),
+    };
+    let matcher = translate_matcher(from, to, event, &unprefixed, scripts).ok_or_else(obstacle)?;
+    if event.matches_tools && has_become_void(from, stated, &matcher) {
+        let message = format!("{to} has no tool like {}, so this hook never fires there", ticked(stated));
+        translator.report(Code::HookChanged, &Role::Hooks, stated, message);
+    }
+    Ok(Some(matcher))
 }
 
 fn report_lost(translator: &mut Translator, event: &EventRow, handler: &Value, obstacle: String) {

@@ -5,41 +5,84 @@
 
 use crate::host::Host;
 use crate::host::table::{EventRow, Offered, ToolRow};
-use crate::item::Mcp;
-use crate::item::matcher::{Matcher, is_plain, matches_all, only_mcp, words};
+use crate::item::matcher::{Matcher, is_plain, listed_names, matches_all, only_mcp, words};
+use crate::item::{Adapted, Mcp};
 
+#[derive(Clone, Default)]
 pub(crate) struct NewMatcher {
     pub text: String,
-    /// Tools that the target lets it take along with others, and the source did not.
+    /// See [`Adapted::except`].
     pub except: Vec<String>,
+    /// See [`Adapted::aliases`].
+    pub aliases: Vec<(String, String)>,
+}
+
+/// What becomes of the scripts below a matcher.
+#[derive(Clone, Copy)]
+pub(crate) enum Scripts<'s> {
+    Bare,
+    Wrapped,
+    /// They come home from a line like this.
+    Unwrapped(&'s Adapted),
 }
 
 /// None if the matcher cannot be understood.
-pub(crate) fn translate_matcher(from: Host, to: Host, event: &EventRow, stated: &str) -> Option<NewMatcher> {
-    if event.matches_tools {
-        return for_tools(from, to, stated);
+pub(crate) fn translate_matcher(
+    from: Host,
+    to: Host,
+    event: &EventRow,
+    stated: &str,
+    scripts: Scripts,
+) -> Option<NewMatcher> {
+    if event.matches_tools && !matches_all(stated) {
+        return Some(for_tools(from, to, &Matcher::new(from, stated)?, scripts));
     }
     let text = if event.matches_agents { for_agents(from, to, stated) } else { stated.to_owned() };
-    Some(NewMatcher { text, except: Vec::new() })
+    Some(NewMatcher { text, ..NewMatcher::default() })
 }
 
-fn for_tools(from: Host, to: Host, stated: &str) -> Option<NewMatcher> {
-    if matches_all(stated) {
-        return Some(NewMatcher { text: stated.to_owned(), except: Vec::new() });
-    }
-    let matcher = Matcher::new(from, stated)?;
-    let (taken, spared): (Vec<_>, Vec<_>) =
-        own_tools(to).partition(|tool| matcher.takes(from.tool_in_hooks(tool).map_or(&tool.name, |known| &known.name)));
-    let comes_along = |tool: &&&ToolRow| taken.iter().any(|other| Some(&other.name) == tool.matched_with.as_ref());
-    let except = spared.iter().filter(comes_along).map(|tool| tool.name.clone()).collect();
+/// Whether a matcher that took one of `from`'s tools takes nothing in the target.
+pub(super) fn has_become_void(from: Host, stated: &str, new: &NewMatcher) -> bool {
+    listed_names(&new.text).is_some_and(|mut names| names.next().is_none())
+        && Matcher::new(from, stated).is_some_and(|matcher| from.usable_tools().any(|tool| matcher.takes(&tool.name)))
+}
 
-    // A word that neither table knows is an MCP tool, or a tool of a later release.
-    let is_unknown =
-        |word: &&&str| matcher.patterns.is_empty() && matcher.tool_called(word).is_none() && to.tool(word).is_none();
-    let listed = taken.iter().filter(|tool| !comes_along(tool)).map(|tool| tool.name.as_str());
-    let names: Vec<_> = listed.chain(matcher.names.iter().filter(is_unknown).copied()).collect();
-    let patterns = mcp_patterns(to, &matcher, &spared);
-    Some(NewMatcher { text: joined(to, &names, patterns), except })
+fn for_tools(from: Host, to: Host, matcher: &Matcher, scripts: Scripts) -> NewMatcher {
+    let is_taken = |tool: &&ToolRow| {
+        let name = from.tool_in_hooks(tool).map_or(&tool.name, |known| &known.name);
+        matcher.takes(name) && !matches!(scripts, Scripts::Unwrapped(line) if line.except.contains(name))
+    };
+    let (taken, spared): (Vec<_>, Vec<_>) = own_tools(to).partition(is_taken);
+
+    // A tool that a matcher takes only along with another reaches the hook under that one's name.
+    let comes_along = |tool: &ToolRow| taken.iter().any(|other| Some(&other.name) == tool.matched_with.as_ref());
+    let alias = |tool: &&ToolRow| {
+        let known = from.tool_in_hooks(tool).filter(|known| !matcher.takes_by_name(&known.name))?;
+        Some((tool.name.clone(), known.matched_with.clone()?))
+    };
+    let is_listed = |tool: &&ToolRow| match scripts {
+        _ if !comes_along(tool) => is_taken(tool),
+        Scripts::Bare => false,
+        Scripts::Wrapped => true,
+        Scripts::Unwrapped(line) => is_taken(tool) && line.aliases.is_empty(),
+    };
+    let names: Vec<_> =
+        own_tools(to).filter(is_listed).map(|tool| tool.name.as_str()).chain(other_names(to, matcher)).collect();
+    NewMatcher {
+        text: joined(to, &names, mcp_patterns(to, matcher, &spared)),
+        except: spared.iter().filter(|tool| comes_along(tool)).map(|tool| tool.name.clone()).collect(),
+        aliases: taken.iter().filter_map(alias).collect(),
+    }
+}
+
+/// The whole names that neither table knows: MCP tools, or tools of a later release.
+fn other_names<'m>(to: Host, matcher: &Matcher<'m>) -> Vec<&'m str> {
+    if matcher.patterns.is_empty() {
+        let is_unknown = |word: &&str| matcher.tool_called(word).is_none() && to.tool(word).is_none();
+        return matcher.names.iter().copied().filter(is_unknown).collect();
+    }
+    let listed = matcher.patterns.iter().filter_map(|&(pattern, _)| listed_names(pattern)).flatten();
+    listed.filter(|name| name.starts_with(&to.table.mcp_names.prefix)).collect()
 }
 
 fn for_agents(from: Host, to: Host, stated: &str) -> String {
@@ -63,14 +106,20 @@ fn mcp_patterns(to: Host, matcher: &Matcher, spared: &[&ToolRow]) -> Vec<String>
     let (prefix, example) =
         (&to.table.mcp_names.prefix, Mcp::Tool { server: "server".into(), tool: "tool".into() }.spelled(to));
     let (mut patterns, mut anywhere) = (Vec::new(), Vec::new());
-    for &(pattern, ref regex) in &matcher.patterns {
+    for &(pattern, ref regex) in matcher.patterns.iter().filter(|(pattern, _)| listed_names(pattern).is_none()) {
         let Some(regex) = regex else {
             patterns.push(pattern.to_owned());
             continue;
         };
-        if !pattern.contains(prefix.trim_end_matches('_')) && !regex.is_match(&example) {
-            anywhere.extend((!pattern.starts_with('^')).then_some(pattern));
-        } else if spared.iter().any(|tool| regex.is_match(&tool.name)) {
+        let is_about_mcp = pattern.contains(prefix.trim_end_matches('_')) || regex.is_match(&example);
+        let start = pattern.strip_prefix('^');
+        if !is_about_mcp && start.is_none() {
+            anywhere.push(pattern);
+        } else if !is_about_mcp
+            && start.is_some_and(|start| start.starts_with(char::is_alphabetic) && !start.contains('?'))
+        {
+            // An MCP tool's name does not start like this.
+        } else if !is_about_mcp || spared.iter().any(|tool| regex.is_match(&tool.name)) {
             patterns.push(format!("{}.*(?:{pattern})", only_mcp(to)));
         } else {
             patterns.push(pattern.to_owned());

@@ -19,7 +19,7 @@ mod widening;
 pub(crate) use self::handler::HookOwner;
 pub(crate) use self::hooks::translate_hooks;
 pub(crate) use self::item::{translate, translate_plainly};
-pub(crate) use self::matcher::translate_matcher;
+pub(crate) use self::matcher::{Scripts, translate_matcher};
 pub(crate) use self::prompt::{prompt_mentions, translate_prompt};
 pub(crate) use self::servers::translate_server;
 pub(crate) use self::translator::{Choices, Translator};

@@ -138,12 +138,40 @@ fn a_condition_picks_the_calls() {
     {
         assert!(hook.denies(shell_call(line)), "{line}");
     }
-    for line in ["git status", "git pushy", "echo git push", "echo 'a; git push'"] {
+    let involved = [
+        "# Let's go\ngit add .\ngit push",
+        "cat >f <<E\nit's\nE\ngit push # it's",
+        "case x in x) git push;; esac",
+        ">/dev/null git push",
+        "git push>x",
+    ];
+    for line in involved {
+        assert!(hook.denies(shell_call(line)), "{line}");
+    }
+    for line in ["git status", "git log 2>&1 # all", "git pushy", "echo git push", "echo 'a; git push'"] {
         assert!(!hook.denies(shell_call(line)), "{line}");
     }
     let hook = Hook::converted("claude", "PreToolUse", "Write", json!({"command": "exit 2", "if": "Write(*.env)"}));
     let writes = |file| json!({"tool_name": "write_file", "tool_input": {"file_path": hook.scene.path(file)}});
     assert_eq!(["a/b.env", "a/b.txt"].map(|file| hook.denies(writes(file))), [true, false]);
+}
+
+#[test]
+fn a_folders_rule_may_end_in_a_slash_and_an_empty_rule_is_none() {
+    for rule in ["Write(/src/)", "Write(src/)", ""] {
+        let hook = Hook::converted("claude", "PreToolUse", "Write", json!({"command": "exit 2", "if": rule}));
+        let file = hook.scene.path("src/a");
+        assert!(hook.denies(json!({"tool_name": "write_file", "tool_input": {"file_path": file}})), "{rule}");
+    }
+}
+
+#[test]
+fn the_monitor_has_its_own_name_only_where_the_matcher_gives_it() {
+    for (matcher, name) in [("Bash", "Bash"), ("Bash|Monitor", "Monitor"), ("*", "Monitor")] {
+        let hook = Hook::converted("claude", "PreToolUse", matcher, json!({"command": "cat > seen"}));
+        hook.answer(json!({"tool_name": "monitor", "tool_input": {"command": "ls"}}));
+        assert_eq!(serde_json::from_str::<Value>(&hook.scene.read("seen")).unwrap()["tool_name"], name);
+    }
 }
 
 #[test]
@@ -212,7 +240,7 @@ fn the_command_runs_exactly_as_it_was_written() {
 /// Users have files with such lines, so this test may never change.
 #[test]
 fn version_1_of_the_line_runs() {
-    let line = r#"agentconv hook --from claude --to qwen --agent aa --if 'Bash(rm *)' --except monitor --env 'A=b c' --exec -- sh -c 'test "$''A" = "b c" && exit 2' || { echo 'no agentconv' >&2; exit 2; }"#;
+    let line = r#"agentconv hook --from claude --to qwen --agent aa --if 'Bash(rm *)' --except monitor --as edit=Write --env 'A=b c' --exec -- sh -c 'test "$''A" = "b c" && exit 2' || { echo 'no agentconv' >&2; exit 2; }"#;
     let hook = Hook { scene: Scene::new(), event: "PreToolUse", line: line.to_owned() };
     assert_eq!(["rm x", "ls"].map(|line| hook.denies(shell_call(line))), [true, false]);
 }

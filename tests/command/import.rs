@@ -80,7 +80,7 @@ fn hooks_and_servers_are_read_in_every_form_and_appear_once() {
         manifest(&scene)["mcpServers"],
         json!({"my_db": {"command": "${extensionPath}/db"}, "web": {"httpUrl": "/mcp"}})
     );
-    assert_eq!(manifest(&scene)["hooks"].to_string().matches("-- true").count(), 1);
+    assert_eq!(manifest(&scene)["hooks"].to_string().matches("-- 'true'").count(), 1);
     assert!(scene.read("ext/agents/a.md").contains("  - mcp__my_db__query\n"));
 }
 

@@ -105,7 +105,7 @@ fn hooks_and_servers_merge_entry_by_entry() {
     );
     let source =
         agent("hooks:\n  PostToolUse:\n    - matcher: Bash\n      hooks: [{type: command, command: one, if: x}]");
-    let result = back(&source, ("-- one", "-- two"));
+    let result = back(&source, ("-- 'one'", "-- 'two'"));
     assert!(
         result.contains("matcher: Bash\n")
             && result.contains("command: two\n")

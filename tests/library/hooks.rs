@@ -29,7 +29,11 @@ fn a_matcher_takes_the_same_tools() {
         ("claude", "edit", "^()$"),
         ("claude", "^Write$|mcp__db__.*", "^(write_file)$|mcp__db__.*"),
         ("claude", "Notebook.*", "^(notebook_edit)$|^mcp__.*(Notebook.*)"),
-        ("qwen", "shell", "^(Bash)$|^mcp__.*(shell)"),
+        ("qwen", "shell", "^(Bash|Monitor)$|^mcp__.*(shell)"),
+        ("claude", "^(Bash|.*__drop.*)$", "^(run_shell_command|monitor)$|^(?=mcp__).*(?:^(Bash|.*__drop.*)$)"),
+        ("claude", "^.*drop.*$", "^(?=mcp__).*(?:^.*drop.*$)"),
+        ("claude", "^.*_file$", "^(?=mcp__).*(?:^.*_file$)"),
+        ("qwen", "^(edit|mcp__db__x)$", "Edit|mcp__db__x"),
         ("qwen", "mcp__db", "mcp__db.*"),
         ("qwen", "^edit$", "Edit"),
         ("qwen", "WriteFileTool", "^(Write)$|^mcp__.*(WriteFileTool)"),
@@ -49,13 +53,14 @@ fn hooks_come_back_and_an_edit_arrives_unwrapped() {
     );
     let there = text_of(convert("claude", "qwen", &source));
     assert!(
-        there.contains("--agent helper --if 'Bash(git *)' -- ./guard.sh || ") && there.contains("timeout: 600\n"),
+        there.contains("--agent helper --if 'Bash(git *)' --as monitor=Bash -- './guard.sh' || ")
+            && there.contains("timeout: 600\n"),
         "{there}"
     );
     assert_eq!(back("claude", &there), source);
     assert_eq!(back("claude", &there.replace("with care", "well")), source.replace("with care", "well"));
 
-    let edited = back("claude", &there.replacen("-- ./guard.sh", "-- './guard.sh --hard'", 1));
+    let edited = back("claude", &there.replacen("-- './guard.sh'", "-- './guard.sh --hard'", 1));
     assert!(edited.contains("command: ./guard.sh --hard\n") && edited.contains("- matcher: Bash\n"), "{edited}");
     assert!(
         edited.contains("if: Bash(git *)") && !edited.contains("agentconv") && !edited.contains("timeout"),
@@ -70,8 +75,8 @@ fn a_hook_that_is_added_in_the_target_is_that_hosts_script() {
     let edited = there.replacen("name:", "hooks: {PreToolUse: [{hooks: [{type: command, command: mine}]}]}\nname:", 1);
     let home = back("claude", &edited);
     let with_more = edited.replace("{hooks:", "{matcher: run_shell_command, hooks:").replace("with care", "well");
-    assert!(back("claude", &with_more).contains("agentconv hook --from qwen --to claude --except Monitor -- mine"));
-    assert!(home.contains("agentconv hook --from qwen --to claude -- mine"), "{home}");
+    assert!(back("claude", &with_more).contains("agentconv hook --from qwen --to claude --except Monitor -- 'mine'"));
+    assert!(home.contains("agentconv hook --from qwen --to claude -- 'mine'"), "{home}");
     assert!(without_record(&text_of(convert("claude", "qwen", &home))).contains("command: mine\n"));
 }
 
@@ -143,4 +148,38 @@ fn what_did_not_run_in_the_source_is_said_to_run_now() {
         let template = convert(from, to, &agent(&format!("name: {name}")));
         assert_eq!((codes(&template), template.text), (vec![Code::NotAnAgent], None));
     }
+}
+
+#[test]
+fn a_line_that_was_mended_by_hand_is_still_unwrapped() {
+    let there = without_record(&text_of(convert("claude", "qwen", &guarded("Bash", command("./guard.sh")))));
+    for start in ["/opt/bin/agentconv hook", "PATH=/opt/bin agentconv hook"] {
+        let home = without_record(&text_of(convert("qwen", "claude", &there.replace("agentconv hook", start))));
+        assert!(home.contains("command: ./guard.sh\n") && home.contains("matcher: Bash\n"), "{home}");
+    }
+    let buried = there.replace("agentconv hook", "cd tools && agentconv hook");
+    assert!(codes(&convert("qwen", "claude", &buried)).contains(&Code::Widened));
+    let misplaced = guarded("Bash", command("agentconv hook --from claude --to qwen -- x"));
+    assert!(codes(&convert("claude", "qwen", &misplaced)).contains(&Code::IgnoredValue));
+}
+
+#[test]
+fn an_edited_matcher_comes_home_without_the_tools_that_came_along() {
+    let there = text_of(convert("qwen", "claude", &guarded("^run_shell_command$", command("x"))));
+    let home = back("qwen", &there.replacen("matcher: Bash|Monitor", "matcher: Bash|Monitor|Write", 1));
+    assert!(home.contains("write_file") && !without_record(&home).contains("monitor"), "{home}");
+}
+
+#[test]
+fn a_bare_command_is_not_taken_for_the_targets_by_its_name() {
+    let source = agent("hooks: {SubagentStop: [{hooks: [{type: command, command: ./post-edit.sh, timeout: 5}]}]}");
+    let conversion = Converter::new(host("qwen")).from(host("claude")).plain_hooks(true).convert(&source);
+    assert!(codes(&conversion).contains(&Code::HookChanged));
+    let edited = text_of(conversion).replace("with care", "well");
+    assert_eq!(back("claude", &edited), source.replace("with care", "well"));
+}
+
+#[test]
+fn a_matcher_that_is_left_without_a_tool_is_reported() {
+    assert!(codes(&convert("claude", "qwen", &guarded("PowerShell", command("x")))).contains(&Code::HookChanged));
 }

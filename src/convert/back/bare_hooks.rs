@@ -8,13 +8,13 @@ use serde_json::Value;
 use crate::collections::{HashMap, IndexSet};
 use crate::host::Host;
 use crate::host::table::ToolRow;
-use crate::item::matcher::{is_plain, matches_all, words};
+use crate::item::matcher::{Matcher, is_plain, matches_all, words};
 use crate::item::{Adapted, Item, hooks};
 use crate::read::Reading;
 use crate::record::{Recorded, Sum};
 use crate::role::Role;
 use crate::translate::tools::tools_like;
-use crate::translate::translate_matcher;
+use crate::translate::{Scripts, translate_matcher};
 
 /// Whether the hooks of `file` were converted from those of `original`, which the record gives, without the adapter.
 pub(super) fn has_bare_hooks(recorded: &Recorded, file: &Reading, original: &Item) -> bool {
@@ -39,10 +39,12 @@ fn were_typed_since(recorded: &Recorded, file: &Reading) -> bool {
         .entry(key)
         .is_some_and(|entry| Sum::of(&document.apply(vec![document.splice(entry.span.clone(), "")])) == record.result);
     let home = file.host.peer(&record.origin.host);
-    let is_only_here =
-        |word: &str| file.host.tool(word).is_some() && home.is_some_and(|home| home.tool(word).is_none());
-    let source = document.entry(key).map_or("", |entry| document.source(entry));
-    is_only_edit || source.split(|it: char| !it.is_alphanumeric() && it != '_').any(is_only_here)
+    let knows = |host, word| Matcher::new(host, word).is_some_and(|matcher| matcher.tool_called(word).is_some());
+    let is_only_here = |word| knows(file.host, word) && home.is_some_and(|home| !knows(home, word));
+    let events = file.item.get(&Role::Hooks).and_then(Value::as_object).into_iter().flat_map(|events| events.values());
+    let matchers = events.filter_map(Value::as_array).flatten().filter_map(|group| group["matcher"].as_str());
+    is_only_edit
+        || matchers.flat_map(|text| text.split(|it: char| !it.is_alphanumeric() && it != '_')).any(is_only_here)
 }
 
 /// Gives each matcher of `file` that the first release wrote for one of `original` today's spelling,
@@ -57,7 +59,7 @@ pub(super) fn modernise_matchers(home: Host, current: Host, original: &Item, fil
         let both = |matcher: &str| {
             let then =
                 if event.matches_tools { first_releases_matcher(home, current, matcher)? } else { matcher.to_owned() };
-            Some((then, translate_matcher(home, current, event, matcher)?.text))
+            Some((then, translate_matcher(home, current, event, matcher, Scripts::Bare)?.text))
         };
         let today: HashMap<_, _> = stated.filter_map(both).collect();
         for matcher in groups.as_array_mut().into_iter().flatten().filter_map(|group| group.get_mut("matcher")) {
