@@ -1,9 +1,7 @@
 //! What `check` reports and `upgrade` mends. The findings come from the reading that `convert` uses.
 
 use crate::collections::{HashMap, HashSet};
-use crate::diagnostic::{
-    Code, Diagnostic, Edit, Safety, Severity, {self},
-};
+use crate::diagnostic::{self, Code, Diagnostic, Edit, Safety, Severity};
 use crate::document::edit::Splice;
 use crate::document::list::Revision;
 use crate::document::lookup;

@@ -1,9 +1,7 @@
 //! Printing. Users' text passes through [`safe`], so that it cannot drive the terminal.
 
 use std::fmt::Display;
-use std::io::{
-    Write, {self},
-};
+use std::io::{self, Write};
 use std::sync::OnceLock;
 
 use anstyle::{AnsiColor, Style};

@@ -51,15 +51,17 @@ fn merge_entries(host: Host, documents: [&Document; 3]) -> Result<Vec<Splice>, S
     let keys: IndexSet<_> = theirs.fields.keys().chain(base.fields.keys()).collect();
     let (mut splices, mut added) = (Vec::new(), String::new());
     for key in keys {
-        let entries = documents.map(|document| document.entry(key).map_or("", |chunk| document.source(chunk)));
-        let values = documents.map(|document| document.fields.get(key).map(|field| field.node.to_value()));
+        let entries @ [_, _, their_entry] =
+            documents.map(|document| document.entry(key).map_or("", |chunk| document.source(chunk)));
+        let [old_value, our_value, their_value] =
+            documents.map(|document| document.fields.get(key).map(|field| field.node.to_value()));
         let text = match merge_lines(entries) {
             Some(text) => text,
             // Lists of names are merged by their entries, afterwards.
             None if list_role(host, key).is_some() => continue,
             // One side may only have changed the layout.
-            None if values[1] == values[0] => entries[2].to_owned(),
-            None if values[2] == values[0] || values[2] == values[1] => continue,
+            None if our_value == old_value => their_entry.to_owned(),
+            None if their_value == old_value || their_value == our_value => continue,
             None => return Err(format!("its {}", ticked(key))),
         };
         match ours.entry(key) {

@@ -7,18 +7,14 @@ use serde_json::{Map, Value};
 use crate::collections::IndexSet;
 use crate::diagnostic::{Code, Diagnostic, ticked};
 use crate::document::edit::{apply, insert_at};
-use crate::document::list::{
-    Revision, {self},
-};
+use crate::document::list::{self, Revision};
 use crate::document::{Chunk, ChunkKind, Field, emit, top_key, with_line_ends};
 use crate::host::schema::{ListStyle, Type, UnknownKeys};
 use crate::host::{FileKind, Host};
 use crate::item::prompt::description_as_read;
 use crate::item::{Item, Selector};
 use crate::read::{Reading, entries_of};
-use crate::record::{
-    kept, {self},
-};
+use crate::record::{self, kept};
 use crate::role::Role;
 use crate::translate::tools::{counterparts, denials};
 

@@ -12,9 +12,7 @@ use super::precedence::{Winners, unsearched};
 use crate::collections::HashSet;
 use crate::convert::json;
 use crate::diagnostic::{Diagnostic, listed, ticked};
-use crate::files::{
-    Problem, Walk, real_path, {self},
-};
+use crate::files::{self, Problem, Walk, real_path};
 use crate::host::{FileKind, Host, Level};
 use crate::item::name;
 use crate::parallel;

@@ -4,21 +4,15 @@ pub(crate) mod git;
 mod walk;
 pub(crate) mod write;
 
-use std::fs::{
-    File, {self},
-};
-use std::io::{
-    Read, {self},
-};
+use std::fs::{self, File};
+use std::io::{self, Read};
 use std::path::{Component, Path, PathBuf};
 
 use serde_json::{Map, Value};
 
 pub(crate) use self::walk::{Found, Walk};
 use crate::diagnostic::{Code, Diagnostic};
-use crate::document::{
-    MAX_BYTES, {self},
-};
+use crate::document::{self, MAX_BYTES};
 
 /// A path that gave no file, and why.
 pub(crate) type Problem = (PathBuf, Diagnostic);

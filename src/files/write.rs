@@ -1,12 +1,10 @@
-//! Writes that either happen whole or not at all.
+//! Read, Writes that either happen whole or not at all.
 //!
 //! The content goes to a temporary file beside its destination, under a name that no host loads,
 //! and is then renamed.
 
 use std::fs;
-use std::io::{
-    Write, {self},
-};
+use std::io::{self, Read, Write};
 use std::path::{Path, PathBuf};
 
 use tempfile::{Builder, TempPath};
@@ -70,16 +68,23 @@ impl Staged {
             // A rename would leave the other names with the old content.
             return fs::copy(&temporary, &destination).map(drop).inspect_err(|_| drop(fs::write(&destination, old)));
         }
-        temporary.persist(destination).map_err(|error| error.error)
+        // A save can still land between that check and the rename. It is then in the file that was replaced.
+        let replaced = cfg!(unix).then(|| fs::File::open(&destination)).transpose()?;
+        temporary.persist(&destination).map_err(|error| error.error)?;
+        let mut last = Vec::new();
+        match replaced.map(|mut file| file.read_to_end(&mut last)) {
+            Some(Ok(_)) if last != old => fs::write(&destination, last).and(Err(saved_meanwhile())),
+            _ => Ok(()),
+        }
     }
 }
 
 fn require_unchanged(path: &Path, old: &[u8]) -> io::Result<()> {
-    if fs::read(path)? == old {
-        Ok(())
-    } else {
-        Err(io::Error::other("it was saved during this run, and is left as it is now; run again"))
-    }
+    if fs::read(path)? == old { Ok(()) } else { Err(saved_meanwhile()) }
+}
+
+fn saved_meanwhile() -> io::Error {
+    io::Error::other("it was saved during this run, and is left as it is now; run again")
 }
 
 /// Whether the file has hard links.

@@ -19,9 +19,7 @@ pub(crate) use self::schema::FileKind;
 use self::schema::{FieldRow, Schema};
 use self::table::{EventRow, Offered, Table, ToolId, ToolRow};
 pub(crate) use self::vocabulary::Weight;
-use crate::document::{
-    Document, top_key, {self},
-};
+use crate::document::{self, Document, top_key};
 use crate::role::Role;
 
 impl Hosts {

@@ -27,7 +27,7 @@ pub(crate) use self::bundle::{Bundle, BundledFile};
 pub(crate) use self::checksums::CHECKSUM_FILE;
 pub(crate) use self::disk::{Changes, Disk};
 pub(crate) use self::folder::Folder;
-pub(crate) use self::input::{Converted, Input};
+pub(crate) use self::input::{Converted, Counterpart, Input};
 pub(crate) use self::lineage::{Lineage, Tie};
 pub(crate) use self::moves::follow_moves;
 pub use self::outcome::{Outcome, Status};

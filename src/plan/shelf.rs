@@ -4,12 +4,13 @@ use std::path::{Path, PathBuf};
 
 use super::outcome::{Outcome, Status};
 use super::policy::Policy;
+use crate::collections::HashSet;
 use crate::diagnostic::{Code, Diagnostic};
 use crate::files::write::unwritable;
-use crate::files::{Found, real_path};
+use crate::files::{Found, Walk, real_path};
 use crate::host::{Host, Level};
-use crate::parallel;
 use crate::record::{Origin, Recorded, Sum, markers};
+use crate::{files, parallel};
 
 #[derive(Clone)]
 pub(crate) struct Shelf<'h> {
@@ -33,6 +34,14 @@ pub(crate) struct ShelvedFile {
 }
 
 impl Shelf<'_> {
+    /// The ids of the hosts whose folders at this level its files came from.
+    pub fn origins(&self) -> HashSet<String> {
+        let layout = &self.host.schema.layout;
+        let origin = |found: Found| Some(Recorded::find(&files::read(&found.path).ok()?).ok()??.record.origin);
+        let origins = Walk::of(&self.root, &layout.suffix, layout.subfolders).files.into_iter().filter_map(origin);
+        origins.filter(|origin| origin.place.level == self.level).map(|origin| origin.host).collect()
+    }
+
     /// Its files, and an outcome for each whose record had conflict markers, which are settled on the way.
     pub(super) fn scan(
         &self,

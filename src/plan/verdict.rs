@@ -7,9 +7,7 @@ use crate::diagnostic::{listed, ticked};
 use crate::document::with_line_ends;
 use crate::host::Host;
 use crate::read::Reading;
-use crate::record::{
-    Flag, Origin, Record, Recorded, Sum, markers, {self},
-};
+use crate::record::{self, Flag, Origin, Record, Recorded, Sum, markers};
 use crate::role::Role;
 
 pub(super) enum Verdict {
@@ -127,8 +125,9 @@ impl Comparison<'_> {
         let (is_same_source, is_same_place) =
             (record.origin.sum == draft.origin.sum, record.origin.is_at(&draft.origin));
         let projects = record.origin.place.project.zip(draft.origin.place.project);
-        let is_alike_in_place = is_same_place && self.is_same_agent && projects.is_none_or(|(one, other)| one == other);
-        let is_earlier_version = || is_same_place && self.meeting.earlier_original(record.origin.sum).is_some();
+        let is_same_file = is_same_place && projects.is_none_or(|(one, other)| one == other);
+        let is_alike_in_place = is_same_file && self.is_same_agent;
+        let is_earlier_version = || is_same_file && self.meeting.earlier_original(record.origin.sum).is_some();
         if record.host != to.id() || !(is_same_source || is_alike_in_place || is_earlier_version()) {
             return self.conflict("was converted from another file");
         }
@@ -186,8 +185,10 @@ impl Comparison<'_> {
         };
         if self.meeting.policy.shows_conflicts {
             let (from, to) = (&self.draft.from, self.converter.to.id());
-            let force = format!("`agentconv migrate --from {from} --to {to} --force`");
-            return Verdict::Conflict(format!("{reason}; make both say the same, or let {force} replace {lost}"));
+            let scope = self.meeting.folder.level.map(|level| format!(" --scope {level}")).unwrap_or_default();
+            let force = format!("`agentconv migrate --from {from} --to {to}{scope} --force`");
+            let keep = if self.draft.route == Route::Back { ", delete this file to keep the original" } else { "" };
+            return Verdict::Conflict(format!("{reason}; make both say the same{keep}, or let {force} replace {lost}"));
         }
         Verdict::Conflict(format!(
             "{reason}; compare them with --diff, and merge by hand or let --force replace {lost}"

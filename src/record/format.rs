@@ -41,15 +41,21 @@ impl Recorded {
     pub(super) fn take_out(text: &str, needs_check: bool) -> Result<Option<Self>, Diagnostic> {
         let Ok(fences) = Fences::find(text) else { return Ok(None) };
         let frontmatter = lines(text, fences.frontmatter.clone());
-        let Some((start, header)) = frontmatter.filter(|(_, line)| version(line).is_some()).last() else {
-            return Ok(None);
-        };
+        let headers: Vec<_> = frontmatter.filter(|(_, line)| version(line).is_some()).collect();
+        let Some((&(start, header), earlier)) = headers.split_last() else { return Ok(None) };
         let span = start..start + header.trim_end().len();
         let ignored = |reason| {
             Diagnostic::new(Code::RecordIgnored, format!("the record {reason}, so it is ignored")).at(span.clone())
         };
         if version(header).is_none_or(|version| version > NEWEST_VERSION) {
             return Err(ignored("is from a newer release of agentconv"));
+        }
+        // A merge in git that keeps both sides leaves two records of one original.
+        let origin = |line: &str| {
+            Record::parse(line, &[]).map(|(record, _)| (record.origin.host, record.origin.place, record.host))
+        };
+        if earlier.iter().any(|(_, other)| origin(other).is_some_and(|other| Some(other) == origin(header))) {
+            return Err(ignored("is there twice, as after a merge that kept both sides"));
         }
         // People add fields below and amid the record.
         let below = lines(text, start + header.len()..fences.frontmatter.end).map(|(_, line)| line);

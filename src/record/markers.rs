@@ -14,22 +14,27 @@ struct Hunk {
     span: Range<usize>,
     /// Our lines and theirs.
     sides: [Range<usize>; 2],
+    is_fenced: bool,
 }
 
-/// A prompt may well show markers as an example, so those in a code fence do not count.
+/// A prompt may well show markers as an example, so those in a code fence count only beside others.
 fn hunks(text: &str) -> Vec<Hunk> {
     if memmem::find(text.as_bytes(), b"<<<<<<< ").is_none() {
         return Vec::new();
     }
-    let (mut hunks, mut in_fence) = (Vec::new(), false);
+    Some(all_hunks(text)).filter(|hunks| hunks.iter().any(|hunk| !hunk.is_fenced)).unwrap_or_default()
+}
+
+fn all_hunks(text: &str) -> Vec<Hunk> {
+    let (mut hunks, mut fence) = (Vec::new(), None);
     let mut open: Option<(Hunk, Option<usize>)> = None;
     for (at, line) in lines(text, 0..text.len()) {
-        let end = at + line.len();
+        let (end, ticks) = (at + line.len(), line.trim_start().chars().take_while(|it| *it == '`').count());
         match &mut open {
-            None if line.trim_start().starts_with("```") => in_fence = !in_fence,
-            None if !in_fence && line.starts_with("<<<<<<< ") => {
-                open = Some((Hunk { span: at..at, sides: [end..end, 0..0] }, None))
+            _ if line.starts_with("<<<<<<< ") => {
+                open = Some((Hunk { span: at..at, sides: [end..end, 0..0], is_fenced: fence.is_some() }, None))
             }
+            None if ticks >= 3 => fence = fence.map_or(Some(ticks), |opening| (ticks < opening).then_some(opening)),
             None => {}
             Some((_, ours_end)) if line.starts_with("|||||||") => drop(ours_end.get_or_insert(at)),
             Some((hunk, ours_end)) if line.trim_end() == "=======" => {
@@ -53,6 +58,10 @@ fn is_in_record(text: &str, hunk: &Hunk) -> bool {
 pub(crate) fn check(text: &str) -> Result<(), Diagnostic> {
     let hunks = hunks(text);
     let (hunk, message) = match (hunks.iter().find(|hunk| !is_in_record(text, hunk)), hunks.first()) {
+        (Some(hunk), _) if text.lines().any(owns) => (
+            hunk,
+            "git's conflict markers are still in this file; resolve the conflict in its original, take one side of this file whole, as with `git checkout --ours`, and run `agentconv sync`",
+        ),
         (Some(hunk), _) => (hunk, "git's conflict markers are still in this file; resolve the conflict first"),
         (None, Some(hunk)) => (hunk, "git's conflict markers are in this file's record; `agentconv sync` settles them"),
         (None, None) => return Ok(()),

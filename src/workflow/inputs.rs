@@ -5,9 +5,7 @@ use std::path::{Path, PathBuf};
 
 use super::error::WorkflowError;
 use super::workspace::Workspace;
-use crate::files::{
-    Found, Walk, real_path, unreadable, {self},
-};
+use crate::files::{self, Found, Walk, real_path, unreadable};
 use crate::host::{Host, Level};
 use crate::plan::{Input, Outcome};
 

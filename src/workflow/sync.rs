@@ -16,7 +16,8 @@ use crate::diagnostic::{Code, Diagnostic, Severity, ticked};
 use crate::host::{Host, Level};
 use crate::parallel;
 use crate::plan::{
-    Batch, Coverage, Folder, Input, Lineage, Outcome, Policy, Shelf, Status, Tie, follow_moves, refuse_shared_folder,
+    Batch, Changes, Counterpart, Coverage, Folder, Input, Lineage, Outcome, Policy, Shelf, Status, Tie, follow_moves,
+    refuse_shared_folder,
 };
 use crate::read::Reading;
 
@@ -36,8 +37,10 @@ impl SyncJob {
         let hosts: IndexSet<_> = groups.iter().flatten().map(|shelf| shelf.host.to_string()).collect();
         let mut run = Run { job: self, workspace, policy: &policy, outcomes: Vec::new(), stuck: HashSet::default() };
         groups.into_iter().for_each(|shelves| run.sync(shelves));
-        let outcomes = Outcomes::new(without_repeats(run.outcomes), &policy);
-        Ok(Outcomes { hosts: hosts.into_iter().collect(), changes: policy.disk.into_changes(), ..outcomes })
+        let mut outcomes = Outcomes::new(without_repeats(run.outcomes), &policy);
+        let changes = policy.disk.into_changes();
+        count_renewals(&mut outcomes.files, &changes);
+        Ok(Outcomes { hosts: hosts.into_iter().collect(), changes, ..outcomes })
     }
 
     /// The sets of folders that stand side by side: in each project up to the repository's root, and in the home folder.
@@ -55,7 +58,7 @@ impl SyncJob {
                 .iter()
                 .filter(|host| self.scope.has(level) && host.table.files.levels.contains(&level))
                 .filter_map(shelf);
-            shelves.filter(|shelf| !named.is_empty() || shelf.root.is_dir()).collect::<Vec<_>>()
+            if named.is_empty() { in_use(shelves.collect()) } else { shelves.collect() }
         };
         let projects = environment.projects().take(environment.depth());
         let mut groups: Vec<_> =
@@ -86,6 +89,16 @@ impl SyncJob {
     }
 }
 
+/// Those whose folders are there. Git drops a folder with its last file, so a lone one's records count too.
+fn in_use(mut shelves: Vec<Shelf>) -> Vec<Shelf> {
+    let origins = match Vec::from_iter(shelves.iter().filter(|shelf| shelf.root.is_dir()))[..] {
+        [only] => only.origins(),
+        _ => HashSet::default(),
+    };
+    shelves.retain(|shelf| shelf.root.is_dir() || origins.contains(shelf.host.id()));
+    shelves
+}
+
 struct Run<'r> {
     job: &'r SyncJob,
     workspace: &'r Workspace,
@@ -106,6 +119,7 @@ impl<'r> Run<'r> {
             return self.outcomes.push(conflict);
         }
         let mut lineage = self.trace(shelves);
+        self.report_copies_on_both_sides(&lineage);
         let before = self.outcomes.len();
         directions.iter().for_each(|&(from, to)| self.carry_edits_home(&lineage, from, to));
         // A copy has got an original of its own.
@@ -163,6 +177,9 @@ impl<'r> Run<'r> {
         let mut outcomes = self.convert(&lineage.shelves[to], &inputs, Some(coverage), passed_over);
         // With no source left, only a prune or a person brings the folders in step.
         outcomes.iter_mut().for_each(|outcome| outcome.is_behind |= outcome.is_orphan);
+        let has_result = |input: &&Input| matches!(input.counterpart, Counterpart::At(_));
+        let with_results: HashSet<_> = inputs.iter().filter(has_result).map(|input| &input.path).collect();
+        outcomes.iter_mut().filter(|outcome| with_results.contains(&outcome.source)).for_each(refuse_former_agent);
         self.outcomes.extend(outcomes);
     }
 
@@ -197,6 +214,26 @@ impl<'r> Run<'r> {
             let fault = file.fault.clone().map(|fault| Diagnostic { severity: Severity::Error, ..fault });
             self.outcomes
                 .extend(fault.or(stray).map(|reason| Outcome::without_result(&lineage.path(index), vec![reason])));
+        }
+    }
+
+    /// Where an original was copied along with its result, the result's copy must not get another.
+    fn report_copies_on_both_sides(&mut self, lineage: &Lineage) {
+        for (copy, file) in lineage.files.iter().enumerate() {
+            let Tie::CopyOf(original) = lineage.ties[copy] else { continue };
+            let is_twin =
+                |&twin: &usize| lineage.ties[twin] == Tie::Original && lineage.result_on(file.shelf, twin).is_none();
+            let Some(twin) = lineage.at(lineage.files[original].shelf, &file.relative).filter(is_twin) else {
+                continue;
+            };
+            let (path, other) = (lineage.path(copy), lineage.path(twin));
+            let mut outcome = Outcome::new(&path, Status::Skipped, Vec::new());
+            outcome.conflict(format!(
+                "is a copy of another agent's file, and {} is new too; delete one of the two",
+                other.display()
+            ));
+            self.outcomes.push(outcome);
+            self.stuck.extend([path, other]);
         }
     }
 
@@ -239,6 +276,14 @@ impl<'r> Run<'r> {
     }
 }
 
+/// An original that is no agent any more would leave its result running as it was.
+fn refuse_former_agent(outcome: &mut Outcome) {
+    if let Some(reason) = outcome.diagnostics.iter_mut().find(|it| it.code == Code::NotAnAgent) {
+        reason.message += ", but its result is still loaded; mend this file, or delete both";
+        (reason.severity, outcome.status) = (Severity::Error, Status::Failed);
+    }
+}
+
 fn on_shelf(lineage: &Lineage, shelf: usize) -> impl Iterator<Item = usize> {
     (0..lineage.files.len()).filter(move |&index| lineage.files[index].shelf == shelf)
 }
@@ -249,4 +294,15 @@ fn without_repeats(mut outcomes: Vec<Outcome>) -> Vec<Outcome> {
     let codes = |outcome: &Outcome| Vec::from_iter(outcome.diagnostics.iter().map(|diagnostic| diagnostic.code));
     outcomes.retain(|outcome| outcome.destination.is_some() || seen.insert((outcome.source.clone(), codes(outcome))));
     outcomes
+}
+
+/// After the same edit on both sides, only the result's record changes. That is still a change to commit.
+fn count_renewals(outcomes: &mut [Outcome], changes: &Changes) {
+    let changed = outcomes.iter().filter(|outcome| outcome.status != Status::Unchanged);
+    let mut told: HashSet<_> = changed.flat_map(|it| it.destination.iter().chain([&it.source])).cloned().collect();
+    for outcome in outcomes {
+        if outcome.destination.as_ref().is_some_and(|path| changes.contains_key(path) && told.insert(path.clone())) {
+            outcome.status = Status::Updated;
+        }
+    }
 }

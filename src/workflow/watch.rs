@@ -1,9 +1,7 @@
 //! Running a sync on every save.
 
 use std::path::{Path, PathBuf};
-use std::sync::mpsc::{
-    Receiver, Sender, {self},
-};
+use std::sync::mpsc::{self, Receiver, Sender};
 use std::time::{Duration, Instant};
 
 use notify::{RecommendedWatcher, RecursiveMode, Watcher};

@@ -3,11 +3,10 @@
 use std::io::Write;
 use std::path::Path;
 use std::process::{Child, Command, Stdio};
-use std::time::{Duration, Instant};
 
 use serde_json::{Value, json};
 
-use crate::scene::{Scene, agent};
+use crate::scene::{Scene, agent, eventually};
 
 /// A converted handler, and the project that it lies in.
 struct Hook {
@@ -67,14 +66,6 @@ fn path() -> String {
 
 fn shell_call(command: &str) -> Value {
     json!({"tool_name": "run_shell_command", "tool_input": {"command": command}})
-}
-
-fn eventually(what: &str, holds: impl Fn() -> bool) {
-    let start = Instant::now();
-    while !holds() {
-        assert!(start.elapsed() < Duration::from_secs(30), "{what}");
-        std::thread::sleep(Duration::from_millis(10));
-    }
 }
 
 #[test]

@@ -13,3 +13,5 @@ mod migrate;
 mod reliability;
 mod scene;
 mod tables;
+
+mod two_hosts;

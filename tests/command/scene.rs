@@ -137,3 +137,13 @@ pub fn snapshot(name: &str, text: &str) {
         insta::assert_snapshot!(name, if cfg!(windows) { text.replace('\\', "/") } else { text.to_owned() });
     });
 }
+
+/// Waits for what another process does.
+#[cfg(unix)]
+pub fn eventually(what: &str, holds: impl Fn() -> bool) {
+    let start = std::time::Instant::now();
+    while !holds() {
+        assert!(start.elapsed() < std::time::Duration::from_secs(30), "{what}");
+        std::thread::sleep(std::time::Duration::from_millis(10));
+    }
+}

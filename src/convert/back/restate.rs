@@ -7,9 +7,7 @@ use crate::convert::draft::unverified;
 use crate::convert::writer::{entry, list_role};
 use crate::diagnostic::Diagnostic;
 use crate::document::edit::Splice;
-use crate::document::list::{
-    Revision, {self},
-};
+use crate::document::list::{self, Revision};
 use crate::document::{Field, lookup};
 use crate::host::Host;
 use crate::item::{Grants, Item, Selector, Selectors, ToolPolicy};

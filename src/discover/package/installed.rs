@@ -7,9 +7,7 @@ use serde_json::Value;
 use super::manifest::{Object, Package};
 use super::source::Marketplace;
 use crate::discover::environment::Environment;
-use crate::files::{
-    real_path, {self},
-};
+use crate::files::{self, real_path};
 use crate::host::Host;
 
 /// A settings file. One that is absent or broken sets nothing.

@@ -6,9 +6,7 @@ use serde_json::{Map, Value};
 
 use crate::collections::IndexSet;
 use crate::diagnostic::{Code, Diagnostic, ticked};
-use crate::files::{
-    Problem, real_path, {self},
-};
+use crate::files::{self, Problem, real_path};
 use crate::host::Host;
 use crate::host::package::{PackageLayout, PartPlace};
 
