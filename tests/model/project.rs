@@ -1,0 +1,158 @@
+//! A repository and a home folder of a sequence's own, and the two commands that run there.
+
+use std::collections::BTreeMap;
+use std::fs;
+use std::path::PathBuf;
+use std::process::{Command, Output};
+
+use serde_json::Value;
+use tempfile::TempDir;
+use walkdir::WalkDir;
+
+use crate::file::{File, HOSTS};
+
+pub struct Project {
+    root: TempDir,
+}
+
+/// The text of every file in the project and the home folder, but for git's own.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Tree(pub BTreeMap<String, String>);
+
+/// A run of agentconv.
+pub struct Run {
+    pub before: Tree,
+    pub after: Tree,
+    pub code: i32,
+    pub entries: Vec<Entry>,
+}
+
+/// What the report says of one file.
+#[derive(Debug, PartialEq)]
+pub struct Entry {
+    /// The source, and the destination if there is one.
+    pub paths: Vec<String>,
+    /// The status, and then the diagnostics' codes.
+    pub words: Vec<String>,
+    pub messages: Vec<String>,
+}
+
+impl Project {
+    pub fn new() -> Self {
+        let project = Self { root: tempfile::tempdir().unwrap() };
+        fs::create_dir(project.path("")).unwrap();
+        fs::create_dir(project.path("../home")).unwrap();
+        project.git("init --quiet --template= --initial-branch=main");
+        project
+    }
+
+    fn path(&self, path: &str) -> PathBuf {
+        self.root.path().join("project").join(path)
+    }
+
+    pub fn write(&self, file: &File) {
+        fs::create_dir_all(self.path(&file.path).parent().unwrap()).unwrap();
+        fs::write(self.path(&file.path), &file.text).unwrap();
+    }
+
+    pub fn remove(&self, path: &str) {
+        fs::remove_file(self.path(path)).unwrap();
+    }
+
+    pub fn tree(&self) -> Tree {
+        let entries = WalkDir::new(self.root.path()).into_iter().filter_entry(|entry| entry.file_name() != ".git");
+        let read = |entry: walkdir::DirEntry| {
+            let path = entry.path().strip_prefix(self.root.path()).unwrap().to_string_lossy().replace('\\', "/");
+            (path.trim_start_matches("project/").to_owned(), fs::read_to_string(entry.path()).unwrap())
+        };
+        Tree(entries.map(Result::unwrap).filter(|entry| entry.file_type().is_file()).map(read).collect())
+    }
+
+    #[track_caller]
+    pub fn git(&self, line: &str) {
+        let output = self.try_git(line);
+        assert!(output.status.success(), "git {line}: {}", String::from_utf8_lossy(&output.stderr));
+    }
+
+    pub fn try_git(&self, line: &str) -> Output {
+        let settings = ["user.name=Model", "user.email=model@example.com", "maintenance.auto=false"];
+        let mut command = self.command("git");
+        command.args(settings.iter().flat_map(|setting| ["-c", setting])).args(line.split(' ')).output().unwrap()
+    }
+
+    pub fn agentconv(&self, line: &str) -> Run {
+        // Git takes an empty folder away, and sync goes by the folders that are there.
+        HOSTS.iter().for_each(|host| fs::create_dir_all(self.path(&host.folder())).unwrap());
+        let (before, tables) = (self.tree(), concat!(env!("CARGO_MANIFEST_DIR"), "/tests/model/tables"));
+        let mut command = self.command(env!("CARGO_BIN_EXE_agentconv"));
+        let output = command.args(line.split(' ')).args(["--output-format", "json", "--mappings", tables]).output();
+        let Output { status, stdout, stderr } = output.unwrap();
+        let report: Value = serde_json::from_slice(&stdout)
+            .unwrap_or_else(|_| panic!("{line} gave no report: {}", String::from_utf8_lossy(&stderr)));
+        let entries = report["files"].as_array().unwrap().iter().map(Entry::new).collect();
+        Run { before, after: self.tree(), code: status.code().unwrap(), entries }
+    }
+
+    fn command(&self, program: &str) -> Command {
+        let (mut command, home) = (Command::new(program), self.root.path().join("home"));
+        command.current_dir(self.path("")).env_clear();
+        command.envs(std::env::vars_os().filter(|(name, _)| name == "PATH" || name == "SYSTEMROOT"));
+        command.env("HOME", &home).env("USERPROFILE", &home).env("GIT_CONFIG_NOSYSTEM", "1");
+        command
+    }
+}
+
+impl Tree {
+    pub fn files(&self) -> Vec<File> {
+        let agents = self.0.iter().filter(|(path, _)| path.ends_with(".md"));
+        agents.map(|(path, text)| File { path: path.clone(), text: text.clone() }).collect()
+    }
+
+    pub fn files_of(&self, agent: &str) -> Vec<File> {
+        self.files().into_iter().filter(|file| file.agent() == agent).collect()
+    }
+
+    /// The files of the same agent for the same host.
+    pub fn files_like(&self, file: &File) -> Vec<File> {
+        self.files_of(file.agent()).into_iter().filter(|other| other.host().id == file.host().id).collect()
+    }
+
+    pub fn has_original(&self, agent: &str) -> bool {
+        self.files_of(agent).iter().any(File::is_original)
+    }
+}
+
+impl Run {
+    pub fn says(&self, word: &str) -> bool {
+        self.entries.iter().any(|entry| entry.says(word))
+    }
+
+    pub fn says_of(&self, path: &str, word: &str) -> bool {
+        self.entries.iter().any(|entry| entry.says(word) && entry.paths.iter().any(|other| other == path))
+    }
+
+    /// Whether the report tells a person to look at this file.
+    pub fn warns_of(&self, file: &File) -> bool {
+        ["conflict", "conflict-markers", "orphan", "duplicate-name"].iter().any(|code| self.says_of(&file.path, code))
+    }
+
+    pub fn is_calm(&self) -> bool {
+        self.code == 0 && !self.after.files().iter().any(|file| self.warns_of(file))
+    }
+}
+
+impl Entry {
+    fn new(file: &Value) -> Self {
+        let text = |value: &Value| value.as_str().map(|text| text.replace('\\', "/"));
+        let each = |key| file["diagnostics"].as_array().unwrap().iter().filter_map(move |found| text(&found[key]));
+        Self {
+            paths: [&file["source"], &file["destination"]].into_iter().filter_map(text).collect(),
+            words: text(&file["status"]).into_iter().chain(each("code")).collect(),
+            messages: each("message").collect(),
+        }
+    }
+
+    pub fn says(&self, word: &str) -> bool {
+        self.words.iter().any(|other| other == word)
+    }
+}
