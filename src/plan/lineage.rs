@@ -66,7 +66,7 @@ impl<'h> Lineage<'h> {
             files.iter().enumerate().map(|(index, file)| ((file.shelf, file.relative.clone()), index)).collect();
         let mut lineage = Self { shelves, files, ties: Vec::new(), by_path, results: HashMap::default() };
         lineage.ties = lineage.files.iter().map(|file| lineage.tie_by_path(file, project)).collect();
-        lineage.find_moved_originals(&policy.disk);
+        lineage.find_moved_originals(policy);
         lineage.tell_copies_apart(&policy.disk);
         lineage.remember_shared_versions(policy);
         lineage
@@ -139,7 +139,8 @@ impl<'h> Lineage<'h> {
     /// An original that has no result on some shelf may be the one that an orphan there is missing.
     ///
     /// So may one that has, if two originals have changed places.
-    fn find_moved_originals(&mut self, disk: &Disk) {
+    fn find_moved_originals(&mut self, policy: &Policy) {
+        let disk = &policy.disk;
         let is_in_doubt = |&index: &usize| match self.ties[index] {
             Tie::Orphan => true,
             Tie::ResultOf(original) => {
@@ -165,7 +166,9 @@ impl<'h> Lineage<'h> {
         let taken: HashSet<_> =
             (0..self.files.len()).filter(|index| !is_seeker.contains(index)).filter_map(tied).collect();
         let bearers = self.originals_by_mark(disk);
-        for (index, marks) in seekers {
+        let mut found = HashMap::default();
+        for (index, mut marks) in seekers {
+            marks.extend(self.marks_before_edits(index, policy));
             let file = &self.files[index];
             let homes: Vec<_> = file.origin.iter().flat_map(|origin| self.homes(origin)).collect();
             let is_free = |original: &&usize| {
@@ -176,9 +179,36 @@ impl<'h> Lineage<'h> {
                 _ => None,
             };
             if let Some(original) = marks.iter().find_map(only_bearer) {
+                found.extend(self.recorded_home(index).map(|home| (home, original)));
                 self.ties[index] = Tie::ResultOf(original);
             }
         }
+        // An original has moved for all of its results, even if only one of them can tell.
+        for index in is_seeker {
+            let original = self.recorded_home(index).and_then(|home| found.get(&home).copied());
+            if let Some(original) = original.filter(|&original| !taken.contains(&(original, self.files[index].shelf)))
+                && self.ties[index] == Tie::Orphan
+            {
+                self.ties[index] = Tie::ResultOf(original);
+            }
+        }
+    }
+
+    /// The shelf and the path at which a result's record has its original.
+    fn recorded_home(&self, result: usize) -> Option<(usize, PathBuf)> {
+        let origin = self.files[result].origin.as_ref()?;
+        Some((self.homes(origin).next()?, origin.place.path()?.to_owned()))
+    }
+
+    /// Those of the version that an edited result came from, since its edits may hide the likeness.
+    fn marks_before_edits(&self, result: usize, policy: &Policy) -> Vec<Mark> {
+        let earlier = |origin: &Origin| {
+            let (shelf, path) = self.recorded_home(result)?;
+            let Shelf { host, root, .. } = &self.shelves[shelf];
+            Some(marks(*host, origin.sum, &policy.history.find(origin.sum, root, &path)?))
+        };
+        let file = &self.files[result];
+        file.origin.as_ref().filter(|_| file.is_ahead).and_then(earlier).unwrap_or_default()
     }
 
     fn originals_by_mark(&self, disk: &Disk) -> HashMap<Mark, Vec<usize>> {

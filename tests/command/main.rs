@@ -12,6 +12,7 @@ mod migrate;
 #[cfg(unix)]
 mod reliability;
 mod scene;
+mod sync;
 mod tables;
 
 mod two_hosts;

@@ -1,0 +1,47 @@
+//! Keeping several hosts in step.
+
+use crate::scene::{Scene, agent};
+
+/// Claude Code's agent `rev`, at this path below its folder, with results for Qwen Code and a third host.
+fn in_three_hosts(path: &str) -> Scene {
+    let scene = Scene::new();
+    scene.copy("tests/model/tables", "tables");
+    scene.write(&format!(".claude/agents/{path}"), agent("rev", "tools: Read, Bash"));
+    scene.run(0, "sync --hosts claude,qwen,orchard --mappings tables");
+    scene
+}
+
+fn rename(scene: &Scene, from: &str, to: &str) {
+    std::fs::rename(scene.path(from), scene.path(to)).unwrap();
+}
+
+/// The original gets another file and name, and the result for Qwen Code another prompt.
+fn rename_and_edit(scene: &Scene) {
+    rename(scene, ".claude/agents/rev.md", ".claude/agents/critic.md");
+    scene.edit(".claude/agents/critic.md", "name: rev", "name: critic");
+    scene.edit(".qwen/agents/rev.md", "Work as", "Rest as");
+}
+
+#[test]
+fn an_edited_result_follows_the_original_that_another_result_has_found() {
+    let scene = in_three_hosts("rev.md");
+    rename_and_edit(&scene);
+    scene.run(0, "sync --mappings tables");
+    assert_eq!(scene.files(".qwen/agents"), ["critic.md"]);
+    assert!(scene.read(".claude/agents/critic.md").contains("Rest as"));
+}
+
+#[test]
+fn an_edited_result_finds_its_renamed_original_through_git() {
+    let scene = in_three_hosts("rev.md");
+    for line in ["init --quiet", "add --all"] {
+        let mut git = std::process::Command::new("git");
+        git.env_clear().envs(std::env::vars_os().filter(|(name, _)| name == "PATH" || name == "SYSTEMROOT"));
+        git.env("HOME", scene.path("~/")).env("GIT_CONFIG_NOSYSTEM", "1").current_dir(scene.path(""));
+        assert!(git.args(line.split(' ')).output().unwrap().status.success());
+    }
+    rename_and_edit(&scene);
+    scene.run(0, "sync --hosts claude,qwen");
+    assert_eq!(scene.files(".qwen/agents"), ["critic.md"]);
+    assert!(scene.read(".claude/agents/critic.md").contains("Rest as"));
+}
