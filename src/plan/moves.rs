@@ -13,12 +13,14 @@ use crate::record::{Place, Recorded};
 
 /// Moves files until each result lies as usual for its original, and its record says where that is.
 ///
-/// An original is moved only if its shelf `takes_changes`. A result always is: with an old record it
-/// would bring the old original back, and at its old path it would pass for renamed.
+/// An original is moved only if its shelf `takes_changes`. A result is if its shelf `takes_part`, wherever
+/// its original lies: with an old record it would bring the old original back, and at its old path it
+/// would pass for renamed.
 pub(crate) fn follow_moves(
     lineage: &mut Lineage,
     policy: &Policy,
     takes_changes: &dyn Fn(usize) -> bool,
+    takes_part: &dyn Fn(usize) -> bool,
     is_excluded: &dyn Fn(&Path) -> bool,
 ) -> Vec<Outcome> {
     let is_usable = |index: usize| lineage.files[index].fault.is_none() && !is_excluded(&lineage.path(index));
@@ -29,7 +31,9 @@ pub(crate) fn follow_moves(
         .iter()
         .enumerate()
         .filter_map(pair)
-        .filter(|&(result, original)| is_usable(result) && is_usable(original))
+        .filter(|&(result, original)| {
+            takes_part(lineage.files[result].shelf) && is_usable(result) && is_usable(original)
+        })
         .collect();
     let mut mover = Mover { lineage, policy, outcomes: Vec::new() };
     for &(result, original) in &pairs {

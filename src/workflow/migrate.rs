@@ -205,9 +205,14 @@ impl<'c> Run<'c> {
         let trace = |pair: &Pair<'c>| {
             let shelves = [&pair.source, &pair.destination].into_iter().chain(&pair.others).cloned().collect();
             let mut lineage = Lineage::trace(shelves, self.project(), policy, &is_excluded, outcomes);
-            let is_left_alone =
-                |path: &Path| is_excluded(path) || pair.others.iter().any(|shelf| path.starts_with(&shelf.root));
-            outcomes.extend(follow_moves(&mut lineage, policy, &|shelf| shelf == DESTINATION, &is_left_alone));
+            let takes_part = |shelf| shelf == SOURCE || shelf == DESTINATION;
+            outcomes.extend(follow_moves(
+                &mut lineage,
+                policy,
+                &|shelf| shelf == DESTINATION,
+                &takes_part,
+                &is_excluded,
+            ));
             lineage
         };
         pairs.iter().map(trace).collect()

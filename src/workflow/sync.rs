@@ -134,7 +134,7 @@ impl<'r> Run<'r> {
     fn trace(&mut self, shelves: Vec<Shelf<'r>>) -> Lineage<'r> {
         let is_excluded = |path: &Path| self.workspace.excludes(path);
         let mut lineage = Lineage::trace(shelves, None, self.policy, &is_excluded, &mut self.outcomes);
-        self.outcomes.extend(follow_moves(&mut lineage, self.policy, &|_| true, &is_excluded));
+        self.outcomes.extend(follow_moves(&mut lineage, self.policy, &|_| true, &|_| true, &is_excluded));
         lineage
     }
 

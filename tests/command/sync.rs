@@ -45,3 +45,14 @@ fn an_edited_result_finds_its_renamed_original_through_git() {
     assert_eq!(scene.files(".qwen/agents"), ["critic.md"]);
     assert!(scene.read(".claude/agents/critic.md").contains("Rest as"));
 }
+
+#[test]
+fn a_migration_between_two_results_does_not_undo_the_rename_of_their_original() {
+    let scene = in_three_hosts("rev.md");
+    rename(&scene, ".claude/agents/rev.md", ".claude/agents/critic.md");
+    scene.run(0, "migrate --to qwen --mappings tables");
+    scene.edit(".qwen/agents/critic.md", "Work as", "Rest as");
+    scene.run(0, "migrate --from qwen --to orchard --mappings tables");
+    scene.run(0, "sync --mappings tables");
+    assert_eq!([".claude/agents", ".orchard/agents"].map(|folder| scene.files(folder)), [["critic.md"]; 2]);
+}
