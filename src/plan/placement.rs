@@ -118,7 +118,7 @@ impl Placement<'_> {
         let is_loadable = |path: &&Path| draft.route == Route::Back && has_suffix_in_any_case(path, &layout.suffix);
         match draft.origin.place.path().filter(is_loadable) {
             Some(recorded) => recorded.to_owned(),
-            None if layout.subfolders => own_path(to, input, draft),
+            None if layout.subfolders => lost_subfolder(to, input, draft).join(own_path(to, input, draft)),
             None if shares_name => flattened(&own_path(to, input, draft)),
             None => own_path(to, input, draft).file_name().unwrap_or_default().into(),
         }
@@ -178,6 +178,14 @@ impl Placement<'_> {
             }
         }
     }
+}
+
+/// The original's subfolder, for a result from a host that has none. Anywhere else it would pass for moved.
+fn lost_subfolder<'d>(to: Host, input: &Input, draft: &'d Draft) -> &'d Path {
+    let is_flat = to.peer(&draft.from).is_some_and(|from| !from.schema.layout.subfolders);
+    let is_shelved_result = input.level.is_some() && draft.from != draft.origin.host;
+    let recorded = draft.origin.place.path().filter(|_| is_flat && is_shelved_result);
+    recorded.and_then(Path::parent).unwrap_or(Path::new(""))
 }
 
 /// The input's own path, as one that `to` loads.

@@ -56,3 +56,12 @@ fn a_migration_between_two_results_does_not_undo_the_rename_of_their_original() 
     scene.run(0, "sync --mappings tables");
     assert_eq!([".claude/agents", ".orchard/agents"].map(|folder| scene.files(folder)), [["critic.md"]; 2]);
 }
+
+#[test]
+fn a_subfolder_survives_the_way_through_a_host_without_any() {
+    let scene = in_three_hosts("qa/rev.md");
+    std::fs::remove_file(scene.path(".orchard/agents/qa/rev.md")).unwrap();
+    scene.run(0, "migrate --from qwen --to orchard --mappings tables");
+    scene.run(0, "sync --mappings tables");
+    assert_eq!([".claude/agents", ".orchard/agents"].map(|folder| scene.files(folder)), [["qa/rev.md"]; 2]);
+}
