@@ -6,7 +6,7 @@ use super::disk::Disk;
 use super::outcome::{Outcome, Status};
 use super::policy::Policy;
 use crate::convert::{Converter, Draft, Source};
-use crate::diagnostic::{Diagnostic, Loss, Severity};
+use crate::diagnostic::{Code, Diagnostic, Loss, Severity};
 use crate::discover::precedence::unsearched;
 use crate::host::{Host, Level};
 use crate::record::{Place, Sum};
@@ -27,6 +27,8 @@ pub(crate) struct Input<'h> {
     pub counterpart: Counterpart,
     /// For a result on its way to a third host, the checksum that its original has now.
     pub original_sum: Option<Sum>,
+    /// Whether it is a result on its way to a third host, and its original is gone.
+    pub is_orphan: bool,
 }
 
 /// What is known of an input's counterpart in the destination, from looking at both folders.
@@ -60,6 +62,7 @@ impl<'h> Input<'h> {
             project: None,
             counterpart: Counterpart::Unknown,
             original_sum: None,
+            is_orphan: false,
         }
     }
 
@@ -91,6 +94,10 @@ impl<'h> Input<'h> {
         {
             let message = format!("{}; its result will now run in {}", skip.message, converter.to);
             diagnostics.push(Diagnostic { message, loss: Some(Loss::Widened), ..skip.at_most(Severity::Warning) });
+        }
+        if self.is_orphan {
+            let message = "its original is gone; if that was deleted on purpose, delete this file and its result too";
+            diagnostics.push(Diagnostic::new(Code::Orphan, message));
         }
         let draft = draft.filter(|_| policy.admits(&mut diagnostics));
         diagnostics.shrink_to_fit();

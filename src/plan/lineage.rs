@@ -107,7 +107,16 @@ impl<'h> Lineage<'h> {
             _ => (Counterpart::Unknown, None),
         };
         let (relative, level) = (file.relative.clone(), self.shelves[file.shelf].level);
-        Input { relative, level, counterpart, original_sum, ..Input::new(&self.path(index), Some(self.host(index))) }
+        let goes_on = |origin: &Origin| origin.place.level.is_some() && origin.host != self.shelves[target].host.id();
+        let is_orphan = self.ties[index] == Tie::Orphan && file.origin.as_ref().is_some_and(goes_on);
+        Input {
+            relative,
+            level,
+            counterpart,
+            original_sum,
+            is_orphan,
+            ..Input::new(&self.path(index), Some(self.host(index)))
+        }
     }
 
     /// Whether a result lies where a conversion would put it, for an original at `relative`.

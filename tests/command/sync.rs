@@ -65,3 +65,12 @@ fn a_subfolder_survives_the_way_through_a_host_without_any() {
     scene.run(0, "sync --mappings tables");
     assert_eq!([".claude/agents", ".orchard/agents"].map(|folder| scene.files(folder)), [["qa/rev.md"]; 2]);
 }
+
+#[test]
+fn a_deleted_agent_does_not_reach_a_third_host_in_silence() {
+    let scene = in_three_hosts("rev.md");
+    for path in [".claude/agents/rev.md", ".orchard/agents/rev.md"] {
+        std::fs::remove_file(scene.path(path)).unwrap();
+    }
+    assert_eq!(scene.report(0, "migrate --from qwen --to orchard --mappings tables"), ["created orphan"]);
+}
