@@ -103,7 +103,9 @@ impl<'h> Lineage<'h> {
             Tie::Original => (on_target(index), None),
             Tie::ResultOf(original) if self.files[original].shelf == target => (at(original), None),
             Tie::ResultOf(original) => (on_target(original), Some(self.files[original].sum)),
-            Tie::CopyOf(original) if self.files[original].shelf == target => (Counterpart::None, None),
+            Tie::CopyOf(original) if self.files[original].shelf == target || self.shelves[target].level.is_some() => {
+                (Counterpart::None, None)
+            }
             _ => (Counterpart::Unknown, None),
         };
         let (relative, level) = (file.relative.clone(), self.shelves[file.shelf].level);

@@ -38,6 +38,9 @@ impl Placement<'_> {
     /// Converts an input, and proposes its place. `shares_name` tells that another input has its file name.
     pub fn propose<'i>(&self, index: usize, input: &'i Input, shares_name: bool) -> Result<Job<'i>, Box<Outcome>> {
         let converted = input.convert(self.converter, self.policy, None)?;
+        if input.counterpart == Counterpart::None && converted.draft.route != Route::Back {
+            return Err(Box::new(held_back_copy(input, &converted.draft)));
+        }
         let other_level = self.folder_of_other_level(input, &converted.draft);
         let relative = match &input.counterpart {
             Counterpart::At(relative) => relative.clone(),
@@ -178,6 +181,15 @@ impl Placement<'_> {
             }
         }
     }
+}
+
+/// In a third host a copy would pass for another copy, or for the first agent under a new name.
+fn held_back_copy(input: &Input, draft: &Draft) -> Outcome {
+    let message = format!(
+        "is a copy of another result, and needs an original of its own first; `agentconv migrate --from {} --to {}` or `agentconv sync` gives it one",
+        draft.from, draft.origin.host
+    );
+    Outcome::without_result(&input.path, vec![Diagnostic::new(Code::Orphan, message)])
 }
 
 /// The original's subfolder, for a result from a host that has none. Anywhere else it would pass for moved.

@@ -74,3 +74,12 @@ fn a_deleted_agent_does_not_reach_a_third_host_in_silence() {
     }
     assert_eq!(scene.report(0, "migrate --from qwen --to orchard --mappings tables"), ["created orphan"]);
 }
+
+#[test]
+fn a_copy_gets_one_original_however_far_it_was_migrated() {
+    let scene = in_three_hosts("rev.md");
+    scene.write(".qwen/agents/draft.md", scene.read(".qwen/agents/rev.md").replacen("name: rev", "name: draft", 1));
+    assert_eq!(scene.report(0, "migrate --from qwen --to orchard --mappings tables")[0], "skipped orphan");
+    scene.run(0, "sync --mappings tables");
+    assert_eq!([".claude/agents", ".orchard/agents"].map(|folder| scene.files(folder)), [["draft.md", "rev.md"]; 2]);
+}
