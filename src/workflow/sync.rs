@@ -20,6 +20,7 @@ use crate::plan::{
     refuse_shared_folder,
 };
 use crate::read::Reading;
+use crate::record::Recorded;
 
 pub(crate) struct SyncJob {
     /// Their ids. Without any, the configuration tells, and else the folders that are there.
@@ -156,8 +157,19 @@ impl<'r> Run<'r> {
             let outcomes = self.convert(&lineage.shelves[to], &inputs, None, HashSet::default());
             self.stuck
                 .extend(outcomes.iter().filter(|outcome| outcome.has_failed()).map(|outcome| outcome.source.clone()));
+            let outcomes: Vec<_> = outcomes.into_iter().map(|outcome| self.with_renewal_shown(outcome)).collect();
             self.outcomes.extend(outcomes);
         }
+    }
+
+    /// Where the original already had a result's edits, the result's record is all that changes.
+    fn with_renewal_shown(&self, outcome: Outcome) -> Outcome {
+        let is_renewed = |text: String| matches!(Recorded::find(&text), Ok(Some(recorded)) if !recorded.is_ahead());
+        if outcome.status != Status::Unchanged || !self.policy.disk.read(&outcome.source).is_ok_and(is_renewed) {
+            return outcome;
+        }
+        let note = Diagnostic::new(Code::RecordRenewed, "its original has its edits, which its record now says too");
+        Outcome::at(&outcome.source, Status::Updated, note)
     }
 
     fn spread_originals(&mut self, lineage: &Lineage<'r>, from: usize, to: usize) {

@@ -83,3 +83,14 @@ fn a_copy_gets_one_original_however_far_it_was_migrated() {
     scene.run(0, "sync --mappings tables");
     assert_eq!([".claude/agents", ".orchard/agents"].map(|folder| scene.files(folder)), [["draft.md", "rev.md"]; 2]);
 }
+
+#[test]
+fn a_check_fails_where_sync_would_only_renew_a_record() {
+    let scene = in_three_hosts("rev.md");
+    for path in [".claude/agents/rev.md", ".qwen/agents/rev.md"] {
+        scene.edit(path, "Work as", "Rest as");
+    }
+    assert!(scene.run(1, "sync --hosts claude,qwen --check --output-format github").out.contains("file=.qwen"));
+    scene.run(0, "sync --hosts claude,qwen");
+    scene.run(0, "sync --hosts claude,qwen --check");
+}
