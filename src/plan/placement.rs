@@ -87,10 +87,14 @@ impl Placement<'_> {
         let (to, draft, input) = (self.converter.to, &job.converted.draft, job.input);
         let has_other_name =
             |text: &String| Reading::new(to, text).is_ok_and(|there| there.item.name() != Some(&draft.name));
-        let has_sibling = || {
-            let usual = input.path.with_file_name(job.relative.file_name().unwrap_or_default());
-            let text = self.policy.disk.read_if_present(&usual).ok().flatten().unwrap_or_default();
+        let is_sibling = |path: &PathBuf| {
+            let text = self.policy.disk.read_if_present(path).ok().flatten().unwrap_or_default();
             Recorded::find(&text).is_ok_and(|found| found.is_some_and(|it| it.record.origin.is_at(&draft.origin)))
+        };
+        let has_sibling = || {
+            let beside = input.path.with_file_name(job.relative.file_name().unwrap_or_default());
+            let usual = input.path.ancestors().nth(input.relative.iter().count()).map(|root| root.join(&job.relative));
+            usual.iter().chain([&beside]).filter(|path| **path != input.path).any(is_sibling)
         };
         match input.counterpart {
             Counterpart::None => draft.route == Route::Back,

@@ -94,3 +94,14 @@ fn a_check_fails_where_sync_would_only_renew_a_record() {
     scene.run(0, "sync --hosts claude,qwen");
     scene.run(0, "sync --hosts claude,qwen --check");
 }
+
+#[test]
+fn a_moved_result_is_no_copy_of_itself() {
+    let scene = in_three_hosts("rev.md");
+    scene.write(".orchard/agents/qa/rev.md", scene.read(".orchard/agents/rev.md").replace("Work as", "Rest as"));
+    for path in [".claude/agents/rev.md", ".orchard/agents/rev.md"] {
+        std::fs::remove_file(scene.path(path)).unwrap();
+    }
+    let report = scene.report(0, "migrate --from orchard --to claude --mappings tables");
+    assert_eq!(report, ["created orphan record-renewed"]);
+}
