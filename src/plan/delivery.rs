@@ -50,6 +50,10 @@ pub(super) fn deliver(meeting: &Meeting, existing: Existing, is_copy: bool, outc
     if !outcome.has_failed() && (is_copy || carries_edits_home(meeting, &verdict, existing.as_deref())) {
         // Another result may have been edited from the same version.
         existing.iter().for_each(|text| policy.history.remember(text));
+        // The renewed record names this version, which after a merge is in no file.
+        if matches!(verdict, Verdict::Merge(_)) {
+            policy.history.remember(&draft.text);
+        }
         outcome.diagnostics.extend(renew(meeting).filter(|_| policy.write));
     }
 }

@@ -15,6 +15,15 @@ fn rename(scene: &Scene, from: &str, to: &str) {
     std::fs::rename(scene.path(from), scene.path(to)).unwrap();
 }
 
+fn stage_in_git(scene: &Scene) {
+    for line in ["init --quiet", "add --all"] {
+        let mut git = std::process::Command::new("git");
+        git.env_clear().envs(std::env::vars_os().filter(|(name, _)| name == "PATH" || name == "SYSTEMROOT"));
+        git.env("HOME", scene.path("~/")).env("GIT_CONFIG_NOSYSTEM", "1").current_dir(scene.path(""));
+        assert!(git.args(line.split(' ')).output().unwrap().status.success());
+    }
+}
+
 /// The original gets another file and name, and the result for Qwen Code another prompt.
 fn rename_and_edit(scene: &Scene) {
     rename(scene, ".claude/agents/rev.md", ".claude/agents/critic.md");
@@ -34,12 +43,7 @@ fn an_edited_result_follows_the_original_that_another_result_has_found() {
 #[test]
 fn an_edited_result_finds_its_renamed_original_through_git() {
     let scene = in_three_hosts("rev.md");
-    for line in ["init --quiet", "add --all"] {
-        let mut git = std::process::Command::new("git");
-        git.env_clear().envs(std::env::vars_os().filter(|(name, _)| name == "PATH" || name == "SYSTEMROOT"));
-        git.env("HOME", scene.path("~/")).env("GIT_CONFIG_NOSYSTEM", "1").current_dir(scene.path(""));
-        assert!(git.args(line.split(' ')).output().unwrap().status.success());
-    }
+    stage_in_git(&scene);
     rename_and_edit(&scene);
     scene.run(0, "sync --hosts claude,qwen");
     assert_eq!(scene.files(".qwen/agents"), ["critic.md"]);
@@ -104,4 +108,15 @@ fn a_moved_result_is_no_copy_of_itself() {
     }
     let report = scene.report(0, "migrate --from orchard --to claude --mappings tables");
     assert_eq!(report, ["created orphan record-renewed"]);
+}
+
+#[test]
+fn a_merged_result_is_still_its_originals_after_much_has_changed() {
+    let scene = in_three_hosts("rev.md");
+    stage_in_git(&scene);
+    scene.edit(".claude/agents/rev.md", "name: rev\ndescription: Is", "name: critic\ndescription: Was");
+    scene.edit(".qwen/agents/rev.md", "  - run_shell_command\n", "");
+    scene.edit(".orchard/agents/rev.md", "Work as", "Rest as");
+    scene.run(0, "sync --mappings tables");
+    assert!(scene.read(".qwen/agents/rev.md").contains("Rest as"));
 }
