@@ -11,12 +11,12 @@ use super::precedence::{leave_out_shadowed, warn_of_precedence};
 use super::workspace::{FEW, Workspace};
 use crate::collections::HashSet;
 use crate::convert::Converter;
-use crate::diagnostic::listed;
+use crate::diagnostic::{Code, Diagnostic, listed};
 use crate::discover::Environment;
 use crate::files::real_path;
 use crate::host::{Host, Level};
 use crate::plan::{
-    Batch, Coverage, Folder, Input, Lineage, Outcome, Policy, Shelf, follow_moves, refuse_shared_folder,
+    Batch, Coverage, Folder, Input, Lineage, Outcome, Policy, Shelf, Status, Tie, follow_moves, refuse_shared_folder,
 };
 use crate::record::Sum;
 
@@ -213,6 +213,7 @@ impl<'c> Run<'c> {
                 &takes_part,
                 &is_excluded,
             ));
+            outcomes.extend(third_hosts_orphans(&lineage, &is_excluded));
             lineage
         };
         pairs.iter().map(trace).collect()
@@ -319,6 +320,19 @@ impl<'c> Run<'c> {
             self.levels.iter().filter_map(nearest).map(|folder| self.workspace.shown(&folder).display().to_string());
         format!("{} has no agents in {}", self.from, listed(folders, "or"))
     }
+}
+
+/// The batch reports only the source's. Another host's may be the double of a result that this run writes.
+fn third_hosts_orphans(lineage: &Lineage, is_excluded: &dyn Fn(&Path) -> bool) -> Vec<Outcome> {
+    let report = |index: usize| {
+        let (file, path) = (&lineage.files[index], lineage.path(index));
+        let origin = file.origin.as_ref().filter(|origin| origin.place.level.is_some())?;
+        let home = lineage.host(index).peer(&origin.host).filter(|&home| home != lineage.shelves[SOURCE].host)?;
+        let message = format!("was converted from {home}'s {}, which is gone", origin.place.path()?.display());
+        (file.shelf == DESTINATION && !is_excluded(&path))
+            .then(|| Outcome::at(&path, Status::Skipped, Diagnostic::new(Code::Orphan, message)))
+    };
+    (0..lineage.files.len()).filter(|&index| lineage.ties[index] == Tie::Orphan).filter_map(report).collect()
 }
 
 /// A host that reads only the working directory still has results in the folders above, from an earlier run.

@@ -120,3 +120,13 @@ fn a_merged_result_is_still_its_originals_after_much_has_changed() {
     scene.run(0, "sync --mappings tables");
     assert!(scene.read(".qwen/agents/rev.md").contains("Rest as"));
 }
+
+#[test]
+fn a_migration_names_a_third_hosts_orphan_in_its_destination() {
+    let scene = in_three_hosts("rev.md");
+    for path in [".claude/agents/rev.md", ".qwen/agents/rev.md"] {
+        std::fs::remove_file(scene.path(path)).unwrap();
+    }
+    scene.write(".qwen/agents/critic.md", agent("critic", ""));
+    assert_eq!(scene.report(0, "migrate --from qwen --to orchard --mappings tables"), ["skipped orphan", "created"]);
+}
