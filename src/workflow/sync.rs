@@ -16,7 +16,7 @@ use crate::diagnostic::{Code, Diagnostic, Severity, ticked};
 use crate::host::{Host, Level};
 use crate::parallel;
 use crate::plan::{
-    Batch, Changes, Counterpart, Coverage, Folder, Input, Lineage, Outcome, Policy, Shelf, Status, Tie, follow_moves,
+    Batch, Counterpart, Coverage, Folder, Input, Lineage, Outcome, Policy, Shelf, Status, Tie, follow_moves,
     refuse_shared_folder,
 };
 use crate::read::Reading;
@@ -38,10 +38,8 @@ impl SyncJob {
         let hosts: IndexSet<_> = groups.iter().flatten().map(|shelf| shelf.host.to_string()).collect();
         let mut run = Run { job: self, workspace, policy: &policy, outcomes: Vec::new(), stuck: HashSet::default() };
         groups.into_iter().for_each(|shelves| run.sync(shelves));
-        let mut outcomes = Outcomes::new(without_repeats(run.outcomes), &policy);
-        let changes = policy.disk.into_changes();
-        count_renewals(&mut outcomes.files, &changes);
-        Ok(Outcomes { hosts: hosts.into_iter().collect(), changes, ..outcomes })
+        let outcomes = Outcomes::new(without_repeats(run.outcomes), &policy);
+        Ok(Outcomes { hosts: hosts.into_iter().collect(), changes: policy.disk.into_changes(), ..outcomes })
     }
 
     /// The sets of folders that stand side by side: in each project up to the repository's root, and in the home folder.
@@ -306,15 +304,4 @@ fn without_repeats(mut outcomes: Vec<Outcome>) -> Vec<Outcome> {
     let codes = |outcome: &Outcome| Vec::from_iter(outcome.diagnostics.iter().map(|diagnostic| diagnostic.code));
     outcomes.retain(|outcome| outcome.destination.is_some() || seen.insert((outcome.source.clone(), codes(outcome))));
     outcomes
-}
-
-/// After the same edit on both sides, only the result's record changes. That is still a change to commit.
-fn count_renewals(outcomes: &mut [Outcome], changes: &Changes) {
-    let changed = outcomes.iter().filter(|outcome| outcome.status != Status::Unchanged);
-    let mut told: HashSet<_> = changed.flat_map(|it| it.destination.iter().chain([&it.source])).cloned().collect();
-    for outcome in outcomes {
-        if outcome.destination.as_ref().is_some_and(|path| changes.contains_key(path) && told.insert(path.clone())) {
-            outcome.status = Status::Updated;
-        }
-    }
 }
