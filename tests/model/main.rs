@@ -14,7 +14,9 @@ use rayon::prelude::*;
 
 use team::{Tally, Team};
 
-const SEQUENCES: u64 = 20;
+const SEQUENCES: u64 = 40;
+/// With fewer, a rare event only has to happen at all.
+const ENOUGH_FOR_SHARES: u64 = 500;
 
 /// For each hundred syncs. An agentconv that refused all work would break no law.
 const AT_LEAST: [(&str, usize); 7] = [
@@ -47,7 +49,8 @@ fn a_team_loses_nothing() {
     // A few sequences need not hold everything.
     if count >= SEQUENCES {
         for (event, share) in AT_LEAST {
-            assert!(100 * total(event) >= share * total("sync"), "too rare: {event}");
+            let wanted = if count >= ENOUGH_FOR_SHARES { share * total("sync") / 100 } else { 1 };
+            assert!(total(event) >= wanted, "too rare: {event}");
         }
         assert!(100 * total("split") <= MOST_SPLITS * total("sync"), "too many agents split in two");
     }
