@@ -85,15 +85,23 @@ fn fit_of_line(protocol: &Protocol, pattern: &str, line: &str) -> Fit {
             Fit::No
         }
     };
-    let exact = shell::simple_commands(line).into_iter().map(fit_of_command).max().unwrap_or(Fit::No);
-    // Comments, here-documents, redirections and `case` mislead that reading, so a cruder one can raise a doubt.
-    if exact != Fit::No || !(line.contains(['#', '<', '>']) || line.contains("case ")) {
-        return exact;
+    let best_of = |line: &str| shell::simple_commands(line).into_iter().map(fit_of_command).max().unwrap_or(Fit::No);
+    match best_of(line) {
+        Fit::No => simplified(line).map_or(Fit::No, |line| best_of(&line).min(Fit::Perhaps)),
+        fit => fit,
     }
-    let Ok(redirection) = Regex::new(r"(\b\d|&)?[<>]+&?[ \t]*[^\s;&|()]*") else { return Fit::Perhaps };
+}
+
+/// The line without what can hide a command from [`shell::simple_commands`], if it has any of that.
+fn simplified(line: &str) -> Option<String> {
+    // In comments and here-documents a quote need not be closed, and after `case` a parenthesis is not opened.
+    let is_irregular = ["#", "<<", "case "].iter().any(|sign| line.contains(sign));
+    if !is_irregular && !line.contains(['<', '>']) {
+        return None;
+    }
+    let redirection = Regex::new(r#"(\b\d|&)?[<>]+&?[ \t]*("[^"\s]*"|'[^'\s]*'|[^\s;&|()'"])*"#).ok()?;
     let bare = redirection.replace_all(line, " ");
-    let pieces = bare.split([';', '&', '|', '\n', '(', ')', '`', '#']).map(|piece| piece.replace(['\'', '"'], ""));
-    pieces.map(|piece| fit_of_command(piece.trim())).max().unwrap_or(Fit::No).min(Fit::Perhaps)
+    Some(if is_irregular { bare.replace(['\'', '"'], "").replace(['#', '(', ')'], ";") } else { bare.into_owned() })
 }
 
 /// Words of the shell's own after which a command can stand.

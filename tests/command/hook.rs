@@ -139,7 +139,14 @@ fn a_condition_picks_the_calls() {
     for line in involved {
         assert!(hook.denies(shell_call(line)), "{line}");
     }
-    for line in ["git status", "git log 2>&1 # all", "git pushy", "echo git push", "echo 'a; git push'"] {
+    for line in [
+        "git status",
+        "git log 2>&1 # all",
+        "echo 'a && git push origin' >file",
+        "git pushy",
+        "echo git push",
+        "echo 'a; git push'",
+    ] {
         assert!(!hook.denies(shell_call(line)), "{line}");
     }
     let hook = Hook::converted("claude", "PreToolUse", "Write", json!({"command": "exit 2", "if": "Write(*.env)"}));
