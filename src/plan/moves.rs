@@ -36,9 +36,16 @@ pub(crate) fn follow_moves(
         })
         .collect();
     let mut mover = Mover { lineage, policy, outcomes: Vec::new() };
-    for &(result, original) in &pairs {
-        if takes_changes(mover.lineage.files[original].shelf) && mover.knows_its_place(result, original) {
-            mover.let_original_follow(result, original);
+    let mut waiting = pairs.clone();
+    waiting.retain(|&(_, original)| takes_changes(mover.lineage.files[original].shelf));
+    // One move may free the path that another waits for.
+    loop {
+        let count = waiting.len();
+        waiting.retain(|&(result, original)| {
+            mover.knows_its_place(result, original) && mover.let_original_follow(result, original)
+        });
+        if waiting.len() == count {
+            break;
         }
     }
     for &(result, original) in &pairs {
@@ -62,12 +69,12 @@ impl Mover<'_, '_> {
         files[result].origin.as_ref().is_some_and(|origin| origin.place.path() == Some(&files[original].relative))
     }
 
-    /// Where the new path is taken, the original stays. The two are still tied by the record.
-    fn let_original_follow(&mut self, result: usize, original: usize) {
+    /// Says whether the new path is taken, so that the original stays. The two are still tied by the record.
+    fn let_original_follow(&mut self, result: usize, original: usize) -> bool {
         let lineage = &*self.lineage;
         let (home, own) = (&lineage.host(original).schema.layout, &lineage.files[original].relative);
         if lineage.lies_as_usual(result, original, own) {
-            return;
+            return false;
         }
         let layout = &lineage.host(result).schema.layout;
         let stem = layout.stem_of(&lineage.files[result].relative);
@@ -77,9 +84,11 @@ impl Mover<'_, '_> {
             own.with_file_name(stem.file_name().unwrap_or_default())
         };
         let relative = home.path_of(stem);
-        if lineage.at(lineage.files[original].shelf, &relative).is_none() {
+        let is_taken = lineage.at(lineage.files[original].shelf, &relative).is_some();
+        if !is_taken {
             self.rename(original, relative, result);
         }
+        is_taken
     }
 
     fn let_result_follow(&mut self, result: usize, original: usize) {

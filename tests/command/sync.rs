@@ -130,3 +130,15 @@ fn a_migration_names_a_third_hosts_orphan_in_its_destination() {
     scene.write(".qwen/agents/critic.md", agent("critic", ""));
     assert_eq!(scene.report(0, "migrate --from qwen --to orchard --mappings tables"), ["skipped orphan", "created"]);
 }
+
+#[test]
+fn one_sync_follows_a_chain_of_renames() {
+    let scene = in_three_hosts("rev.md");
+    scene.write(".claude/agents/critic.md", agent("critic", ""));
+    scene.run(0, "sync --hosts claude,qwen");
+    rename(&scene, ".qwen/agents/rev.md", ".qwen/agents/veteran.md");
+    rename(&scene, ".qwen/agents/critic.md", ".qwen/agents/rev.md");
+    scene.run(0, "sync --hosts claude,qwen");
+    assert_eq!(scene.files(".claude/agents"), ["rev.md", "veteran.md"]);
+    scene.run(0, "sync --hosts claude,qwen --check");
+}
