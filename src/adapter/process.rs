@@ -2,9 +2,9 @@
 //!
 //! The host enforces the timeout, by signalling the adapter, its shell or their process group.
 
-use std::io::{Read, Write};
-use std::process::{Child, Command, Stdio};
-use std::sync::mpsc::{self, RecvTimeoutError, Sender};
+use std::io::{PipeReader, PipeWriter, Read, Write};
+use std::process::{Child, Command, ExitStatus, Stdio};
+use std::sync::mpsc::{self, Receiver, RecvTimeoutError, Sender};
 use std::time::{Duration, Instant};
 use std::{io, thread};
 
@@ -14,6 +14,9 @@ const MAX_OUTPUT: usize = 32 << 20;
 const PATIENCE: Duration = Duration::from_millis(50);
 /// How long a background job of the script may hold its outputs open after it has ended.
 const GRACE: Duration = Duration::from_millis(500);
+/// Put into each output once the script has ended. Until it has come through, a part of the answer may
+/// still be on its way, however long a busy machine takes. No UTF-8 text holds this byte.
+const END_MARK: u8 = 0xFF;
 
 pub(super) struct Ended {
     /// There is none after a signal.
@@ -25,54 +28,82 @@ pub(super) struct Ended {
 enum News {
     /// Of standard output or standard error, by its index.
     Output(usize, Vec<u8>),
-    Exit(io::Result<std::process::ExitStatus>),
+    Exit(io::Result<ExitStatus>),
+}
+
+/// One output of the script, as far as it has been read.
+#[derive(Default)]
+struct Output {
+    bytes: Vec<u8>,
+    is_complete: bool,
+}
+
+impl Output {
+    fn add(&mut self, bytes: Vec<u8>) {
+        self.is_complete |= bytes.contains(&END_MARK);
+        if self.bytes.len() < MAX_OUTPUT {
+            self.bytes.extend(bytes.into_iter().filter(|&byte| byte != END_MARK));
+        }
+    }
 }
 
 /// None if the script was ended because it reached the `limit`.
 pub(super) fn run(mut command: Command, input: String, limit: Option<Duration>) -> io::Result<Option<Ended>> {
     let start = Instant::now();
     let watch = Watch::over(&mut command)?;
-    let child = command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn();
-    let (sender, news) = mpsc::channel();
-    attend(child?, input, sender);
+    let news = start_attended(command, input)?;
 
-    let (mut outputs, mut exit) = ([Vec::new(), Vec::new()], None);
-    while exit.is_none_or(|(_, at): (_, Instant)| at.elapsed() < GRACE) {
+    let (mut outputs, mut exit) = (<[Output; 2]>::default(), None::<(Option<i32>, Instant)>);
+    while exit.is_none_or(|(_, at)| at.elapsed() < GRACE) || outputs.iter().any(|output| !output.is_complete) {
         if exit.is_none() && limit.is_some_and(|limit| start.elapsed() > limit) {
             return Ok(None);
         }
         match news.recv_timeout(PATIENCE) {
-            Ok(News::Output(index, bytes)) if outputs[index].len() < MAX_OUTPUT => outputs[index].extend(bytes),
+            Ok(News::Output(index, bytes)) => outputs[index].add(bytes),
             Ok(News::Exit(status)) => exit = Some((status?.code(), Instant::now())),
             Err(RecvTimeoutError::Disconnected) => break,
-            _ if watch.is_abandoned() => return Err(io::Error::other("the host no longer waits for it")),
-            _ => {}
+            Err(RecvTimeoutError::Timeout) => {}
+        }
+        if watch.is_abandoned() {
+            return Err(io::Error::other("the host no longer waits for it"));
         }
     }
     watch.dismiss();
-    let [stdout, stderr] = outputs.map(|bytes| String::from_utf8_lossy(&bytes).into_owned());
+    let [stdout, stderr] = outputs.map(|output| String::from_utf8_lossy(&output.bytes).into_owned());
     Ok(Some(Ended { code: exit.and_then(|(code, _)| code), stdout, stderr }))
 }
 
-/// Feeds the script and listens to it, each on a thread of its own, since any of these can block.
-fn attend(mut child: Child, input: String, sender: Sender<News>) {
+/// Starts the script, feeds it and listens to it, each on a thread of its own, since any of these can block.
+fn start_attended(mut command: Command, input: String) -> io::Result<Receiver<News>> {
+    let ((stdout, into_stdout), (stderr, into_stderr)) = (io::pipe()?, io::pipe()?);
+    command.stdin(Stdio::piped()).stdout(into_stdout.try_clone()?).stderr(into_stderr.try_clone()?);
+    let mut child = command.spawn()?;
     if let Some(mut stdin) = child.stdin.take() {
         // A script need not read its input.
         thread::spawn(move || drop(stdin.write_all(input.as_bytes())));
     }
-    let outputs = [
-        child.stdout.take().map(|it| Box::new(it) as Box<dyn Read + Send>),
-        child.stderr.take().map(|it| Box::new(it) as _),
-    ];
-    for (index, mut output) in outputs.into_iter().flatten().enumerate() {
-        let (sender, mut buffer) = (sender.clone(), vec![0; 16 << 10]);
-        thread::spawn(move || {
-            while let Ok(length @ 1..) = output.read(&mut buffer) {
-                drop(sender.send(News::Output(index, buffer[..length].to_vec())));
-            }
-        });
+    let (sender, news) = mpsc::channel();
+    for (index, output) in [stdout, stderr].into_iter().enumerate() {
+        let sender = sender.clone();
+        thread::spawn(move || listen(output, index, &sender));
     }
-    thread::spawn(move || drop(sender.send(News::Exit(child.wait()))));
+    thread::spawn(move || drop(sender.send(News::Exit(wait_and_mark(child, [into_stdout, into_stderr])))));
+    Ok(news)
+}
+
+fn listen(mut output: PipeReader, index: usize, sender: &Sender<News>) {
+    let mut buffer = vec![0; 16 << 10];
+    while let Ok(length @ 1..) = output.read(&mut buffer) {
+        drop(sender.send(News::Output(index, buffer[..length].to_vec())));
+    }
+}
+
+fn wait_and_mark(mut child: Child, outputs: [PipeWriter; 2]) -> io::Result<ExitStatus> {
+    let status = child.wait()?;
+    for mut output in outputs {
+        output.write_all(&[END_MARK])?;
+    }
+    Ok(status)
 }
 
 /// A shell that shares the script's process group, and kills that group when its input closes.
