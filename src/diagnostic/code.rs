@@ -37,7 +37,7 @@ pub enum Code {
     NotAnAgent,
     /// A file or folder cannot be read.
     ///
-    /// Mend the cause that the message names. Item files must be UTF-8.
+    /// Mend the cause that the message names. Files must be UTF-8.
     Unreadable,
     /// The file is beyond a limit.
     ///
@@ -275,6 +275,12 @@ pub enum Code {
     ///
     /// Commit the files of all hosts together.
     Moved,
+    /// A new agent has much the same prompt as one that was there before.
+    ///
+    /// A copy that was renamed on one branch and synced on another becomes two agents.
+    ///
+    /// Nothing, if you meant to have both. Otherwise delete one original, and run `agentconv sync --prune`.
+    LookAlike,
     /// The file is not what a run would make of it.
     ///
     /// Only --check reports this.
@@ -372,7 +378,7 @@ impl Code {
             | MissingDescription | UnclearTools | Widened | Unverified | StrictLoss | Conflict | Unwritable
             | BrokenPlugin | ConflictMarkers | OutOfDate => Severity::Error,
             NotAnAgent | GuessedHost | FieldDisarmed | EnforcedDifferently | PromptMentions | DestinationEdited
-            | BackupMade | RecordRenewed | HookAdapted | Merged | Moved => Severity::Note,
+            | BackupMade | RecordRenewed | HookAdapted | Merged | Moved | LookAlike => Severity::Note,
             _ => Severity::Warning,
         }
     }

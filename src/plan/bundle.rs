@@ -40,9 +40,8 @@ impl Bundle<'_> {
     pub fn write(self, folder: &Path, policy: &Policy) -> Vec<Outcome> {
         let present = Checksums::read(&folder.join(CHECKSUM_FILE)).ok().and_then(|checksums| checksums.name);
         if let Some(other) = present.filter(|other| *other != self.name && !policy.force) {
-            let mut outcome = Outcome::new(folder, Status::Skipped, Vec::new());
-            outcome.conflict(format!("holds the import of {}; choose another folder, or pass --force", ticked(other)));
-            return vec![outcome];
+            let message = format!("holds the import of {}; choose another folder, or pass --force", ticked(other));
+            return vec![Outcome::in_conflict(folder, message)];
         }
         Update::run(self, folder, policy)
             .unwrap_or_else(|error| vec![Outcome::without_result(folder, vec![unwritable(folder, error)])])

@@ -40,7 +40,7 @@ pub(crate) enum Counterpart {
     /// It lies at this path below the folder.
     At(PathBuf),
     /// The input is a copy of a result, and so a new agent, whatever its record says.
-    None,
+    New,
 }
 
 /// An input with its result.

@@ -104,7 +104,7 @@ impl<'h> Lineage<'h> {
             Tie::ResultOf(original) if self.files[original].shelf == target => (at(original), None),
             Tie::ResultOf(original) => (on_target(original), Some(self.files[original].sum)),
             Tie::CopyOf(original) if self.files[original].shelf == target || self.shelves[target].level.is_some() => {
-                (Counterpart::None, None)
+                (Counterpart::New, None)
             }
             _ => (Counterpart::Unknown, None),
         };

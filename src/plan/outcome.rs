@@ -89,6 +89,11 @@ impl Outcome {
         self.diagnostics.push(Diagnostic::new(Code::Conflict, message));
     }
 
+    /// Of a file or folder that nothing could be done with, because of a conflict.
+    pub(crate) fn in_conflict(source: &Path, message: String) -> Self {
+        Self::new(source, Status::Conflict, vec![Diagnostic::new(Code::Conflict, message)])
+    }
+
     /// Of something that happened to the file at `path` itself.
     pub(crate) fn at(path: &Path, status: Status, diagnostic: Diagnostic) -> Self {
         Self { destination: Some(path.to_owned()), ..Self::new(path, status, vec![diagnostic]) }

@@ -38,7 +38,7 @@ impl Placement<'_> {
     /// Converts an input, and proposes its place. `shares_name` tells that another input has its file name.
     pub fn propose<'i>(&self, index: usize, input: &'i Input, shares_name: bool) -> Result<Job<'i>, Box<Outcome>> {
         let converted = input.convert(self.converter, self.policy, None)?;
-        if input.counterpart == Counterpart::None && converted.draft.route != Route::Back {
+        if input.counterpart == Counterpart::New && converted.draft.route != Route::Back {
             return Err(Box::new(held_back_copy(input, &converted.draft)));
         }
         let other_level = self.folder_of_other_level(input, &converted.draft);
@@ -97,7 +97,7 @@ impl Placement<'_> {
             usual.iter().chain([&beside]).filter(|path| **path != input.path).any(is_sibling)
         };
         match input.counterpart {
-            Counterpart::None => draft.route == Route::Back,
+            Counterpart::New => draft.route == Route::Back,
             Counterpart::At(_) => false,
             Counterpart::Unknown => {
                 self.may_be_copy(job)

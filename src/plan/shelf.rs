@@ -89,11 +89,11 @@ pub(crate) fn refuse_shared_folder(source: &Path, destination: &Path) -> Option<
     let (real_source, real_destination) = (real_path(source), real_path(destination));
     let is_plainly_so = destination.starts_with(source) || source.starts_with(destination);
     (!is_plainly_so && destination.exists() && real_destination.starts_with(&real_source)).then(|| {
-        let mut outcome = Outcome::new(source, Status::Skipped, Vec::new());
-        let (source, destination) = (source.display(), destination.display());
-        outcome.conflict(format!(
-            "{destination} leads into {source}, so one host would load the other's files; replace the link by a folder"
-        ));
-        outcome
+        let message = format!(
+            "{} leads into {}, so one host would load the other's files; replace the link by a folder",
+            destination.display(),
+            source.display()
+        );
+        Outcome::in_conflict(source, message)
     })
 }

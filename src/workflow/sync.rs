@@ -17,7 +17,7 @@ use crate::host::{Host, Level};
 use crate::parallel;
 use crate::plan::{
     Batch, Counterpart, Coverage, Folder, Input, Lineage, Outcome, Policy, Shelf, Status, Tie, follow_moves,
-    refuse_shared_folder,
+    note_look_alikes, refuse_shared_folder,
 };
 use crate::read::Reading;
 use crate::record::Recorded;
@@ -128,6 +128,7 @@ impl<'r> Run<'r> {
         self.report_the_unusable(&lineage);
         self.report_namesakes(&lineage);
         directions.iter().for_each(|&(from, to)| self.spread_originals(&lineage, from, to));
+        note_look_alikes(&lineage, &self.policy.disk, &mut self.outcomes[before..]);
     }
 
     fn trace(&mut self, shelves: Vec<Shelf<'r>>) -> Lineage<'r> {
@@ -237,12 +238,9 @@ impl<'r> Run<'r> {
                 continue;
             };
             let (path, other) = (lineage.path(copy), lineage.path(twin));
-            let mut outcome = Outcome::new(&path, Status::Skipped, Vec::new());
-            outcome.conflict(format!(
-                "is a copy of another agent's file, and {} is new too; delete one of the two",
-                other.display()
-            ));
-            self.outcomes.push(outcome);
+            let message =
+                format!("is a copy of another agent's file, and {} is new too; delete one of the two", other.display());
+            self.outcomes.push(Outcome::in_conflict(&path, message));
             self.stuck.extend([path, other]);
         }
     }
@@ -273,14 +271,12 @@ impl<'r> Run<'r> {
             self.stuck.insert(lineage.path(index));
             if !lineage.lies_as_usual(index, first, &lineage.files[first].relative) {
                 self.stuck.insert(lineage.path(first));
-                let mut outcome = Outcome::new(&lineage.path(index), Status::Skipped, Vec::new());
-                let other = lineage.path(first);
-                outcome.conflict(format!(
+                let message = format!(
                     "{} also has the name {}, and no record ties the two; delete or rename one",
-                    other.display(),
+                    lineage.path(first).display(),
                     ticked(name)
-                ));
-                self.outcomes.push(outcome);
+                );
+                self.outcomes.push(Outcome::in_conflict(&lineage.path(index), message));
             }
         }
     }

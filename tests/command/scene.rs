@@ -69,6 +69,22 @@ impl Scene {
         self.write(path, self.read(path).replacen(old, new, 1));
     }
 
+    pub fn rename(&self, from: &str, to: &str) {
+        fs::create_dir_all(self.path(to).parent().unwrap()).unwrap();
+        fs::rename(self.path(from), self.path(to)).unwrap();
+    }
+
+    pub fn remove(&self, path: &str) {
+        fs::remove_file(self.path(path)).unwrap();
+    }
+
+    /// Says whether git succeeded.
+    pub fn git(&self, line: &str) -> bool {
+        let mut git = self.program("git");
+        git.args(["-c", "user.name=test", "-c", "user.email=test@example.invalid"]).args(line.split(' '));
+        git.env("GIT_CONFIG_NOSYSTEM", "1").output().unwrap().status.success()
+    }
+
     pub fn files(&self, folder: &str) -> Vec<String> {
         contents(&self.path(folder)).into_keys().collect()
     }
@@ -79,9 +95,14 @@ impl Scene {
     }
 
     pub fn command(&self, line: &str) -> Command {
-        let mut command = Command::new(env!("CARGO_BIN_EXE_agentconv"));
+        let mut command = self.program(env!("CARGO_BIN_EXE_agentconv"));
+        command.args(line.split(' '));
         command
-            .args(line.split(' '))
+    }
+
+    fn program(&self, program: &str) -> Command {
+        let mut command = Command::new(program);
+        command
             .current_dir(self.path(""))
             .env_clear()
             .envs(std::env::vars_os().filter(|(name, _)| name == "PATH" || name == "SYSTEMROOT"));

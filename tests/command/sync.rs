@@ -11,22 +11,9 @@ fn in_three_hosts(path: &str) -> Scene {
     scene
 }
 
-fn rename(scene: &Scene, from: &str, to: &str) {
-    std::fs::rename(scene.path(from), scene.path(to)).unwrap();
-}
-
-fn stage_in_git(scene: &Scene) {
-    for line in ["init --quiet", "add --all"] {
-        let mut git = std::process::Command::new("git");
-        git.env_clear().envs(std::env::vars_os().filter(|(name, _)| name == "PATH" || name == "SYSTEMROOT"));
-        git.env("HOME", scene.path("~/")).env("GIT_CONFIG_NOSYSTEM", "1").current_dir(scene.path(""));
-        assert!(git.args(line.split(' ')).output().unwrap().status.success());
-    }
-}
-
 /// The original gets another file and name, and the result for Qwen Code another prompt.
 fn rename_and_edit(scene: &Scene) {
-    rename(scene, ".claude/agents/rev.md", ".claude/agents/critic.md");
+    scene.rename(".claude/agents/rev.md", ".claude/agents/critic.md");
     scene.edit(".claude/agents/critic.md", "name: rev", "name: critic");
     scene.edit(".qwen/agents/rev.md", "Work as", "Rest as");
 }
@@ -43,7 +30,7 @@ fn an_edited_result_follows_the_original_that_another_result_has_found() {
 #[test]
 fn an_edited_result_finds_its_renamed_original_through_git() {
     let scene = in_three_hosts("rev.md");
-    stage_in_git(&scene);
+    assert!(scene.git("init --quiet") && scene.git("add --all"));
     rename_and_edit(&scene);
     scene.run(0, "sync --hosts claude,qwen");
     assert_eq!(scene.files(".qwen/agents"), ["critic.md"]);
@@ -53,7 +40,7 @@ fn an_edited_result_finds_its_renamed_original_through_git() {
 #[test]
 fn a_migration_between_two_results_does_not_undo_the_rename_of_their_original() {
     let scene = in_three_hosts("rev.md");
-    rename(&scene, ".claude/agents/rev.md", ".claude/agents/critic.md");
+    scene.rename(".claude/agents/rev.md", ".claude/agents/critic.md");
     scene.run(0, "migrate --to qwen --mappings tables");
     scene.edit(".qwen/agents/critic.md", "Work as", "Rest as");
     scene.run(0, "migrate --from qwen --to orchard --mappings tables");
@@ -64,7 +51,7 @@ fn a_migration_between_two_results_does_not_undo_the_rename_of_their_original() 
 #[test]
 fn a_subfolder_survives_the_way_through_a_host_without_any() {
     let scene = in_three_hosts("qa/rev.md");
-    std::fs::remove_file(scene.path(".orchard/agents/qa/rev.md")).unwrap();
+    scene.remove(".orchard/agents/qa/rev.md");
     scene.run(0, "migrate --from qwen --to orchard --mappings tables");
     scene.run(0, "sync --mappings tables");
     assert_eq!([".claude/agents", ".orchard/agents"].map(|folder| scene.files(folder)), [["qa/rev.md"]; 2]);
@@ -74,7 +61,7 @@ fn a_subfolder_survives_the_way_through_a_host_without_any() {
 fn a_deleted_agent_does_not_reach_a_third_host_in_silence() {
     let scene = in_three_hosts("rev.md");
     for path in [".claude/agents/rev.md", ".orchard/agents/rev.md"] {
-        std::fs::remove_file(scene.path(path)).unwrap();
+        scene.remove(path);
     }
     assert_eq!(scene.report(0, "migrate --from qwen --to orchard --mappings tables"), ["created orphan"]);
 }
@@ -104,7 +91,7 @@ fn a_moved_result_is_no_copy_of_itself() {
     let scene = in_three_hosts("rev.md");
     scene.write(".orchard/agents/qa/rev.md", scene.read(".orchard/agents/rev.md").replace("Work as", "Rest as"));
     for path in [".claude/agents/rev.md", ".orchard/agents/rev.md"] {
-        std::fs::remove_file(scene.path(path)).unwrap();
+        scene.remove(path);
     }
     let report = scene.report(0, "migrate --from orchard --to claude --mappings tables");
     assert_eq!(report, ["created orphan record-renewed"]);
@@ -113,7 +100,7 @@ fn a_moved_result_is_no_copy_of_itself() {
 #[test]
 fn a_merged_result_is_still_its_originals_after_much_has_changed() {
     let scene = in_three_hosts("rev.md");
-    stage_in_git(&scene);
+    assert!(scene.git("init --quiet") && scene.git("add --all"));
     scene.edit(".claude/agents/rev.md", "name: rev\ndescription: Is", "name: critic\ndescription: Was");
     scene.edit(".qwen/agents/rev.md", "  - run_shell_command\n", "");
     scene.edit(".orchard/agents/rev.md", "Work as", "Rest as");
@@ -125,7 +112,7 @@ fn a_merged_result_is_still_its_originals_after_much_has_changed() {
 fn a_migration_names_a_third_hosts_orphan_in_its_destination() {
     let scene = in_three_hosts("rev.md");
     for path in [".claude/agents/rev.md", ".qwen/agents/rev.md"] {
-        std::fs::remove_file(scene.path(path)).unwrap();
+        scene.remove(path);
     }
     scene.write(".qwen/agents/critic.md", agent("critic", ""));
     assert_eq!(scene.report(0, "migrate --from qwen --to orchard --mappings tables"), ["skipped orphan", "created"]);
@@ -136,9 +123,19 @@ fn one_sync_follows_a_chain_of_renames() {
     let scene = in_three_hosts("rev.md");
     scene.write(".claude/agents/critic.md", agent("critic", ""));
     scene.run(0, "sync --hosts claude,qwen");
-    rename(&scene, ".qwen/agents/rev.md", ".qwen/agents/veteran.md");
-    rename(&scene, ".qwen/agents/critic.md", ".qwen/agents/rev.md");
+    scene.rename(".qwen/agents/rev.md", ".qwen/agents/veteran.md");
+    scene.rename(".qwen/agents/critic.md", ".qwen/agents/rev.md");
     scene.run(0, "sync --hosts claude,qwen");
     assert_eq!(scene.files(".claude/agents"), ["rev.md", "veteran.md"]);
     scene.run(0, "sync --hosts claude,qwen --check");
+}
+
+#[test]
+fn a_new_agent_that_is_much_like_an_old_one_gets_a_note_once() {
+    let scene = in_three_hosts("rev.md");
+    scene.write(".qwen/agents/twin.md", scene.read(".qwen/agents/rev.md").replace("name: rev", "name: twin"));
+    scene.write(".claude/agents/other.md", agent("other", ""));
+    let notes = |report: Vec<String>| report.iter().filter(|file| file.contains("look-alike")).count();
+    assert_eq!(notes(scene.report(0, "sync --mappings tables")), 1);
+    assert_eq!(notes(scene.report(0, "sync --mappings tables")), 0);
 }

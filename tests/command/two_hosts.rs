@@ -1,23 +1,14 @@
 //! A project that lives in Claude Code and Qwen Code at once.
 
 use std::fs;
-use std::process::Command;
 
 use crate::scene::{Scene, agent};
 
 const ORIGINAL: &str = ".claude/agents/rev.md";
 const RESULT: &str = ".qwen/agents/rev.md";
 
-/// Says whether git succeeded.
-fn git(scene: &Scene, line: &str) -> bool {
-    let mut git = Command::new("git");
-    git.args(["-c", "user.name=test", "-c", "user.email=test@example.invalid"]).args(line.split(' '));
-    git.current_dir(scene.path("")).env_clear().envs(std::env::vars_os().filter(|(name, _)| name == "PATH"));
-    git.env("HOME", scene.path("~/")).output().unwrap().status.success()
-}
-
 fn commit(scene: &Scene) {
-    assert!(git(scene, "add -A") && git(scene, "commit -m step"));
+    assert!(scene.git("add -A") && scene.git("commit -m step"));
 }
 
 /// One agent in both hosts, committed.
@@ -25,26 +16,21 @@ fn in_step() -> Scene {
     let scene = Scene::new();
     scene.write(ORIGINAL, agent("rev", "tools: Read, Bash") + "\nFirst.\n\n```\nnpm test\n```\n\nLast.\n");
     scene.run(0, "sync --hosts claude,qwen");
-    assert!(git(&scene, "init -b main"));
+    assert!(scene.git("init -b main"));
     commit(&scene);
     scene
-}
-
-fn rename(scene: &Scene, from: &str, to: &str) {
-    scene.write(to, scene.read(from));
-    fs::remove_file(scene.path(from)).unwrap();
 }
 
 /// Two branches that each edit the original and sync, and then their merge, which git cannot finish.
 fn merged_branches([ours, theirs]: [(&str, &str); 2]) -> Scene {
     let scene = in_step();
     for (checkout, (old, new)) in [("checkout -b other", theirs), ("checkout main", ours)] {
-        assert!(git(&scene, checkout));
+        assert!(scene.git(checkout));
         scene.edit(ORIGINAL, old, new);
         scene.run(0, "sync");
         commit(&scene);
     }
-    assert!(!git(&scene, "merge other"));
+    assert!(!scene.git("merge other"));
     scene
 }
 
@@ -116,7 +102,7 @@ fn a_file_follows_its_counterpart() {
         for lines in [["sync", "sync --check"], ["migrate --to claude", "migrate --to qwen"]] {
             let scene = in_step();
             scene.edit(ORIGINAL, ", Bash", "");
-            rename(&scene, old, new);
+            scene.rename(old, new);
             lines.iter().for_each(|line| drop(scene.run(0, line)));
             assert_eq!([scene.files(".claude/agents"), scene.files(".qwen/agents")].concat(), expected, "{lines:?}");
             assert!(!scene.read(&format!(".qwen/agents/{}", expected[1])).contains("run_shell_command"));
@@ -147,7 +133,7 @@ fn an_agent_that_is_copied_in_both_hosts_is_not_doubled() {
 #[test]
 fn a_deleted_original_stays_away_and_only_an_unedited_result_is_pruned() {
     let scene = in_step();
-    assert!(git(&scene, "rm -r .claude"));
+    assert!(scene.git("rm -r .claude"));
     assert_eq!(scene.report(0, "sync"), ["skipped orphan"]);
     scene.run(1, "sync --check");
     scene.edit(RESULT, "First", "1st");
@@ -160,7 +146,7 @@ fn a_deleted_original_stays_away_and_only_an_unedited_result_is_pruned() {
 #[test]
 fn migrate_warns_when_it_brings_back_a_lone_original() {
     let scene = in_step();
-    fs::remove_file(scene.path(ORIGINAL)).unwrap();
+    scene.remove(ORIGINAL);
     assert!(scene.run(0, "migrate --to claude").out.contains("was gone, and is brought back"));
 }
 
@@ -189,7 +175,7 @@ fn markers_elsewhere_are_an_error_and_its_advice_works() {
     let text = scene.read(RESULT);
     let both_sides: String = text.split_inclusive('\n').filter(|line| !line.starts_with(['<', '=', '>'])).collect();
     assert_refused(scene.write(RESULT, both_sides), "sync", "kept both sides");
-    assert!(git(&scene, &format!("checkout --ours {RESULT}")));
+    assert!(scene.git(&format!("checkout --ours {RESULT}")));
     scene.run(0, "sync");
     assert!(scene.read(RESULT).contains("1st") && !scene.read(RESULT).contains("run_shell_command"));
 }
@@ -308,7 +294,9 @@ mod unix {
         eventually("a save by rename arrives", || scene.pipe("sync --check", "").code == 0);
         assert!(scene.read(ORIGINAL).contains("End"));
 
-        assert!(Command::new("sh").args(["-c", &format!("kill {}", watch.id())]).status().unwrap().success());
+        assert!(
+            std::process::Command::new("sh").args(["-c", &format!("kill {}", watch.id())]).status().unwrap().success()
+        );
         let output = watch.wait_with_output().unwrap();
         let runs = String::from_utf8_lossy(&output.stdout).matches("Claude Code and Qwen Code:").count();
         assert!(output.status.success() && (2..=4).contains(&runs), "{output:?}");

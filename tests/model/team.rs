@@ -245,7 +245,13 @@ impl Team {
     }
 
     fn sync_and_prune(&mut self) -> Option<()> {
-        self.sync_with("sync --prune")
+        self.may_prune().then(|| self.sync_with("sync --prune"))?
+    }
+
+    /// To prune the file that a copy was made from is to delete it, which makes the copy a rename.
+    fn may_prune(&self) -> bool {
+        let tree = self.project.tree();
+        self.copied.iter().all(|agent| tree.has_original(agent))
     }
 
     fn sync_with(&mut self, line: &str) -> Option<()> {
@@ -269,7 +275,7 @@ impl Team {
     }
 
     fn migrate(&mut self) -> Option<()> {
-        let line = self.some_migration()? + if self.dice.one_in(4) { " --prune" } else { "" };
+        let line = self.some_migration()? + if self.dice.one_in(4) && self.may_prune() { " --prune" } else { "" };
         let run = self.run_lawfully(&line);
         for file in laws::returned(&run, &self.deleted) {
             assert!(run.warns_of(&file), "{} is back without a warning", file.path);
@@ -307,7 +313,8 @@ impl Team {
     fn run(&mut self, line: &str) -> Run {
         self.log.push(format!("agentconv {line}"));
         let run = self.project.agentconv(line);
-        let is_split = |file: &File| run.warns_of(file) && run.after.files_like(file).len() > 1;
+        let is_reported = |file: &File| run.warns_of(file) || run.says_of(&file.path, "look-alike");
+        let is_split = |file: &File| is_reported(file) && run.after.files_like(file).len() > 1;
         self.split.extend(run.after.files().into_iter().filter(is_split).map(|file| file.agent().to_owned()));
         for entry in run.entries.iter().filter(|entry| !entry.says("unchanged")) {
             self.log.push(format!("    {}: {}", entry.paths.join(" -> "), entry.words.join(" ")));
