@@ -26,18 +26,18 @@ fn write_entry(out: &mut String, key: &str, value: &Value, indent: usize) {
 
 /// Writes from the current column, which for a block is `indent`.
 fn write_value(out: &mut String, value: &Value, indent: usize) {
-    let margin = |index| " ".repeat(if index == 0 { 0 } else { indent });
+    let margin = |index| std::iter::repeat_n(' ', if index == 0 { 0 } else { indent });
     match value {
         Value::Array(items) if !items.is_empty() => {
             for (index, item) in items.iter().enumerate() {
-                out.push_str(&margin(index));
+                out.extend(margin(index));
                 out.push_str("- ");
                 write_value(out, item, indent + 2);
             }
         }
         Value::Object(entries) if !entries.is_empty() => {
             for (index, (key, item)) in entries.iter().enumerate() {
-                out.push_str(&margin(index));
+                out.extend(margin(index));
                 write_entry(out, key, item, indent);
             }
         }
@@ -72,7 +72,8 @@ fn can_be_plain(text: &str) -> bool {
     let is_exponent = text.strip_prefix(['e', 'E']).is_some_and(|rest| rest.parse::<i64>().is_ok());
     (text.starts_with(|first: char| first.is_alphabetic() || "_/$".contains(first)) || text.starts_with("./"))
         && !text.ends_with(|last: char| last == ':' || last.is_whitespace())
-        && ![": ", " #", "---"].iter().any(|part| text.contains(part))
+        && !text.as_bytes().windows(2).any(|pair| matches!(pair, b": " | b" #"))
+        && !text.as_bytes().windows(3).any(|triple| triple == b"---")
         && !text.contains(needs_escape)
         && !is_exponent
         && !WORDS.iter().any(|word| word.eq_ignore_ascii_case(text))

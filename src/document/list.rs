@@ -45,8 +45,9 @@ pub(crate) fn items(node: &Node, on_spaces: bool) -> Vec<ListEntry<'_>> {
         };
         for part in text.split(is_separator) {
             let name = if splits { part.trim() } else { part };
+            let margin = if splits { part.len() - part.trim_start().len() } else { 0 };
             if !name.is_empty() {
-                found.push(ListEntry { name, scalar, offset: offset + part.find(name).unwrap_or(0) });
+                found.push(ListEntry { name, scalar, offset: offset + margin });
             }
             offset += part.len() + 1;
         }

@@ -1,4 +1,4 @@
-//! Read, Writes that either happen whole or not at all.
+//! Writes that either happen whole or not at all.
 //!
 //! The content goes to a temporary file beside its destination, under a name that no host loads,
 //! and is then renamed.

@@ -40,21 +40,31 @@ impl<'c> Inputs<'c> {
                 add(workspace, &mut walk, path.clone(), path.file_name().unwrap_or_default().into(), wants);
             }
         }
-        inputs.add_walk(workspace, walk.without_repeats(), |path| Input::new(path, workspace.host_at(path)));
+        inputs.add_walk(workspace, walk.without_repeats(), |path| Input::new(path, None));
+        inputs.locate(workspace);
+        Ok(inputs)
+    }
+
+    /// Gives each file the host, the level and the subfolder that it lies in, however it was named. The way back
+    /// leads there.
+    fn locate(&mut self, workspace: &'c Workspace) {
         let user_folders: Vec<_> =
             workspace.hosts.iter().flat_map(|host| workspace.environment.folders(host, Level::User)).collect();
-        for input in &mut inputs.files {
-            // The way back leads to the level and subfolder that the file lay in, however it was named here.
-            let path = workspace.absolute(&input.path);
-            if let Some(below) = user_folders.iter().find_map(|folder| path.strip_prefix(folder).ok()) {
-                (input.level, input.relative) = (Some(Level::User), below.to_owned());
-            } else if let Some(below) =
-                workspace.hosts.agents_folder_of(&input.path).and_then(|folder| input.path.strip_prefix(folder).ok())
-            {
-                input.relative = below.to_owned();
+        let is_beside = |one: &Input, other: &Input| one.path.parent() == other.path.parent();
+        for neighbours in self.files.chunk_by_mut(is_beside) {
+            let (path, absolute) = (&neighbours[0].path, workspace.absolute(&neighbours[0].path));
+            let at_user_level = user_folders.iter().find_map(|folder| absolute.strip_prefix(folder).ok());
+            let below = at_user_level.or_else(|| path.strip_prefix(workspace.hosts.agents_folder_of(path)?).ok());
+            let (owner, subfolder) =
+                (workspace.hosts.owner_of(&absolute), below.and_then(Path::parent).map(Path::to_owned));
+            for input in neighbours.iter_mut().filter(|input| input.text.is_none()) {
+                input.host = workspace.stated_host_at(&input.path).or(owner);
+                input.level = at_user_level.map(|_| Level::User);
+                if let Some((subfolder, name)) = subfolder.as_ref().zip(input.path.file_name()) {
+                    input.relative = subfolder.join(name);
+                }
             }
         }
-        Ok(inputs)
     }
 
     pub fn add_walk(&mut self, workspace: &Workspace, walk: Walk, input: impl Fn(&Path) -> Input<'c>) {

@@ -101,9 +101,13 @@ impl Workspace {
 
     /// The host whose folder `path` lies in.
     pub(crate) fn host_at(&self, path: &Path) -> Option<Host<'_>> {
-        let path = self.absolute(path);
-        let stated = self.folders.iter().find(|(folder, _)| path.starts_with(folder));
-        stated.and_then(|(_, id)| self.hosts.get(id)).or_else(|| self.hosts.owner_of(&path))
+        self.stated_host_at(path).or_else(|| self.hosts.owner_of(&self.absolute(path)))
+    }
+
+    /// The same, if the configuration or a variable tells.
+    pub(crate) fn stated_host_at(&self, path: &Path) -> Option<Host<'_>> {
+        let (_, id) = self.folders.iter().find(|(folder, _)| self.absolute(path).starts_with(folder))?;
+        self.hosts.get(id)
     }
 
     pub(crate) fn excludes(&self, path: &Path) -> bool {
