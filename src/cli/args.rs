@@ -5,8 +5,9 @@ use std::path::PathBuf;
 use clap::{Args, ColorChoice, Parser, Subcommand, ValueEnum};
 
 use crate::diagnostic::Code;
+use crate::host::Part;
 use crate::typo::likely_meant;
-use crate::workflow::{Options, Scope};
+use crate::workflow::{Options, Parts, Scope};
 
 const EXAMPLES: &str = "\
 Examples:
@@ -228,6 +229,8 @@ pub(super) struct MigrateArgs {
     #[arg(long, conflicts_with = "in_place")]
     pub prune: bool,
     #[command(flatten)]
+    pub include: Include,
+    #[command(flatten)]
     pub flags: ConversionFlags,
 }
 
@@ -242,6 +245,8 @@ pub(super) struct SyncArgs {
     /// Remove each result whose original is gone, unless it was edited
     #[arg(long)]
     pub prune: bool,
+    #[command(flatten)]
+    pub include: Include,
     /// Write as usual, but exit with 1 if anything had to change, as a pre-commit hook should
     #[arg(long)]
     pub fail_on_change: bool,
@@ -277,6 +282,22 @@ pub(super) struct Files {
     /// The files' host, if neither their records nor their folders tell
     #[arg(long)]
     pub host: Option<String>,
+    #[command(flatten)]
+    pub include: Include,
+}
+
+#[derive(Args)]
+pub(super) struct Include {
+    /// Take more than agents: skills, commands, servers, hooks, permissions, context, or all
+    #[arg(long, value_name = "PART", value_delimiter = ',', value_parser = |word: &str| Parts::try_from(word.to_owned()))]
+    include: Vec<Parts>,
+}
+
+impl Include {
+    pub fn parts(&self) -> Vec<Part> {
+        let named = |part: &&Part| self.include.iter().any(|Parts(parts)| parts.contains(part));
+        Part::ALL.iter().filter(named).copied().collect()
+    }
 }
 
 #[derive(Args)]

@@ -7,7 +7,7 @@ use super::report::Report;
 use crate::workflow::{Check, Options};
 
 fn job(files: &Files) -> Check {
-    Check { paths: files.paths.clone(), host: files.host.clone() }
+    Check { paths: files.paths.clone(), host: files.host.clone(), include: files.include.parts() }
 }
 
 pub(super) fn check(context: &Context, args: &CheckArgs) -> Result {

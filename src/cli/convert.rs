@@ -56,8 +56,16 @@ pub(super) fn migrate(context: &Context, args: &MigrateArgs) -> Result {
         None => Destination::OwnFolders,
     };
     let (to, from, options) = (args.to.clone(), args.from.clone(), args.flags.options());
-    let outcomes = Migration { to, from, scope: args.scope.into(), destination, prune: args.prune, options }
-        .run(&context.workspace)?;
+    let outcomes = Migration {
+        to,
+        from,
+        scope: args.scope.into(),
+        destination,
+        prune: args.prune,
+        include: args.include.parts(),
+        options,
+    }
+    .run(&context.workspace)?;
     report(outcomes, context.workspace.host(&args.to)?, &args.flags).print(context)
 }
 
@@ -67,7 +75,7 @@ fn report(outcomes: Outcomes, to: Host, flags: &ConversionFlags) -> Report {
         (None, []) => format!("For {to}"),
         (None, folders) => format!("For {to}, in {}", listed(folders.iter().map(|folder| folder.display()), "and")),
     };
-    Report::of_changes(title, outcomes.files, &flags.common.preview).strict(flags.common.strict)
+    Report::of_changes(title, outcomes.files, &flags.common.preview).leaving(outcomes.left).strict(flags.common.strict)
 }
 
 /// The paths, or standard input if there are none and something is piped in.

@@ -6,7 +6,7 @@ use super::report::Report;
 use super::terminal::Stream;
 use super::{Error, Result, terminal};
 use crate::diagnostic::listed;
-use crate::plan::Changes;
+use crate::plan::{Changes, Outcome};
 use crate::workflow::watch::Watch;
 use crate::workflow::{Outcomes, SyncJob};
 
@@ -15,18 +15,21 @@ pub(super) fn run(context: &Context, args: &SyncArgs) -> Result {
         hosts: args.hosts.clone(),
         scope: args.scope.into(),
         prune: args.prune,
+        include: args.include.parts(),
         options: args.flags.options(),
     };
     if args.watch {
         return watch(context, args, &job);
     }
     let outcomes = job.run(&context.workspace)?;
-    let has_changed = !outcomes.changes.is_empty();
+    let has_changed = !outcomes.changes.is_empty() || outcomes.files.iter().any(Outcome::has_changed);
     Ok(report(args, outcomes).print(context)? && !(args.fail_on_change && has_changed))
 }
 
 fn report(args: &SyncArgs, outcomes: Outcomes) -> Report {
-    Report::of_changes(listed(&outcomes.hosts, "and"), outcomes.files, &args.flags.preview).strict(args.flags.strict)
+    Report::of_changes(listed(&outcomes.hosts, "and"), outcomes.files, &args.flags.preview)
+        .leaving(outcomes.left)
+        .strict(args.flags.strict)
 }
 
 /// Goes on after a conflict or a failure, since the next save may mend it.

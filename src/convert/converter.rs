@@ -1,5 +1,8 @@
 //! The options of a conversion, and its steps for one text.
 
+use std::borrow::Cow;
+use std::sync::Arc;
+
 use super::draft::{Draft, Source};
 use super::relocate::relocate;
 use super::route::Trip;
@@ -7,7 +10,7 @@ use crate::diagnostic::{Code, Diagnostic, Severity};
 use crate::host::{FileKind, Host};
 use crate::read::Reading;
 use crate::record::{Recorded, markers};
-use crate::translate::Choices;
+use crate::translate::{Choices, Renames};
 use crate::{diagnostic, dialect, lint};
 
 /// Converts agent files for one host.
@@ -90,6 +93,12 @@ impl<'h> Converter<'h> {
         Some(Self { to: self.to.for_kind(kind)?, from, ..self.clone() })
     }
 
+    /// The same converter, for files that call items by these old names.
+    pub(crate) fn renaming(mut self, renames: &Arc<Renames>) -> Self {
+        self.choices.renames = Arc::clone(renames);
+        self
+    }
+
     /// Makes widening a warning, if it is allowed.
     pub(crate) fn weigh_widening(&self, diagnostics: &mut [Diagnostic]) {
         for widening in diagnostics.iter_mut().filter(|it| self.choices.allow_widening && it.code == Code::Widened) {
@@ -138,6 +147,10 @@ impl<'h> Converter<'h> {
         let is_outdated = |finding: &Diagnostic| matches!(finding.code, Code::Deprecated | Code::InvalidYaml);
         let findings = file.findings.diagnostics.iter().filter(|finding| host == self.to || !is_outdated(finding));
         let Self { to, ref choices, record, .. } = *self;
+        let choices = &*match source.surroundings {
+            Some(_) => Cow::Owned(Choices { adds_to_prompt: true, ..choices.clone() }),
+            None => Cow::Borrowed(choices),
+        };
         let mut trip = Trip { to, choices, record, source, file, losses: findings.cloned().collect() };
         let (draft, mut losses) = (trip.run(recorded), trip.losses);
         if fixed.is_some() {

@@ -2,6 +2,7 @@
 
 use std::borrow::Cow;
 
+use crate::diagnostic::{Code, Diagnostic, ticked};
 use crate::host::Host;
 use crate::host::schema::FieldRow;
 use crate::item::Item;
@@ -16,7 +17,8 @@ pub(super) fn completed<'r>(file: &'r Reading, to: Host, origin: &Origin, descri
     let (host, mut item) = (file.host, Cow::Borrowed(&file.item));
     let by_path =
         || origin.place.path().and_then(|path| host.name_at(path)).unwrap_or_else(|| host.schema.kind.to_string());
-    if !item.has(&Role::Name) && to.field(&Role::Name).is_some() {
+    let goes_by_path = host.schema.names.from_path && origin.host == host.id() && origin.place.level.is_some();
+    if (goes_by_path || !item.has(&Role::Name)) && to.field(&Role::Name).is_some() {
         item.to_mut().set(Role::Name, Some(by_path().into()));
     }
     let is_required = |host: Host| host.field(&Role::Description).is_some_and(FieldRow::is_required);
@@ -30,4 +32,18 @@ pub(super) fn completed<'r>(file: &'r Reading, to: Host, origin: &Origin, descri
 
 fn first_line(prompt: &str) -> Option<&str> {
     prompt.lines().map(|line| line.trim_start_matches(['#', ' ', '\u{feff}']).trim()).find(|line| !line.is_empty())
+}
+
+/// A warning if one host goes by the file's path, and the other by a name that differs from it.
+pub(super) fn second_name(file: &Reading, to: Host, origin: &Origin) -> Option<Diagnostic> {
+    let by_path = [file.host, to].into_iter().find(|host| host.schema.names.from_path)?;
+    let folder = by_path.name_at(origin.place.path()?).filter(|_| !file.host.schema.is_packaged)?;
+    let stated = file.item.name().filter(|&stated| stated != folder)?;
+    let message = format!(
+        "the {} {} is {} in {to}, since {by_path} goes by its folder",
+        to.schema.kind,
+        ticked(stated),
+        ticked(folder)
+    );
+    Some(Diagnostic::new(Code::NameChanged, message).for_role(&Role::Name).about(stated))
 }

@@ -1,10 +1,10 @@
 //! What goes into a conversion, and what comes out of it before anything is written.
 
 use crate::diagnostic::{Code, Diagnostic};
-use crate::host::Host;
+use crate::host::{FileKind, Host};
 use crate::item::Item;
 use crate::read::Reading;
-use crate::record::{Origin, Place};
+use crate::record::{Appendix, Origin, Place};
 
 /// A file to convert, and what is known of it from outside.
 #[derive(Clone, Default)]
@@ -19,6 +19,26 @@ pub(crate) struct Source<'a> {
     pub description: Option<&'a str>,
     /// Gives the names and paths that the text refers to as they will be in the target.
     pub adapt: Option<&'a dyn Fn(&str) -> String>,
+    /// Only a file in a host's folder or in a package has any.
+    pub surroundings: Option<&'a Surroundings<'a>>,
+}
+
+/// What lies around an agent, and goes into its prompt.
+pub(crate) struct Surroundings<'a> {
+    /// The skill that a host has under a name, or a clause that says why it cannot be had.
+    pub find_skill: &'a dyn Fn(Host, &str) -> Result<Preloaded, &'static str>,
+    /// The name of the package that the agent is in.
+    pub package: Option<&'a str>,
+}
+
+/// A skill or a command that an agent names.
+pub(crate) struct Preloaded {
+    pub kind: FileKind,
+    pub text: String,
+    /// As a prompt names it.
+    pub folder: String,
+    /// Whether it is the user's own, while the agent is a project's.
+    pub is_users: bool,
 }
 
 /// A result, and what it takes to decide where it may be written.
@@ -35,6 +55,8 @@ pub(crate) struct Draft {
     pub original: Option<String>,
     /// Whether the source has edits that the origin's own file lacks.
     pub is_ahead: bool,
+    /// The one that `text` ends in.
+    pub appendix: Option<Appendix>,
 }
 
 impl Draft {
@@ -51,6 +73,7 @@ impl Draft {
             from,
             original: None,
             is_ahead: false,
+            appendix: None,
         }
     }
 

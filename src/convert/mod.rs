@@ -4,16 +4,18 @@
 //! then read as its host reads it, translated for the target role by role, written over its own text,
 //! and read again as the target would. Only if that gives what was intended is there a result.
 
+mod additions;
 mod back;
 mod converter;
 mod defaults;
 mod draft;
 pub(crate) mod json;
+mod references;
 mod relocate;
 mod route;
 pub(crate) mod three_way;
 mod writer;
 
 pub use self::converter::{Conversion, Converter};
-pub(crate) use self::draft::{Draft, Route, Source};
-pub(crate) use self::route::{original_of, with_record};
+pub(crate) use self::draft::{Draft, Preloaded, Route, Source, Surroundings};
+pub(crate) use self::route::{original_of, record_between};

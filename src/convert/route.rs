@@ -1,8 +1,10 @@
 //! The ways from a file to a result: forward, back to its origin, or through its origin to a third host.
 
+use super::additions::Additions;
 use super::back::{Returned, kept_edits, surplus, way_back};
-use super::defaults::completed;
+use super::defaults::{completed, second_name};
 use super::draft::{Draft, Route, Source, unverified};
+use super::references::with_new_references;
 use super::relocate::relocate;
 use super::writer::Frontmatter;
 use crate::diagnostic::{Code, Diagnostic, Loss, listed, ticked};
@@ -10,7 +12,7 @@ use crate::document::MAX_BYTES;
 use crate::host::Host;
 use crate::item::{Item, name};
 use crate::read::Reading;
-use crate::record::{Flag, Origin, Overrides, Record, Recorded, Sum, kept};
+use crate::record::{Appendix, Flag, Origin, Overrides, Record, Recorded, Sum, kept};
 use crate::role::Role;
 use crate::translate::{Choices, prompt_mentions, translate, translate_prompt};
 
@@ -62,13 +64,7 @@ impl Trip<'_> {
 
     fn first_hop(&mut self, origin: Origin) -> Result<Draft, Diagnostic> {
         let (file, document) = (self.file, &self.file.document);
-        let adapted_text = self.source.adapt.map(|adapt| adapt(document.text)).filter(|text| text != document.text);
-        let adapted = adapted_text.as_deref().map(|text| Reading::new(file.host, text)).transpose()?;
-        let (written, mut losses) = self.write(adapted.as_ref().unwrap_or(file), &origin);
-        if let Some(adapted) = &adapted {
-            relocate(&mut losses.of_fields, adapted, file);
-            relocate(&mut losses.of_prompt, adapted, file);
-        }
+        let (written, losses) = self.write_adapted(file, &origin)?;
         self.losses.extend(losses.of_fields.into_iter().chain(losses.of_prompt));
         let draft = self.verified(&written, file, origin, false)?;
         self.warn_that_it_will_run();
@@ -91,6 +87,11 @@ impl Trip<'_> {
     fn back(&mut self, recorded: &Recorded) -> Result<Draft, Diagnostic> {
         let Returned { text, mut losses } = way_back(recorded, self.file.host, self.to, self.choices)?;
         self.losses.append(&mut losses);
+        if recorded.edited_appendix().is_some() {
+            let message =
+                "an edit between agentconv's marks in the prompt does not go back; make it in the skill itself";
+            self.losses.push(Diagnostic::new(Code::PromptChanged, message));
+        }
         let original = Reading::new(self.to, &text)?;
         let restored = self.restored(original.actual().unwrap_or(&original.item));
         self.losses.extend(restored.map(|warning| warning.at(recorded.span.clone())));
@@ -106,7 +107,7 @@ impl Trip<'_> {
         let Returned { text, mut losses } = way_back(recorded, file.host, home, &self.choices.without_models())?;
         self.losses.append(&mut losses);
         let original = Reading::new(home, &text)?;
-        let (written, mut losses) = self.write(&original, origin);
+        let (written, mut losses) = self.write_adapted(&original, origin)?;
         relocate(&mut losses.of_fields, &original, file);
         self.losses.append(&mut losses.of_fields);
         // The prompt's losses speak of lines, which have to be the lines of the user's file.
@@ -114,6 +115,22 @@ impl Trip<'_> {
         let draft = self.verified(&written, &original, origin.clone(), recorded.is_ahead())?;
         self.losses.extend(self.restored(&written.item).map(|warning| warning.at(recorded.span.clone())));
         Ok(Draft { original: Some(text.clone()), ..draft })
+    }
+
+    /// [`Self::write`], with the names and paths that the original refers to as they will be in the target.
+    fn write_adapted(&self, original: &Reading, origin: &Origin) -> Result<(Written, Losses), Diagnostic> {
+        let text = match self.source.adapt {
+            Some(adapt) => Some(adapt(original.document.text)),
+            None => with_new_references(original, self.to, origin, &self.choices.renames),
+        };
+        let Some(text) = text.filter(|text| text != original.document.text) else {
+            return Ok(self.write(original, origin));
+        };
+        let adapted = Reading::new(original.host, &text)?;
+        let (written, mut losses) = self.write(&adapted, origin);
+        relocate(&mut losses.of_fields, &adapted, original);
+        relocate(&mut losses.of_prompt, &adapted, original);
+        Ok((written, losses))
     }
 
     /// The target's file for an original, without a record.
@@ -127,7 +144,12 @@ impl Trip<'_> {
             Diagnostic::new(Code::NameChanged, message).for_role(&Role::Name).about(name)
         });
         let (mut item, mut of_fields) = translate(from, to, &source, self.choices);
-        of_fields.extend(renamed.into_iter().chain(lost_guard(original)));
+        of_fields.extend(renamed.into_iter().chain(lost_guard(original)).chain(second_name(original, to, origin)));
+        let (renames, losses) = (&self.choices.renames, &mut of_fields);
+        let appendix = self
+            .source
+            .surroundings
+            .and_then(|surroundings| Additions { from, to, surroundings, renames, losses }.of(&original.item));
         let own_fields = kept_edits::revive(original, to, &mut item);
         let mut frontmatter = Frontmatter::new(original, to, &item, own_fields);
         of_fields.append(&mut frontmatter.losses);
@@ -135,7 +157,7 @@ impl Trip<'_> {
         let prompt = translate_prompt(from, to, &original.document, &mut of_prompt);
         let needs_no_fences = original.document.fences.are_absent() && frontmatter.is_empty() && !self.record;
         let text = if needs_no_fences { prompt.into_owned() } else { frontmatter.with_prompt(&prompt) };
-        (Written { text, item }, Losses { of_fields, of_prompt })
+        (Written { text, item, appendix }, Losses { of_fields, of_prompt })
     }
 
     /// The draft, if the target reads from the text what was intended.
@@ -152,13 +174,20 @@ impl Trip<'_> {
         if fault.is_some() || result.actual() != Some(item) {
             return Err(unverified(to, fault.map_or("its fields have other values", |fault| &fault.message)));
         }
-        let text = if self.record { with_record(&origin, original, &result, is_ahead)? } else { written.text.clone() };
+        let appendix = written.appendix.clone();
+        let text = if self.record {
+            let mut record = record_between(&origin, original, &result, is_ahead)?;
+            record.appendix.clone_from(&appendix);
+            record.added_to(&written.text)
+        } else {
+            appendix.iter().fold(written.text.clone(), |text, it| it.after(text, result.document.line_end()))
+        };
         if let Some(limit) = to.table.files.max_bytes.into_iter().chain([MAX_BYTES]).find(|&limit| text.len() > limit) {
             let message = format!("the result would be larger than {limit} bytes, which is the limit for {to}");
             return Err(Diagnostic::new(Code::TooLarge, message));
         }
         let old_name = original.item.name().filter(|&old| Some(old) != item.name()).map(str::to_owned);
-        Ok(Draft { old_name, ..Draft::new(Route::Forward, self.file, text, item, origin) })
+        Ok(Draft { old_name, appendix, ..Draft::new(Route::Forward, self.file, text, item, origin) })
     }
 
     /// Reports what `result` grants or runs only thanks to a record.
@@ -175,6 +204,7 @@ impl Trip<'_> {
 struct Written {
     text: String,
     item: Item,
+    appendix: Option<Appendix>,
 }
 
 struct Losses {
@@ -189,19 +219,19 @@ fn lost_guard(reading: &Reading) -> Option<Diagnostic> {
     Some(Diagnostic::new(Code::Widened, message).at(span).in_field(&row.key))
 }
 
-/// `result` with the record that leads back to `original`, which is tried out first.
-pub(crate) fn with_record(
+/// The record that leads from `result` back to `original`, which is tried out first.
+pub(crate) fn record_between(
     origin: &Origin,
     original: &Reading,
     result: &Reading,
     is_ahead: bool,
-) -> Result<String, Diagnostic> {
+) -> Result<Record, Diagnostic> {
     let mut record = Record::between(origin.clone(), original, result);
     record.set(Flag::Ahead, is_ahead);
     if record.restore(&result.document, &Overrides::default()) != original.document.text {
         return Err(unverified(result.host, "its record does not lead back to the source"));
     }
-    Ok(record.added_to(result.document.text))
+    Ok(record)
 }
 
 /// The origin of a converted file, with the edits made since.

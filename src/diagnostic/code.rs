@@ -194,6 +194,18 @@ pub enum Code {
     ///
     /// Nothing. The way back undoes it.
     PromptChanged,
+    /// The target has no memory for agents, so the prompt tells the agent to keep the same file by itself.
+    ///
+    /// The file tools that come with a memory ask before they write, unless the session's mode overrides the agent's.
+    ///
+    /// To let the agent write there unasked, allow that folder in the target, as with `Edit(/.claude/agent-memory/**)`.
+    MemoryPrompted,
+    /// A skill that the agent preloads was not found, so the agent runs without its text.
+    ///
+    /// An agent's skills are looked for in its project, in the user's folder, and in its own plugin.
+    ///
+    /// Add the skill there, or take its name out of the agent's list.
+    SkillMissing,
     /// The source host fills in a placeholder that stays literal text in the target.
     ///
     /// Reword the prompt.
@@ -320,6 +332,23 @@ pub enum Code {
     /// Convert back in place to undo it, or write to another folder with -o.
     SharedFolder,
 
+    /// A settings file cannot be parsed, so it was neither used nor changed.
+    ///
+    /// Mend the line that the message names, and run again.
+    BrokenSettings,
+    /// The target holds back less than a deny or ask rule did.
+    ///
+    /// Use a hook for what must never get through. Hooks see the whole call, in both hosts.
+    RuleWeaker,
+    /// A permission rule was left out, so the target asks, or refuses, where the source did not.
+    ///
+    /// Approve such calls when the target asks. If the rule would allow more there, --allow-widening carries it.
+    RuleDropped,
+    /// Something private was not carried over, because the target has only a shared file for it.
+    ///
+    /// Add it to your user settings in the target by hand.
+    KeptPrivate,
+
     /// The plugin cannot be imported.
     ///
     /// Mend the cause that the message names.
@@ -332,7 +361,7 @@ pub enum Code {
     ///
     /// Copy the file into the plugin if you trust it.
     OutsidePlugin,
-    /// A part of the plugin has no counterpart in an extension.
+    /// A part of a plugin or of a set-up does not carry over.
     ///
     /// Nothing, unless you need that part.
     PartDropped,
@@ -376,7 +405,7 @@ impl Code {
         match self {
             Unreadable | TooLarge | BrokenFrontmatter | UnknownHost | HostSkips | DispatchFails | VoidRestriction
             | MissingDescription | UnclearTools | Widened | Unverified | StrictLoss | Conflict | Unwritable
-            | BrokenPlugin | ConflictMarkers | OutOfDate => Severity::Error,
+            | BrokenPlugin | BrokenSettings | ConflictMarkers | OutOfDate => Severity::Error,
             NotAnAgent | GuessedHost | FieldDisarmed | EnforcedDifferently | PromptMentions | DestinationEdited
             | BackupMade | RecordRenewed | HookAdapted | Merged | Moved | LookAlike => Severity::Note,
             _ => Severity::Warning,
@@ -386,13 +415,14 @@ impl Code {
     pub(crate) fn loss(self) -> Option<Loss> {
         use Code::*;
         match self {
-            FieldDropped | LimitLost | HookDropped | ServerDropped | PartDropped | MissingPart | OutsidePlugin => {
-                Some(Loss::Dropped)
-            }
+            FieldDropped | LimitLost | HookDropped | ServerDropped | PartDropped | MissingPart | OutsidePlugin
+            | SkillMissing | KeptPrivate => Some(Loss::Dropped),
             ModeApproximated | ModelReplaced | NameChanged | DescriptionChanged | PromptChanged
-            | PlaceholderLiteral | HookChanged | ServerChanged | PartChanged | PluginRoot => Some(Loss::Approximated),
-            ToolDropped | ServerToolsUnlisted | ToolListFixed => Some(Loss::Narrowed),
-            Widened | NowActive => Some(Loss::Widened),
+            | PlaceholderLiteral | MemoryPrompted | HookChanged | ServerChanged | PartChanged | PluginRoot => {
+                Some(Loss::Approximated)
+            }
+            ToolDropped | ServerToolsUnlisted | ToolListFixed | RuleDropped => Some(Loss::Narrowed),
+            Widened | NowActive | RuleWeaker => Some(Loss::Widened),
             _ => None,
         }
     }

@@ -2,6 +2,7 @@
 
 mod definition;
 mod environment;
+mod host_folder;
 pub(crate) mod package;
 pub(crate) mod precedence;
 mod registry;
@@ -10,3 +11,5 @@ pub use self::definition::{Definition, Tools};
 pub use self::environment::Environment;
 pub(crate) use self::registry::{Defaults, Detail};
 pub use self::registry::{Entry, LookupError, Registry, State};
+
+pub(crate) use self::host_folder::HostFolder;

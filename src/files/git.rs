@@ -1,4 +1,4 @@
-//! Asking the user's git: for a clone, and for the earlier versions of files.
+//! Asking the user's git: for a clone, for the earlier versions of files, and for what it ignores.
 
 use std::io;
 use std::io::{Seek, Write};
@@ -82,4 +82,21 @@ fn run(folder: &Path, arguments: &[&str], protocols: Option<&str>) -> Result<(),
         return Ok(());
     }
     Err(String::from_utf8_lossy(&output.stderr).lines().next().unwrap_or_default().to_owned())
+}
+
+/// Whether git would commit a copy at `destination`, though it leaves out the `source`.
+pub(crate) fn would_expose(source: &Path, destination: &Path) -> bool {
+    let is_ignored = |path: &Path| {
+        let path = std::path::absolute(path).ok()?;
+        let folder = path.ancestors().skip(1).find(|folder| folder.is_dir())?;
+        git(folder).args(["check-ignore", "--quiet", "--"]).arg(&path).output().ok()?.status.code()
+    };
+    is_ignored(source) == Some(0) && is_ignored(destination) == Some(1)
+}
+
+/// The files below `folder` that git has under this name, as paths from there.
+pub(crate) fn files_named(folder: &Path, name: &str) -> Vec<PathBuf> {
+    let output = git(folder).args(["ls-files", "-z", "--", &format!("*/{name}")]).output();
+    let listing = output.map(|output| output.stdout).unwrap_or_default();
+    String::from_utf8_lossy(&listing).split_terminator('\0').map(PathBuf::from).collect()
 }

@@ -1,5 +1,6 @@
 //! Finding the files of one kind below a folder. Nothing here blocks on a FIFO or follows a loop of links.
 
+use std::collections::BTreeSet;
 use std::fs;
 use std::path::{Path, PathBuf};
 
@@ -31,6 +32,21 @@ impl Walk {
             walk.add_folder(folder, suffix, subfolders);
         }
         walk.without_repeats()
+    }
+
+    /// The file called `name` in each folder that lies directly in `folder`.
+    pub fn of_main_files(folder: &Path, name: &str) -> Self {
+        let mut walk = Self::default();
+        match fs::read_dir(folder) {
+            Ok(entries) => {
+                let relatives = entries.flatten().map(|entry| Path::new(&entry.file_name()).join(name));
+                for relative in BTreeSet::from_iter(relatives).into_iter().filter(|it| folder.join(it).exists()) {
+                    walk.add_file(folder.join(&relative), relative);
+                }
+            }
+            Err(error) => walk.problems.extend(folder.exists().then(|| (folder.to_owned(), unreadable(error)))),
+        }
+        walk
     }
 
     pub fn add_folder(&mut self, folder: &Path, suffix: &str, subfolders: bool) {

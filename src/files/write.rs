@@ -12,6 +12,13 @@ use tempfile::{Builder, TempPath};
 use crate::diagnostic::{Code, Diagnostic};
 use crate::files::real_path;
 
+/// How the names of temporary files and checksum files start.
+const OWN_PREFIX: &str = ".agentconv-";
+
+pub(crate) fn is_own_name(name: &std::ffi::OsStr) -> bool {
+    name.as_encoded_bytes().starts_with(OWN_PREFIX.as_bytes())
+}
+
 pub(crate) fn unwritable(path: &Path, error: impl ToString) -> Diagnostic {
     Diagnostic::new(Code::Unwritable, format!("cannot write {}: {}", path.display(), error.to_string()))
 }
@@ -101,6 +108,13 @@ pub(crate) fn remove(path: &Path, old: &[u8]) -> io::Result<()> {
     fs::remove_file(path)
 }
 
+/// Removes the folders between `root` and a removed file, as far as they are empty.
+pub(crate) fn remove_empty_folders(root: &Path, file: &Path) {
+    let mut folders = file.ancestors().skip(1).take_while(|folder| *folder != root);
+    // One that is not empty is no failure, and only ends the way up.
+    folders.find(|folder| fs::remove_dir(folder).is_err());
+}
+
 /// Gives a file a path that is free.
 pub(crate) fn rename(from: &Path, to: &Path) -> io::Result<()> {
     // Where case is ignored, a file can be renamed to what seems to be its own path.
@@ -155,6 +169,11 @@ impl Mode {
         return permissions;
     }
 
+    /// Whether only its owner may read the file.
+    pub fn is_private(self) -> bool {
+        self.0 & 0o044 == 0
+    }
+
     pub fn is_executable(self) -> bool {
         self.0 & 0o100 != 0
     }
@@ -162,7 +181,7 @@ impl Mode {
     /// A builder of temporary files or folders with this mode.
     pub fn builder(self) -> Builder<'static, 'static> {
         let mut builder = Builder::new();
-        builder.prefix(".agentconv-").suffix(".tmp");
+        builder.prefix(OWN_PREFIX).suffix(".tmp");
         #[cfg(unix)]
         builder.permissions(std::os::unix::fs::PermissionsExt::from_mode(self.0));
         builder

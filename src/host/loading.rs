@@ -185,6 +185,10 @@ fn overlay(table: &mut Table, more: Table, stated: &toml::Table) {
     replace(has("matchers"), &mut table.matchers, more.matchers);
     replace(has("command"), &mut table.command, more.command);
     replace(has("skill"), &mut table.skill, more.skill);
+    replace(has("rule"), &mut table.rule, more.rule);
+    replace(has("settings"), &mut table.settings, more.settings);
+    replace(has("permissions"), &mut table.permissions, more.permissions);
+    replace(has("context"), &mut table.context, more.context);
     replace(has("package"), &mut table.package, more.package);
 }
 
@@ -205,7 +209,7 @@ mod tests {
     fn every_built_in_row_says_where_it_was_seen() {
         for (file, text) in BUILT_IN {
             let mut table: serde_json::Map<_, _> = serde_json::from_str(text).unwrap();
-            let kinds = ["command", "skill"].map(|kind| table.remove(kind)?.as_object().cloned());
+            let kinds = ["command", "skill", "rule"].map(|kind| table.remove(kind)?.as_object().cloned());
             for (name, part) in kinds.into_iter().flatten().flatten().chain(table) {
                 let rows = part.as_array().cloned().unwrap_or_else(|| vec![part]);
                 for row in rows.iter().filter(|row| row.is_object()) {

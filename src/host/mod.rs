@@ -3,8 +3,10 @@
 mod level;
 mod loading;
 pub(crate) mod package;
+mod part;
 pub(crate) mod protocol;
 pub(crate) mod schema;
+pub(crate) mod setup;
 pub(crate) mod table;
 mod validation;
 mod vocabulary;
@@ -15,6 +17,7 @@ use std::path::{Path, PathBuf};
 
 pub use self::level::Level;
 pub use self::loading::{Hosts, TableError};
+pub use self::part::Part;
 pub(crate) use self::schema::FileKind;
 use self::schema::{FieldRow, Schema};
 use self::table::{EventRow, Offered, Table, ToolId, ToolRow};
@@ -46,6 +49,16 @@ impl Hosts {
         };
         let mut above = path.ancestors().skip(1).take_while(|folder| !folder.ends_with(".."));
         above.find(|folder| self.iter().any(|host| holds_agents(folder, host)))
+    }
+
+    /// The host that loads the file at `path` as a command, a skill or a rule, and the folder of that kind.
+    pub(crate) fn other_kind_at<'p>(&self, path: &'p Path) -> Option<(Host<'_>, &'p Path)> {
+        let reader = |folder: &'p Path| {
+            let owner = self.iter().find(|host| folder.parent().is_some_and(|own| host.is_own_folder(own)))?;
+            let mut hosts = FileKind::included(Part::ALL).filter_map(|kind| owner.for_kind(kind));
+            Some((hosts.find(|host| folder.ends_with(&host.schema.layout.folder))?, folder))
+        };
+        path.ancestors().skip(1).find_map(reader).filter(|(host, _)| host.schema.kind != FileKind::Agent)
     }
 
     /// What is at stake when a role's field comes or goes.

@@ -20,6 +20,7 @@ pub(crate) struct PackageLayout {
     pub agents: PartPlace,
     pub commands: PartPlace,
     pub skills: PartPlace,
+    pub rules: PartPlace,
     pub hooks: PartPlace,
     pub servers: PartPlace,
     /// Keys of the manifest that say what the package is and who made it.
@@ -98,6 +99,7 @@ impl PackageLayout {
     pub fn place_of(&self, kind: FileKind) -> &PartPlace {
         match kind {
             FileKind::Agent => &self.agents,
+            FileKind::Rule => &self.rules,
             FileKind::Command => &self.commands,
             FileKind::Skill => &self.skills,
         }

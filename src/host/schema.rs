@@ -20,9 +20,11 @@ pub(crate) enum FileKind {
     Agent,
     Command,
     Skill,
+    /// Instructions that a host adds to every session, or when certain files are touched.
+    Rule,
 }
 
-/// A table has the agents' schema at its top, and the others under `[command]` and `[skill]`.
+/// A table has the agents' schema at its top, and the others under `[command]`, `[skill]` and `[rule]`.
 #[derive(Clone, Debug, Default, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub(crate) struct Schema {
@@ -55,6 +57,10 @@ pub(crate) struct Layout {
     pub subfolders: bool,
     /// If present, each item is a folder with a file of this name in it.
     pub main_file: Option<String>,
+    /// Of two with one name, the user's wins over the project's.
+    pub user_first: bool,
+    /// Further folders that the host reads, below a project or the user's home.
+    pub shared_folders: Vec<PathBuf>,
     pub seen: Option<String>,
 }
 
@@ -65,6 +71,11 @@ impl Layout {
             Some(file) => stem.as_ref().join(file),
             None => OsString::from_iter([stem.as_ref().as_os_str(), self.suffix.as_ref()]).into(),
         }
+    }
+
+    /// Whether a file at this path below the folder is an item, and not one of an item's other files.
+    pub fn holds(&self, relative: &Path) -> bool {
+        self.main_file.as_ref().is_none_or(|file| relative.ends_with(file) && relative.iter().count() == 2)
     }
 
     /// The reverse of [`Self::path_of`]. A file with another suffix loses its extension.
@@ -102,6 +113,12 @@ pub(crate) struct FieldRow {
     pub needs: BTreeMap<String, Vec<String>>,
     pub excludes: Vec<Role>,
     pub grants: Vec<String>,
+    /// It names skills, whose texts the host adds to the prompt.
+    pub preloads: bool,
+    /// For each value, the file that the host has the agent remember things in, with `NAME` for the agent.
+    pub memory_files: BTreeMap<String, String>,
+    /// A glob without a slash matches at any depth.
+    pub any_depth: bool,
     pub seen: Option<String>,
 }
 
@@ -140,12 +157,14 @@ pub(crate) enum Type {
     Map,
 }
 
-/// How a number or a flag may be given as a string.
+/// How a number, a flag or globs may be given as a string.
 #[derive(Clone, Copy, Debug, PartialEq, Deserialize)]
 #[serde(rename_all = "kebab-case")]
 pub(crate) enum Quoted {
     Exact,
     Prefix,
+    /// The string is one glob, commas and all.
+    Whole,
 }
 
 #[derive(Clone, Debug, Default, Deserialize)]
@@ -217,6 +236,8 @@ pub(crate) struct Names {
     pub only_lower_case: bool,
     /// If present, a name that comes from a path has the subfolders in it, with this between them.
     pub folder_separator: Option<String>,
+    /// The path gives the name, and a stated one is only a second way to call the item.
+    pub from_path: bool,
     pub seen: Option<String>,
 }
 

@@ -8,6 +8,7 @@ use super::Level;
 use super::package::{PackageLayout, Plugins};
 use super::protocol::Protocol;
 use super::schema::{FieldRow, FileKind, Invalid, Layout, Names, Prompt, Schema, Syntax};
+use super::setup::{ContextLayout, Permissions, SettingsLayout};
 use crate::collections::HashMap;
 
 /// One host's facts. Every part may be absent, so that a user's file can add to a built-in one.
@@ -38,7 +39,11 @@ pub(crate) struct Table {
     pub protocol: Option<Protocol>,
     pub command: Option<Schema>,
     pub skill: Option<Schema>,
+    pub rule: Option<Schema>,
     pub package: Option<PackageLayout>,
+    pub settings: Option<SettingsLayout>,
+    pub permissions: Permissions,
+    pub context: Option<ContextLayout>,
     /// One for each kind of file and each loader, the ordinary agents' first.
     #[serde(skip)]
     pub schemas: Vec<Schema>,
@@ -60,13 +65,15 @@ impl Table {
         let sections =
             [&self.files.seen, &self.syntax.seen, &self.names.seen, &self.tool_lists.seen, &self.approval.seen];
         let more = [&self.model_ids.seen, &self.prompt.seen, &self.hooks.seen, &self.servers.seen, &self.plugins.seen];
-        let kinds = self.command.iter().chain(&self.skill).flat_map(Schema::evidence);
+        let kinds = self.command.iter().chain(&self.skill).chain(&self.rule).flat_map(Schema::evidence);
         let packaged = self
             .package
             .iter()
             .map(|package| &package.seen)
             .chain([&self.mcp_names.seen, &self.matchers.seen])
             .chain(self.protocol.iter().map(|it| &it.seen));
+        let setup = self.settings.iter().map(|it| &it.seen).chain(self.context.iter().map(|it| &it.seen));
+        let packaged = packaged.chain(setup).chain([&self.permissions.seen]);
         rows.chain(sections).chain(more).chain(kinds).chain(packaged).flatten().map(String::as_str)
     }
 
@@ -82,7 +89,12 @@ impl Table {
             ..Schema::default()
         };
         let of_kind = |kind, schema: &Option<Schema>| Some(Schema { kind, ..schema.clone()? });
-        let ordinary = [Some(agent), of_kind(FileKind::Command, &self.command), of_kind(FileKind::Skill, &self.skill)];
+        let ordinary = [
+            Some(agent),
+            of_kind(FileKind::Command, &self.command),
+            of_kind(FileKind::Skill, &self.skill),
+            of_kind(FileKind::Rule, &self.rule),
+        ];
         self.schemas = ordinary.into_iter().flatten().collect();
         if let Some(package) = &self.package {
             let packaged: Vec<_> = self.schemas.iter().map(|schema| package.schema(schema, &self.plugins)).collect();
@@ -204,6 +216,8 @@ pub(crate) struct TransportRow {
     pub name: String,
     pub key: String,
     pub r#type: Option<String>,
+    /// Further spellings of `type`.
+    pub other_types: Vec<String>,
     pub takes: Vec<String>,
     pub seen: Option<String>,
 }

@@ -5,7 +5,7 @@ use serde_json::Value;
 use crate::host::Host;
 
 /// The mode that an agent without one is compared as.
-const USUAL: &str = "ask";
+pub(crate) const USUAL: &str = "ask";
 
 pub(crate) fn meaning<'h>(host: Host<'h>, name: &str) -> Option<&'h str> {
     host.table.modes.iter().find(|mode| mode.name == name).map(|mode| mode.means.as_str())

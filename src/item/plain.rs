@@ -20,7 +20,7 @@ pub(crate) fn accept(row: &FieldRow, value: &Value) -> Option<Value> {
         Type::Flag => value.as_bool().or_else(|| quoted?.0.parse().ok()).map(Value::from),
         Type::Count => {
             let count = match quoted {
-                Some((text, Quoted::Exact)) => text.trim().parse().ok(),
+                Some((text, Quoted::Exact | Quoted::Whole)) => text.trim().parse().ok(),
                 Some((text, Quoted::Prefix)) => {
                     text.trim().split(|character: char| !character.is_ascii_digit()).next()?.parse().ok()
                 }
@@ -53,4 +53,14 @@ pub(crate) fn accept(row: &FieldRow, value: &Value) -> Option<Value> {
 
 fn as_text(value: &Value) -> String {
     value.as_str().map_or_else(|| value.to_string(), str::to_owned)
+}
+
+/// The globs in a text that has commas between them. A comma between braces is part of its glob.
+pub(crate) fn globs_in(text: &str) -> impl Iterator<Item = &str> {
+    let mut depth = 0_usize;
+    let is_separator = move |character| {
+        depth = (depth + usize::from(character == '{')).saturating_sub(usize::from(character == '}'));
+        character == ',' && depth == 0
+    };
+    text.split(is_separator).map(str::trim).filter(|glob| !glob.is_empty())
 }

@@ -13,10 +13,13 @@ use crate::role::Role;
 pub(crate) type Servers = IndexMap<String, Option<Value>>;
 
 pub(crate) fn transport<'h>(host: Host<'h>, entry: &Value) -> Option<&'h TransportRow> {
-    host.table
-        .transports
-        .iter()
-        .find(|row| entry[&row.key].is_string() && row.r#type.as_ref().is_none_or(|kind| entry["type"] == **kind))
+    host.table.transports.iter().find(|row| {
+        entry[&row.key].is_string()
+            && row
+                .r#type
+                .as_ref()
+                .is_none_or(|kind| row.other_types.iter().chain([kind]).any(|kind| entry["type"] == **kind))
+    })
 }
 
 /// A server's entry with only the keys that have effect, if the host would start it.

@@ -7,12 +7,12 @@ use std::{fs, io};
 use tempfile::TempDir;
 
 use super::change::Change;
-use super::checksums::{CHECKSUM_FILE, Checksums};
+use super::checksums::Checksums;
 use super::outcome::{Outcome, Status};
 use super::policy::Policy;
 use super::verdict::Verdict;
 use crate::convert::three_way::{merge_files, merge_lines};
-use crate::diagnostic::{Code, Diagnostic, ticked};
+use crate::diagnostic::{Code, Diagnostic, Severity, ticked};
 use crate::document::with_line_ends;
 use crate::files::write::{Mode, Staged, unwritable};
 use crate::files::{stays_inside, with_slashes, write};
@@ -21,10 +21,27 @@ use crate::record::{Recorded, Sum};
 
 pub(crate) struct Bundle<'h> {
     /// A folder that holds a bundle of another name is not overwritten.
-    pub name: String,
+    pub name: Option<String>,
     pub files: BTreeMap<PathBuf, BundledFile<'h>>,
     /// It is written last: without it, a folder that a killed run leaves behind is not loaded.
-    pub manifest: PathBuf,
+    pub manifest: Option<PathBuf>,
+    pub leftovers: Leftovers,
+}
+
+/// What becomes of the files that the checksum file lists, and the bundle no longer has.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Leftovers {
+    Report,
+    /// Those that nobody has edited are removed.
+    Prune,
+    /// The bundle is only a part of the whole.
+    Ignore,
+}
+
+impl Leftovers {
+    pub fn pruned_if(prunes: bool) -> Self {
+        if prunes { Self::Prune } else { Self::Report }
+    }
 }
 
 pub(crate) struct BundledFile<'h> {
@@ -36,14 +53,22 @@ pub(crate) struct BundledFile<'h> {
     pub outcome: Outcome,
 }
 
+impl BundledFile<'_> {
+    /// A copy of the file at `source`, which reports call `shown`.
+    pub fn copy_of(source: PathBuf, shown: &Path) -> Self {
+        Self { host: None, source, text: None, outcome: Outcome::new(shown, Status::Created, Vec::new()) }
+    }
+}
+
 impl Bundle<'_> {
-    pub fn write(self, folder: &Path, policy: &Policy) -> Vec<Outcome> {
-        let present = Checksums::read(&folder.join(CHECKSUM_FILE)).ok().and_then(|checksums| checksums.name);
-        if let Some(other) = present.filter(|other| *other != self.name && !policy.force) {
+    /// `list` is the path of the checksum file.
+    pub fn write(self, folder: &Path, list: &Path, policy: &Policy) -> Vec<Outcome> {
+        let present = Checksums::read(list).ok().and_then(|checksums| checksums.name);
+        if let Some(other) = present.filter(|other| Some(other) != self.name.as_ref() && !policy.force) {
             let message = format!("holds the import of {}; choose another folder, or pass --force", ticked(other));
             return vec![Outcome::in_conflict(folder, message)];
         }
-        Update::run(self, folder, policy)
+        Update::run(self, folder, list, policy)
             .unwrap_or_else(|error| vec![Outcome::without_result(folder, vec![unwritable(folder, error)])])
     }
 }
@@ -60,8 +85,9 @@ struct Update<'a> {
 
 impl<'a> Update<'a> {
     fn run(
-        Bundle { name, mut files, manifest }: Bundle,
+        Bundle { name, mut files, manifest, leftovers }: Bundle,
         folder: &'a Path,
+        list: &Path,
         policy: &'a Policy,
     ) -> io::Result<Vec<Outcome>> {
         let mut building = None;
@@ -69,17 +95,17 @@ impl<'a> Update<'a> {
             fs::create_dir_all(write::parent(folder))?;
             building = Some(Mode::FOLDER.builder().tempdir_in(write::parent(folder))?);
         }
-        let (mut outcomes, list) = (Vec::new(), folder.join(CHECKSUM_FILE));
-        let old = Checksums::read(&list)
-            .map_err(|warning| outcomes.push(Outcome::of_problem((list, warning))))
+        let mut outcomes = Vec::new();
+        let old = Checksums::read(list)
+            .map_err(|warning| outcomes.push(Outcome::of_problem((list.to_owned(), warning))))
             .unwrap_or_default();
         let mut update = Self { policy, folder, building, old, new: Checksums::named(name), staged: Vec::new() };
-        let manifest = files.remove_entry(&manifest);
+        let manifest = manifest.and_then(|path| files.remove_entry(&path));
         for (path, file) in files.into_iter().chain(manifest) {
             outcomes.push(update.stage(&path, file)?);
         }
-        outcomes.extend(update.orphans());
-        update.commit()?;
+        outcomes.extend(update.leftovers(leftovers));
+        update.commit(list)?;
         Ok(outcomes)
     }
 
@@ -120,6 +146,9 @@ impl<'a> Update<'a> {
         if is_due && write::leaves(self.folder, &path) {
             return Err(io::Error::other(format!("a link leads {} out of it", path.display())));
         }
+        if let Some(text) = str::from_utf8(bytes).ok().filter(|_| is_due) {
+            self.policy.disk.remember(&path, Some(text));
+        }
         if is_due && self.policy.write {
             change.back_up(&mut outcome)?;
             let mode = content.mode.as_private_as(&path);
@@ -129,23 +158,48 @@ impl<'a> Update<'a> {
         Ok(outcome)
     }
 
-    /// The files of an earlier import that this one does not give. They stay, and so do their checksums.
-    fn orphans(&mut self) -> Vec<Outcome> {
-        let mut orphans = Vec::new();
+    /// The files of an earlier run that this one does not give. One that stays keeps its checksum.
+    fn leftovers(&mut self, leftovers: Leftovers) -> Vec<Outcome> {
+        let mut outcomes = Vec::new();
         for (name, sum) in &self.old.files {
             let path = self.folder.join(name);
-            if !self.new.files.contains_key(name) && stays_inside(Path::new(name)) && path.exists() {
-                let message = "is from an earlier import, and the plugin no longer gives it";
-                orphans.push(Outcome::of_problem((path, Diagnostic::new(Code::Orphan, message))));
+            let is_inside = || stays_inside(Path::new(name)) && !write::leaves(self.folder, &path);
+            if self.new.files.contains_key(name) || (leftovers != Leftovers::Ignore && !(path.is_file() && is_inside()))
+            {
+                continue;
+            }
+            let outcome = (leftovers != Leftovers::Ignore).then(|| self.leftover(&path, self.old.of(name), leftovers));
+            if outcome.as_ref().is_none_or(|outcome| outcome.status != Status::Removed) {
                 self.new.files.insert(name.clone(), sum.clone());
             }
+            outcomes.extend(outcome);
         }
-        orphans
+        outcomes
     }
 
-    fn commit(mut self) -> io::Result<()> {
+    fn leftover(&self, path: &Path, written: Option<Sum>, leftovers: Leftovers) -> Outcome {
+        let content = fs::read(path).unwrap_or_default();
+        let is_edited =
+            ![Sum::of_bytes(&content), Sum::of(&String::from_utf8_lossy(&content))].map(Some).contains(&written);
+        let report =
+            |rest: &str| Diagnostic::new(Code::Orphan, format!("is from an earlier run, and its source is gone{rest}"));
+        if is_edited || leftovers != Leftovers::Prune {
+            let advice = if is_edited { "; it was edited, so only you can delete it" } else { "; --prune removes it" };
+            return Outcome::of_problem((path.to_owned(), report(advice)));
+        }
+        let mut outcome = Outcome::at(path, Status::Removed, report(", so it is removed").at_most(Severity::Note));
+        self.policy.disk.remember(path, None);
+        if self.policy.write {
+            write::remove(path, &content).unwrap_or_else(|error| outcome.fail(unwritable(path, error)));
+            write::remove_empty_folders(self.folder, path);
+        }
+        outcome
+    }
+
+    fn commit(mut self, list: &Path) -> io::Result<()> {
         if self.policy.write && self.new != self.old {
-            self.staged.push(self.new.stage(&self.workplace().join(CHECKSUM_FILE))?);
+            let list = list.strip_prefix(self.folder).map_or(list.to_owned(), |below| self.workplace().join(below));
+            self.staged.push(self.new.stage(&list)?);
         }
         self.staged.into_iter().try_for_each(Staged::commit)?;
         if let Some(mut building) = self.building {

@@ -14,12 +14,15 @@ use crate::files::write::{Mode, Staged};
 use crate::record::Sum;
 
 pub(crate) const CHECKSUM_FILE: &str = ".agentconv-import.json";
+/// The same for copies outside an import, such as the other files of a skill.
+pub(crate) const COPIES_FILE: &str = ".agentconv-copies.json";
 const VERSION: u32 = 1;
 
 #[derive(PartialEq, Serialize, Deserialize)]
 pub(super) struct Checksums {
     version: u32,
     /// The extension's, as it was imported. The user may give it another in the manifest.
+    #[serde(skip_serializing_if = "Option::is_none")]
     pub name: Option<String>,
     /// Of each file as it was last imported, by its path with `/` between the parts.
     pub files: BTreeMap<String, String>,
@@ -32,8 +35,8 @@ impl Default for Checksums {
 }
 
 impl Checksums {
-    pub fn named(name: String) -> Self {
-        Self { name: Some(name), ..Self::default() }
+    pub fn named(name: Option<String>) -> Self {
+        Self { name, ..Self::default() }
     }
 
     /// It fails with a warning if there is a file that cannot be used.

@@ -9,7 +9,7 @@ use std::sync::{Mutex, MutexGuard, PoisonError};
 use crate::collections::HashMap;
 use crate::diagnostic::Diagnostic;
 use crate::files;
-use crate::files::write::Staged;
+use crate::files::write::{Mode, Staged};
 use crate::files::{Found, Walk, write};
 use crate::host::Host;
 
@@ -64,14 +64,17 @@ impl Disk {
     /// The files that `host` loads from `root`.
     pub fn walk(&self, host: Host, root: &Path) -> Walk {
         let layout = &host.schema.layout;
-        let mut walk = Walk::of(root, &layout.suffix, layout.subfolders);
+        let mut walk = match &layout.main_file {
+            Some(name) => Walk::of_main_files(root, name),
+            None => Walk::of(root, &layout.suffix, layout.subfolders),
+        };
         if let Some(changes) = self.pretended().filter(|changes| !changes.is_empty()) {
             walk.files.retain(|found| !changes.contains_key(&found.path));
             let present = changes.iter().filter(|(_, text)| text.is_some());
             let found = |(path, _): (&PathBuf, _)| {
                 Some(Found { relative: path.strip_prefix(root).ok()?.to_owned(), path: path.clone() })
             };
-            walk.files.extend(present.filter_map(found));
+            walk.files.extend(present.filter_map(found).filter(|found| layout.holds(&found.relative)));
             walk.files.sort_by(|one, other| one.relative.as_os_str().cmp(other.relative.as_os_str()));
         }
         walk
@@ -87,22 +90,38 @@ impl Disk {
         self.write(path, new, || Staged::over(path, old.as_bytes(), new.as_bytes(), path)?.durable())
     }
 
+    /// Makes or replaces a file of the user's, which gives no access to those who have none to `source`.
+    pub fn put(&self, path: &Path, old: Option<&str>, new: &str, source: &Path) -> io::Result<()> {
+        self.write(path, new, || match old {
+            Some(old) => Staged::over(path, old.as_bytes(), new.as_bytes(), source)?.durable(),
+            None => Staged::new(path, new.as_bytes(), Mode::FILE.as_private_as(source)),
+        })
+    }
+
     pub fn remove(&self, path: &Path, old: &str) -> io::Result<()> {
         self.change(path, None, || write::remove(path, old.as_bytes()))
     }
 
-    pub fn rename(&self, from: &Path, to: &Path, text: &str) -> io::Result<()> {
-        self.change(to, Some(text), || write::rename(from, to))?;
-        self.change(from, None, || Ok(()))
+    /// With `takes_folder`, the folder that the file lies in is what moves.
+    pub fn rename(&self, from: &Path, to: &Path, text: &str, takes_folder: bool) -> io::Result<()> {
+        let [old, new] = [from, to].map(|path| if takes_folder { write::parent(path) } else { path });
+        self.change(to, Some(text), || write::rename(old, new))?;
+        self.remember(from, None);
+        Ok(())
+    }
+
+    /// Notes a change that is made some other way.
+    pub fn remember(&self, path: &Path, text: Option<&str>) {
+        if let Some(mut changes) = self.changes() {
+            changes.insert(path.to_owned(), text.map(str::to_owned));
+        }
     }
 
     fn change(&self, path: &Path, text: Option<&str>, act: impl FnOnce() -> io::Result<()>) -> io::Result<()> {
         if self.is_real {
             act()?;
         }
-        if let Some(mut changes) = self.changes() {
-            changes.insert(path.to_owned(), text.map(str::to_owned));
-        }
+        self.remember(path, text);
         Ok(())
     }
 }

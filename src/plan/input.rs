@@ -5,7 +5,8 @@ use std::path::{Path, PathBuf};
 use super::disk::Disk;
 use super::outcome::{Outcome, Status};
 use super::policy::Policy;
-use crate::convert::{Converter, Draft, Source};
+use super::skills::SkillSearch;
+use crate::convert::{Converter, Draft, Source, Surroundings};
 use crate::diagnostic::{Code, Diagnostic, Loss, Severity};
 use crate::discover::precedence::unsearched;
 use crate::host::{Host, Level};
@@ -73,6 +74,22 @@ impl<'h> Input<'h> {
             .map_err(|error| Box::new(Outcome::without_result(&self.path, vec![error])))
     }
 
+    /// Converts a `source` as if it lay at this input's path.
+    pub(super) fn draft(
+        &self,
+        converter: &Converter,
+        policy: &Policy,
+        source: Source,
+    ) -> (Option<Draft>, Vec<Diagnostic>) {
+        // Most files are in no host's folder, and the walk has told.
+        let environment = policy.environment.as_ref().filter(|_| self.host.is_some() && self.text.is_none());
+        let search = environment
+            .and_then(|it| SkillSearch::around(converter.to.hosts, it, &policy.disk, &self.path, self.level));
+        let Some(search) = search else { return converter.draft(&source) };
+        let surroundings = Surroundings { find_skill: &|host, name| search.find(host, name), package: None };
+        converter.draft(&Source { surroundings: Some(&surroundings), ..source })
+    }
+
     /// `name` is the name that the result must have, if its own is taken.
     pub fn convert(
         &self,
@@ -81,13 +98,17 @@ impl<'h> Input<'h> {
         name: Option<&str>,
     ) -> Result<Converted, Box<Outcome>> {
         let source = self.read(&policy.disk)?;
-        let (draft, mut diagnostics) = converter.draft(&Source {
-            text: &source,
-            host: self.host,
-            place: Place::new(self.level, &self.relative).in_project(self.project),
-            name,
-            ..Source::default()
-        });
+        let (draft, mut diagnostics) = self.draft(
+            converter,
+            policy,
+            Source {
+                text: &source,
+                host: self.host,
+                place: Place::new(self.level, &self.relative).in_project(self.project),
+                name,
+                ..Source::default()
+            },
+        );
         let unseen = self.host.filter(|host| draft.is_some() && host.hosts.agents_folder_of(&self.path).is_some());
         if let Some(skip) =
             unseen.filter(|&host| host != converter.to).and_then(|host| unsearched(host, &self.relative))

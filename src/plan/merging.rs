@@ -52,7 +52,7 @@ impl Meeting<'_> {
 
         let name = self.draft.old_name.as_ref().and(Some(self.draft.name.as_str()));
         let source = Source { text: &merged, host: Some(home), place: origin.place.clone(), name, ..Source::default() };
-        let text = converter.draft(&source).0.ok_or_else(unfit)?.text;
+        let text = self.input.draft(converter, self.policy, source).0.ok_or_else(unfit)?.text;
         let Ok(Some(Recorded { mut record, bare, .. })) = Recorded::find(&text) else { return Ok(text) };
         record.origin.sum = origin.sum;
         record.set(Flag::Ahead, Sum::of(&merged) != origin.sum);

@@ -122,7 +122,11 @@ impl Mover<'_, '_> {
             source: old.clone(),
             ..Outcome::at(&new, Status::Updated, Diagnostic::new(Code::Moved, message))
         };
-        match disk.read(&old).and_then(|text| disk.rename(&old, &new, &text).map_err(|error| unwritable(&new, error))) {
+        let takes_folder = lineage.host(index).schema.layout.main_file.is_some();
+        match disk
+            .read(&old)
+            .and_then(|text| disk.rename(&old, &new, &text, takes_folder).map_err(|error| unwritable(&new, error)))
+        {
             Ok(()) => self.lineage.relocate(index, relative),
             Err(error) => outcome = Outcome::without_result(&old, vec![error]),
         }

@@ -103,9 +103,13 @@ impl Outcome {
         matches!(self.status, Status::Failed | Status::Conflict)
     }
 
+    pub(crate) fn has_changed(&self) -> bool {
+        matches!(self.status, Status::Created | Status::Updated | Status::Removed)
+    }
+
     /// Whether source and destination were out of step.
     pub(crate) fn has_drifted(&self) -> bool {
-        matches!(self.status, Status::Created | Status::Updated | Status::Removed) || self.is_behind
+        self.has_changed() || self.is_behind
     }
 
     pub(crate) fn of_problem((path, diagnostic): Problem) -> Self {

@@ -8,6 +8,7 @@ use similar::TextDiff;
 use super::disk::Disk;
 use super::history::History;
 use crate::diagnostic::{Code, Diagnostic, Severity};
+use crate::discover::Environment;
 
 #[derive(Debug, Default)]
 pub(crate) struct Policy {
@@ -20,6 +21,8 @@ pub(crate) struct Policy {
     pub snippets: bool,
     /// Whether a conflict has its diff, asked for or not.
     pub shows_conflicts: bool,
+    /// Without one, the skills of agents are not looked for.
+    pub environment: Option<Environment>,
     pub disk: Disk,
     pub history: History,
 }

@@ -4,11 +4,13 @@ use std::path::{Path, PathBuf};
 
 use super::outcome::{Outcome, Status};
 use super::policy::Policy;
+use super::skill_files::is_shared_with;
 use crate::collections::HashSet;
 use crate::diagnostic::{Code, Diagnostic};
+use crate::discover::HostFolder;
 use crate::files::write::unwritable;
 use crate::files::{Found, Walk, real_path};
-use crate::host::{Host, Level};
+use crate::host::{FileKind, Host, Level};
 use crate::record::{Origin, Recorded, Sum, markers};
 use crate::{files, parallel};
 
@@ -33,13 +35,30 @@ pub(crate) struct ShelvedFile {
     pub fault: Option<Diagnostic>,
 }
 
-impl Shelf<'_> {
+impl<'h> Shelf<'h> {
+    /// There is none if the host has no such kind of file.
+    pub fn of(folder: &HostFolder<'h>, kind: FileKind) -> Option<Self> {
+        let host = folder.host.for_kind(kind)?;
+        Some(Self { host, root: folder.path.join(&host.schema.layout.folder), level: Some(folder.level) })
+    }
+
     /// The ids of the hosts whose folders at this level its files came from.
     pub fn origins(&self) -> HashSet<String> {
         let layout = &self.host.schema.layout;
         let origin = |found: Found| Some(Recorded::find(&files::read(&found.path).ok()?).ok()??.record.origin);
         let origins = Walk::of(&self.root, &layout.suffix, layout.subfolders).files.into_iter().filter_map(origin);
         origins.filter(|origin| origin.place.level == self.level).map(|origin| origin.host).collect()
+    }
+
+    /// Whether its host loads another host's command, skill or rule as it is, through a link or a shared folder.
+    /// People set that up on purpose. For an agent it is a mistake, since the hosts' tools have other names.
+    pub fn reads_already(&self, found: &Found) -> bool {
+        self.host.schema.kind != FileKind::Agent && is_shared_with(self.host, &self.root, &found.relative, &found.path)
+    }
+
+    /// See [`refuse_shared_folder`].
+    pub fn refuse_link_from(&self, other: &Self) -> Option<Outcome> {
+        refuse_shared_folder(&self.root, &other.root).filter(|_| self.host.schema.kind == FileKind::Agent)
     }
 
     /// Its files, and an outcome for each whose record had conflict markers, which are settled on the way.

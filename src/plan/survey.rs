@@ -49,7 +49,8 @@ impl Coverage<'_> {
         let source = place.path().filter(|source| is_covered && !sources.contains(source))?.display();
         let path = folder.root.join(&resident.relative);
         let text = policy.disk.read(&path).ok()?;
-        let is_edited = Recorded::find(&text).ok()??.is_ahead();
+        let recorded = Recorded::find(&text).ok()??;
+        let is_edited = recorded.is_ahead() || recorded.edited_appendix().is_some();
         let is_surely_ours = place.level != Some(Level::Project) || place.project == self.project;
 
         let gone = format!("was converted from {}'s {source}, which is gone", self.host);
@@ -63,7 +64,7 @@ impl Coverage<'_> {
         let advice = match (is_edited, is_surely_ours) {
             (true, _) => "it was edited, so only you can delete it",
             (false, false) => "it may be another project's, so only you can delete it",
-            (false, true) => "`agentconv sync --prune` removes it",
+            (false, true) => &format!("`agentconv sync{} --prune` removes it", self.host.schema.kind.flag()),
         };
         let warning = Diagnostic::new(Code::Orphan, format!("{gone}; {advice}"));
         Some(Outcome { is_orphan: true, ..Outcome::at(&path, Status::Skipped, warning) })

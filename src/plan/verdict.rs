@@ -2,7 +2,7 @@
 
 use super::merging::Meeting;
 use crate::collections::{HashSet, IndexSet};
-use crate::convert::{Converter, Draft, Route, original_of, with_record};
+use crate::convert::{Converter, Draft, Route, original_of, record_between};
 use crate::diagnostic::{listed, ticked};
 use crate::document::with_line_ends;
 use crate::host::Host;
@@ -131,6 +131,13 @@ impl Comparison<'_> {
         if record.host != to.id() || !(is_same_source || is_alike_in_place || is_earlier_version()) {
             return self.conflict("was converted from another file");
         }
+        if let Some(edited) = recorded.edited_appendix()
+            && draft.appendix.as_ref().is_none_or(|new| !new.reads_like(edited))
+        {
+            let has_news = !is_same_source || draft.appendix.as_ref().is_none_or(|new| !new.was_written_like(edited));
+            let advice = "an edit between agentconv's marks belongs in the skill, so make it there";
+            return Verdict::by_edits(true, has_news, advice, || self.conflict(&format!("was edited, and {advice}")));
+        }
         if self.meeting.input.original_sum.is_some_and(|current| !is_same_source && current != draft.origin.sum) {
             return match draft.is_ahead {
                 false => Verdict::Keep("this file is older than its original, so migrate that instead"),
@@ -174,7 +181,12 @@ impl Comparison<'_> {
     fn adopted(&self, existing: &Reading) -> Option<String> {
         let origin = &self.draft.origin;
         let original = Reading::new(existing.host.peer(&origin.host)?, self.original).ok()?;
-        with_record(origin, &original, existing, self.draft.is_ahead).ok()
+        let (mut bare, mut appendix) = (existing.document.text.to_owned(), self.draft.appendix.clone());
+        appendix.iter_mut().for_each(|appendix| appendix.take_from(&mut bare));
+        let mut record =
+            record_between(origin, &original, &Reading::new(existing.host, &bare).ok()?, self.draft.is_ahead).ok()?;
+        record.appendix = appendix;
+        Some(record.added_to(&bare))
     }
 
     fn conflict(&self, reason: &str) -> Verdict {
@@ -186,7 +198,10 @@ impl Comparison<'_> {
         if self.meeting.policy.shows_conflicts {
             let (from, to) = (&self.draft.from, self.converter.to.id());
             let scope = self.meeting.folder.level.map(|level| format!(" --scope {level}")).unwrap_or_default();
-            let force = format!("`agentconv migrate --from {from} --to {to}{scope} --force`");
+            let force = format!(
+                "`agentconv migrate --from {from} --to {to}{scope}{} --force`",
+                self.converter.to.schema.kind.flag()
+            );
             let keep = if self.draft.route == Route::Back { ", delete this file to keep the original" } else { "" };
             return Verdict::Conflict(format!("{reason}; make both say the same{keep}, or let {force} replace {lost}"));
         }
@@ -202,7 +217,9 @@ pub(super) fn renewed(home: Host, source: &str, draft: &Draft) -> Option<String>
     let current = home.peer(&recorded.record.host)?;
     let (original, file) = (Reading::new(home, &draft.text).ok()?, Reading::new(current, &recorded.bare).ok()?);
     let origin = Origin { sum: Sum::of(&draft.text), ..draft.origin.clone() };
-    let text = Record::between(origin, &original, &file).added_to(file.document.text);
+    let mut record = Record::between(origin, &original, &file);
+    record.appendix = recorded.record.appendix.clone();
+    let text = record.added_to(file.document.text);
     (original_of(&Recorded::find(&text).ok()??, current)? == draft.text).then_some(text)
 }
 

@@ -5,8 +5,8 @@ use serde_json::Value;
 use super::field::FieldReader;
 use crate::diagnostic::{Code, Diagnostic, Edit, Safety, listed, ticked};
 use crate::document::{Node, list};
-use crate::host::schema::{FieldRow, Type};
-use crate::item::plain::accept;
+use crate::host::schema::{FieldRow, Quoted, Type};
+use crate::item::plain::{accept, globs_in};
 use crate::typo::likely_meant;
 
 pub(super) fn read(reader: &mut FieldReader, node: &Node) -> Option<Value> {
@@ -19,7 +19,11 @@ pub(super) fn read(reader: &mut FieldReader, node: &Node) -> Option<Value> {
         reader.note(deprecated(message, Edit::Remove { path: row.key.clone() }));
         return None;
     }
-    let is_globs = row.r#type == Type::Globs && (row.quoted.is_some() || node.items().is_some());
+    if let Some(text) = stated.as_str().filter(|_| row.r#type == Type::Globs && row.quoted.is_some()) {
+        let globs = if row.quoted == Some(Quoted::Whole) { vec![text] } else { globs_in(text).collect() };
+        return (!text.trim().is_empty()).then(|| globs.into());
+    }
+    let is_globs = row.r#type == Type::Globs && node.items().is_some();
     if (row.r#type == Type::List || is_globs) && node.fields().is_none() {
         let items = list::items(node, !is_globs && reader.host.table.tool_lists.split_on_spaces);
         return (!items.is_empty()).then(|| items.iter().map(|item| item.name).collect());
@@ -50,6 +54,14 @@ fn expectation(row: &FieldRow) -> String {
 }
 
 fn meant(row: &FieldRow, value: &Value) -> Option<Value> {
+    match (row.r#type, value) {
+        (Type::Globs, Value::String(text)) => return Some(globs_in(text).collect()),
+        // As in `argument-hint: [file]`, where nobody means a list.
+        (Type::Text, Value::Array(_)) => {
+            return Some(format!("[{}]", Vec::from_iter(list::names(value)).join(", ")).into());
+        }
+        _ => {}
+    }
     let text = value.as_str()?.trim().to_lowercase();
     let guess = match (row.r#type, text.as_str()) {
         (Type::Flag, "true" | "yes" | "on") => true.into(),

@@ -39,7 +39,8 @@ impl Record {
         for text in notes.iter_mut().flat_map(Note::texts_mut).filter(|text| !is_mixed && text.contains('\r')) {
             *text = with_line_ends(text, "\n").into_owned();
         }
-        let mut record = Self { origin, host: result.host.id().to_owned(), result: Sum::of(new.text), notes };
+        let mut record =
+            Self { origin, host: result.host.id().to_owned(), result: Sum::of(new.text), appendix: None, notes };
         let fails = original.findings.start_failure.is_some();
         record.set(Flag::MixedLineEnds, is_mixed);
         record.set(Flag::RepeatedKeys, !old.repeated_keys.is_empty());

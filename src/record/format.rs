@@ -2,6 +2,7 @@
 
 use std::ops::Range;
 
+use super::appendix::Appendix;
 use super::note::{Flag, Note};
 use super::origin::{Origin, Place, Sum};
 use super::replacements::MOST_REPLACEMENTS;
@@ -19,8 +20,9 @@ pub(crate) struct Record {
     pub origin: Origin,
     /// The host that the file is for.
     pub host: String,
-    /// Of the file as it was written, without its record.
+    /// Of the file as it was written, without its record and its appendix.
     pub result: Sum,
+    pub appendix: Option<Appendix>,
     pub(super) notes: Vec<Note>,
 }
 
@@ -61,13 +63,21 @@ impl Recorded {
         let below = lines(text, start + header.len()..fences.frontmatter.end).map(|(_, line)| line);
         let (notes, others): (Vec<_>, Vec<_>) = below.partition(|line| line.starts_with(NOTE));
         let parsed = Record::parse(header, &notes).filter(|(record, check)| !needs_check || *check == record.check());
-        let (record, _) = parsed.ok_or_else(|| ignored("is damaged"))?;
-        let bare = [&text[..start], &others.concat(), &text[fences.frontmatter.end..]].concat();
+        let (mut record, _) = parsed.ok_or_else(|| ignored("is damaged"))?;
+        let mut bare = [&text[..start], &others.concat(), &text[fences.frontmatter.end..]].concat();
+        if let Some(appendix) = &mut record.appendix {
+            appendix.take_from(&mut bare);
+        }
         Ok(Some(Self { record, bare, span }))
     }
 
     pub fn is_edited(&self) -> bool {
         Sum::of(&self.bare) != self.record.result
+    }
+
+    /// The appendix, if someone has typed between its marks.
+    pub fn edited_appendix(&self) -> Option<&Appendix> {
+        self.record.appendix.as_ref().filter(|appendix| appendix.is_edited())
     }
 
     /// Whether the file has edits that the origin's own file lacks, made here or on an earlier host.
@@ -91,9 +101,13 @@ impl Record {
         if let Some(&Note::Project(sum)) = notes.last() {
             place.project = notes.pop().map(|_| sum);
         }
+        let appendix = match notes.last() {
+            Some(&Note::Appendix(sum)) => notes.pop().map(|_| Appendix::noted(sum)),
+            _ => None,
+        };
         let origin = Origin { host: origin.to_owned(), place, sum: Sum::parse(source)? };
         let replacements = notes.iter().filter(|note| matches!(note, Note::Replaced(_))).count();
-        let record = Self { origin, host: host.to_owned(), result: Sum::parse(result)?, notes };
+        let record = Self { origin, host: host.to_owned(), result: Sum::parse(result)?, appendix, notes };
         (replacements <= MOST_REPLACEMENTS).then(|| (record, check.to_owned()))
     }
 
@@ -104,21 +118,24 @@ impl Record {
 
     /// The header without its check, and the lines below it.
     fn spell(&self) -> (String, String) {
-        let Self { origin: Origin { host: origin, place, sum }, host, result, notes } = self;
+        let Self { origin: Origin { host: origin, place, sum }, host, result, appendix, notes } = self;
+        let appendix = appendix.as_ref().map(|appendix| Note::Appendix(appendix.written));
         let project = place.project.map(Note::Project);
-        let notes = || notes.iter().chain(&project);
+        let notes = || notes.iter().chain(&appendix).chain(&project);
         let version = notes().map(Note::version).max().unwrap_or(1);
         let title = format!("{HEADER}{version}: {origin} {} {sum} -> {host} {result}", place.spell());
         (title, notes().map(|note| format!("{NOTE}{note}\n")).collect())
     }
 
-    /// `bare` with this record at the end of its frontmatter.
+    /// `bare` with this record at the end of its frontmatter, and the appendix at the end of its prompt.
     pub fn added_to(&self, bare: &str) -> String {
         let Ok(fences) = Fences::find(bare) else { return bare.to_owned() };
         let ((title, notes), (head, rest)) = (self.spell(), bare.split_at(fences.frontmatter.end));
         let separator = if head.ends_with('\n') { "" } else { "\n" };
         let lines = format!("{separator}{title} {}\n{notes}", check(&title, &notes));
-        [head, &with_line_ends(&lines, line_end(bare, &fences)), rest].concat()
+        let line_end = line_end(bare, &fences);
+        let file = [head, &with_line_ends(&lines, line_end), rest].concat();
+        self.appendix.iter().fold(file, |file, appendix| appendix.after(file, line_end))
     }
 
     pub fn has(&self, flag: Flag) -> bool {

@@ -3,6 +3,7 @@
 //! `docs/round-trip.md` gives the format, which every later release has to read. A record is
 //! untrusted input. This module only reads, writes and replays it; `convert` decides what to believe.
 
+mod appendix;
 mod compare;
 mod format;
 pub(crate) mod kept;
@@ -13,6 +14,7 @@ mod replacements;
 mod restore;
 mod words;
 
+pub(crate) use self::appendix::Appendix;
 pub(crate) use self::format::{Record, Recorded, owns, start};
 pub(crate) use self::note::Flag;
 pub(crate) use self::origin::{Origin, Place, Sum};

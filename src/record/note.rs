@@ -44,6 +44,8 @@ pub(super) enum Note {
     Replaced(Replacement),
     /// Only in the text of a record: see [`Place::project`](super::Place::project).
     Project(Sum),
+    /// Likewise: see [`Appendix`](super::Appendix).
+    Appendix(Sum),
     Flag(Flag),
 }
 
@@ -121,6 +123,7 @@ impl Note {
         let Some(text) = text else {
             return match &words[..] {
                 ["the", "project", "was", sum] => Sum::parse(sum).map(Self::Project),
+                ["the", "additions", "were", sum] => Sum::parse(sum).map(Self::Appendix),
                 [key, written @ .., "is", "new"] => {
                     Some(Self::New { key: own(key), written: written.first().map(own) })
                 }
@@ -153,7 +156,7 @@ impl Note {
 
     /// The first version of the format that has this kind of note.
     pub fn version(&self) -> u32 {
-        if matches!(self, Self::Replaced(_) | Self::Project(_)) { 2 } else { 1 }
+        if matches!(self, Self::Replaced(_) | Self::Project(_) | Self::Appendix(_)) { 2 } else { 1 }
     }
 
     /// The texts that hold line ends of the origin or of the file.
@@ -192,6 +195,7 @@ impl fmt::Display for Note {
                 write!(formatter, "the prompt has {}{number} for: {}", spell(new), spell_text(old))
             }
             Self::Project(sum) => write!(formatter, "the project was {sum}"),
+            Self::Appendix(sum) => write!(formatter, "the additions were {sum}"),
             Self::Flag(flag) => flag.fmt(formatter),
         }
     }

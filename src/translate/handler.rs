@@ -11,6 +11,7 @@ use super::values::served_model;
 use crate::diagnostic::{Code, listed, ticked};
 use crate::host::Host;
 use crate::host::protocol::VerdictForm;
+use crate::host::setup::Variables;
 use crate::host::table::{EventRow, HandlerRow};
 use crate::item::prompt::placeholders;
 use crate::item::{Adapted, hooks, model};
@@ -23,6 +24,8 @@ pub(crate) enum HookOwner<'o> {
     Agent(&'o str),
     /// A command or a skill.
     File,
+    /// A settings file, where a host may fill in variables.
+    Settings,
     /// With its name in the source. The hooks go into a manifest, where a host may fill in variables.
     Plugin(&'o str),
 }
@@ -166,10 +169,11 @@ fn line(to: Host, place: &HandlerPlace, script: Adapted) -> String {
     let (agent, plugin) = match place.owner {
         HookOwner::Agent(name) => (protocol.filter(|it| it.shares_agent_hooks).map(|_| name.to_owned()), None),
         HookOwner::Plugin(name) => (None, Some(name.to_owned())),
-        HookOwner::File => (None, None),
+        HookOwner::File | HookOwner::Settings => (None, None),
     };
     let fallback = protocol.and_then(|protocol| protocol.answer(&place.event.name)?.fallback.as_deref());
-    let hides_variables = plugin.is_some();
+    let fills_in_settings = to.table.settings.as_ref().is_some_and(|settings| settings.variables != Variables::None);
+    let hides_variables = plugin.is_some() || (matches!(place.owner, HookOwner::Settings) && fills_in_settings);
     let NewMatcher { except, aliases, .. } = place.matcher.clone();
     Adapted { to: to.id().to_owned(), agent, plugin, except, aliases, ..script }.line(fallback, hides_variables)
 }

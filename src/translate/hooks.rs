@@ -67,10 +67,11 @@ fn group_matcher(
         _ if translator.choices.plain_hooks || !has_adapter(from, to) => Scripts::Bare,
         _ => Scripts::Wrapped,
     };
+    let renamed = if event.matches_agents { translator.choices.renames.in_matcher(stated) } else { stated.to_owned() };
     let unprefixed = match owner {
         // An installed plugin's agents have no prefix.
-        HookOwner::Plugin(plugin) if event.matches_agents => stated.replace(&format!("{plugin}:"), ""),
-        _ => stated.to_owned(),
+        HookOwner::Plugin(plugin) if event.matches_agents => renamed.replace(&format!("{plugin}:"), ""),
+        _ => renamed,
     };
     let matcher = translate_matcher(from, to, event, &unprefixed, scripts).ok_or_else(obstacle)?;
     if event.matches_tools && has_become_void(from, stated, &matcher) {

@@ -1,21 +1,24 @@
 //! Translating a whole item, role by role.
 
+use std::borrow::Cow;
+
 use super::handler::HookOwner;
 use super::hooks::translate_hooks;
+use super::prompted::without_prompted_fields;
 use super::servers::translate_servers;
 use super::tools::{translate_tools, warn_of_setup};
 use super::translator::{Choices, Translator};
-use super::values::{translate_description, translate_mode, translate_model, translate_name};
+use super::values::{translate_description, translate_mode, translate_model, translate_name, translate_plain};
 use super::widening::report_widening;
 use crate::diagnostic::Diagnostic;
 use crate::host::{FileKind, Host};
 use crate::item::Item;
-use crate::item::plain::accept;
 use crate::role::Role;
 
 /// `item` in the words of `to`, and what it loses.
 pub(crate) fn translate(from: Host, to: Host, item: &Item, choices: &Choices) -> (Item, Vec<Diagnostic>) {
     let translator = &mut Translator::new(from, to, choices);
+    let item = &*if choices.adds_to_prompt { without_prompted_fields(from, to, item) } else { Cow::Borrowed(item) };
     let mut result = Item { tools: translate_tools(translator, item), ..Item::default() };
     warn_of_setup(translator, &result);
     for (role, value) in &item.values {
@@ -31,7 +34,7 @@ pub(crate) fn translate(from: Host, to: Host, item: &Item, choices: &Choices) ->
             Role::Model => translate_model(translator, value),
             Role::Mode => translate_mode(translator, value),
             Role::Servers => translate_servers(translator, value, &item.tools),
-            _ => to.field(role).and_then(|row| accept(row, value)).or_else(|| translator.drop_field(role, value)),
+            _ => translate_plain(translator, role, value),
         };
         result.set(role.clone(), value);
     }

@@ -82,3 +82,9 @@ pub(crate) fn prompt_mentions(from: Host, to: Host, document: &Document) -> Opti
     spans.sort_by_key(|span| span.start);
     describe_spans(Code::PromptMentions, document, &spans, |what| format!("the prompt mentions {from}'s {what}"))
 }
+
+/// `text` in a form that `to` takes for plain text in a prompt.
+pub(crate) fn as_literal_prompt(to: Host, text: String) -> String {
+    let spans: Vec<_> = live_placeholders(&text).map(|(span, _)| span).collect();
+    if to.schema.prompt.variables.is_some() { respell(&text, &spans) } else { text }
+}

@@ -1,9 +1,11 @@
 //! The two hosts of a translation, and the place to report its losses.
 
 use std::collections::BTreeMap;
+use std::sync::Arc;
 
 use serde_json::Value;
 
+use super::renames::Renames;
 use crate::collections::HashSet;
 use crate::diagnostic::{Code, Diagnostic, listed, ticked};
 use crate::host::{FileKind, Host, Weight};
@@ -18,8 +20,12 @@ pub(crate) struct Choices {
     /// Hook commands stay as they are, without the adapter.
     pub plain_hooks: bool,
     pub allow_widening: bool,
+    /// The prompt gets what preloaded skills and memory would add, so those fields are not lost.
+    pub adds_to_prompt: bool,
     /// Abilities that the item is known to have had, so that a tool for one of them is no gain.
     pub held_abilities: HashSet<String>,
+    /// Of the other items that are converted along with it.
+    pub renames: Arc<Renames>,
 }
 
 impl Choices {

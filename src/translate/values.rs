@@ -1,12 +1,14 @@
-//! The roles whose value is one text: name, description, mode and model.
+//! The roles whose value needs no module of its own: name, description, mode, model and the plain ones.
 
 use serde_json::Value;
 
 use super::translator::{Choices, Translator};
 use crate::diagnostic::{Code, ticked};
+use crate::document::list;
 use crate::host::Host;
 use crate::host::table::Tier;
 use crate::item::name::Objection;
+use crate::item::plain::accept;
 use crate::item::prompt::description_as_read;
 use crate::item::{mode, model, name};
 use crate::role::Role;
@@ -82,4 +84,20 @@ pub(crate) fn served_model(from: Host, to: Host, name: &str, choices: &Choices) 
         chosen.map(|(_, chosen)| chosen).filter(|chosen| !model::without_provider(to, chosen).trim().is_empty());
     let chosen = chosen.map(|chosen| model::word(to, chosen).map_or(chosen, |word| &word.name).clone());
     chosen.or_else(|| model::counterpart(from, to, name))
+}
+
+/// A value that means the same in both hosts, but for globs, which not every host looks for in subfolders.
+pub(super) fn translate_plain(translator: &mut Translator, role: &Role, value: &Value) -> Option<Value> {
+    let (source, target) = (translator.from.field(role)?, translator.to.field(role)?);
+    if source.any_depth && !target.any_depth {
+        return Some(list::names(value).map(at_any_depth).collect());
+    }
+    accept(target, value).or_else(|| translator.drop_field(role, value))
+}
+
+/// A pattern as in `.gitignore`, as a glob that starts at the root.
+fn at_any_depth(pattern: &str) -> String {
+    let start = if pattern.trim_end_matches('/').contains('/') || pattern == "**" { "" } else { "**/" };
+    let end = if pattern.ends_with('/') { "**" } else { "" };
+    format!("{start}{}{end}", pattern.trim_start_matches('/'))
 }

@@ -2,15 +2,16 @@
 
 use std::path::{Path, PathBuf};
 
+use super::check_setup::{SettingsFiles, missing_servers, missing_skills};
 use super::error::WorkflowError;
 use super::inputs::Inputs;
 use super::options::Options;
 use super::outcomes::Outcomes;
 use super::workspace::Workspace;
-use crate::collections::HashMap;
+use crate::collections::{HashMap, HashSet};
 use crate::diagnostic::{Code, Diagnostic, Severity};
 use crate::discover::precedence::{duplicates, unsearched};
-use crate::host::{Host, Hosts};
+use crate::host::{FileKind, Host, Hosts, Level, Part};
 use crate::plan::{Disk, Input, Outcome, Policy, Status, in_place};
 use crate::read::Reading;
 use crate::record::{Recorded, markers};
@@ -40,14 +41,34 @@ pub struct Check {
     pub paths: Vec<PathBuf>,
     /// The id of the host to ask. Without one, each file's record, folder or words tell.
     pub host: Option<String>,
+    /// What to check in the project besides agents. With skills or servers, those that an agent names are looked for.
+    pub include: Vec<Part>,
+}
+
+/// The files of one run.
+struct Subjects<'w> {
+    stated: Option<Host<'w>>,
+    inputs: Inputs<'w>,
+    /// Of the settings files.
+    settings: Vec<Outcome>,
+    /// By the host's id, if they are to be looked for.
+    servers: HashMap<&'w str, HashSet<String>>,
 }
 
 impl Check {
     /// Runs it, which changes no file.
     pub fn run(&self, workspace: &Workspace) -> Result<Outcomes, WorkflowError> {
-        let (stated, inputs) = self.gather(workspace)?;
+        let Subjects { stated, inputs, settings, servers } = self.gather(workspace)?;
         let policy = workspace.policy(&Options::default(), inputs.files.len());
-        let check_one = |input| match examine(workspace, stated, input) {
+        let look_around = |input: &Input, agent: &Reading| {
+            let skills = self.include.contains(&Part::Skills).then(|| missing_skills(workspace, input, agent));
+            skills
+                .into_iter()
+                .chain(servers.get(agent.host.id()).map(|it| missing_servers(agent, it)))
+                .flatten()
+                .collect()
+        };
+        let check_one = |input| match examine(workspace, stated, input, &look_around) {
             Ok((host, text, outcome)) => {
                 let status = if outcome.diagnostics.iter().any(Diagnostic::is_error) {
                     Status::Failed
@@ -61,32 +82,74 @@ impl Check {
         let (hosts, mut outcomes): (Vec<_>, Vec<_>) =
             parallel::map(inputs.files.iter().collect(), check_one).into_iter().unzip();
         warn_of_shared_names(workspace, &hosts, &inputs.files, &mut outcomes);
-        outcomes.extend(inputs.outcomes);
+        outcomes.extend(inputs.outcomes.into_iter().chain(settings));
         Ok(Outcomes::new(outcomes, &policy))
     }
 
     /// Applies the fixes to the same files, as `agentconv upgrade` does.
     pub(crate) fn upgrade(&self, workspace: &Workspace, options: &Options) -> Result<Outcomes, WorkflowError> {
-        let (stated, inputs) = self.gather(workspace)?;
+        let Subjects { stated, inputs, mut settings, .. } = self.gather(workspace)?;
         if inputs.files.iter().any(|input| input.text.is_some()) {
             return Err(WorkflowError::new("upgrade rewrites files, so it cannot take standard input"));
         }
         let policy = workspace.policy(options, inputs.files.len());
-        let mut outcomes = parallel::map(inputs.files, |input| match examine(workspace, stated, &input) {
-            Ok((host, text, outcome)) => upgrade_one(host, text, outcome, options.unsafe_fixes, &policy),
-            Err(outcome) => *outcome,
-        });
-        outcomes.extend(inputs.outcomes);
+        let mut outcomes =
+            parallel::map(inputs.files, |input| match examine(workspace, stated, &input, &|_, _| Vec::new()) {
+                Ok((host, text, outcome)) => upgrade_one(host, text, outcome, options.unsafe_fixes, &policy),
+                Err(outcome) => *outcome,
+            });
+        settings.iter_mut().for_each(leave_to_check);
+        outcomes.extend(inputs.outcomes.into_iter().chain(settings));
         Ok(Outcomes::new(outcomes, &policy))
     }
 
-    fn gather<'w>(&self, workspace: &'w Workspace) -> Result<(Option<Host<'w>>, Inputs<'w>), WorkflowError> {
+    fn gather<'w>(&self, workspace: &'w Workspace) -> Result<Subjects<'w>, WorkflowError> {
         let stated = workspace.optional_host(self.host.as_deref())?;
-        let paths = if self.paths.is_empty() { workspace.project_folders(stated) } else { self.paths.clone() };
-        Ok((
+        let wants = |host: Host| stated.is_none_or(|stated| stated.shares_folder_with(host));
+        let is_json = |path: &PathBuf| path.extension().is_some_and(|extension| extension == "json");
+        let all_settings =
+            (!self.include.is_empty() || self.paths.iter().any(is_json)).then(|| SettingsFiles::find(workspace, None));
+        let is_settings = |path: &PathBuf| all_settings.as_ref().is_some_and(|all| all.has(&workspace.absolute(path)));
+        let (mut settings, mut paths): (Vec<_>, Vec<_>) = self.paths.iter().cloned().partition(is_settings);
+        if self.paths.is_empty() {
+            paths = workspace.project_folders(stated);
+            settings.extend(SettingsFiles::find(workspace, stated).of_project(&self.include).cloned());
+        }
+        let mut inputs = Inputs::gather(workspace, &paths, &wants)?;
+        self.add_other_kinds(workspace, &wants, &mut inputs);
+        let check = |path: &PathBuf| all_settings.as_ref()?.check(workspace, &workspace.absolute(path));
+        let servers_of = |host: Host<'w>| Some((host.id(), all_settings.as_ref()?.servers_of(host)));
+        let hosts = workspace
+            .hosts
+            .iter()
+            .filter(|host| self.include.contains(&Part::Servers) && host.table.settings.is_some());
+        Ok(Subjects {
             stated,
-            Inputs::gather(workspace, &paths, &|host| stated.is_none_or(|stated| stated.shares_folder_with(host)))?,
-        ))
+            inputs,
+            settings: settings.iter().filter_map(check).collect(),
+            servers: hosts.filter_map(servers_of).collect(),
+        })
+    }
+
+    /// Adds the included kinds of file: the project's, or those of each project or host's folder that is named.
+    fn add_other_kinds<'w>(&self, workspace: &'w Workspace, wants: &dyn Fn(Host) -> bool, inputs: &mut Inputs<'w>) {
+        let kinds = FileKind::included(&self.include).filter(|&kind| kind != FileKind::Agent);
+        for host in kinds.flat_map(|kind| {
+            workspace.hosts.iter().filter(|&host| wants(host)).filter_map(move |host| host.for_kind(kind))
+        }) {
+            let named = self.paths.iter().map(|path| workspace.environment.given(path));
+            let named =
+                named.map(|path| if host.is_own_folder(&path) { path } else { path.join(&host.table.files.folder) });
+            let own = workspace
+                .host_folders(host)
+                .into_iter()
+                .filter(|it| self.paths.is_empty() && it.level == Level::Project);
+            for folder in named.chain(own.map(|folder| folder.path)) {
+                let walk = Disk::default().walk(host, &folder.join(&host.schema.layout.folder));
+                inputs.add_walk(workspace, walk, |path| Input::new(path, Some(host)));
+            }
+        }
+        inputs.tell_kinds_apart(workspace);
     }
 }
 
@@ -95,12 +158,17 @@ fn examine<'w>(
     workspace: &'w Workspace,
     stated: Option<Host<'w>>,
     input: &Input<'w>,
+    look_around: &dyn Fn(&Input, &Reading) -> Vec<Diagnostic>,
 ) -> Result<(Host<'w>, String, Outcome), Box<Outcome>> {
     let text = input.read(&Disk::default())?;
     let unread = |error: Diagnostic| Box::new(Outcome::without_result(&input.path, vec![error.positioned_in(&text)]));
     markers::check(&text).map_err(unread)?;
     let (host, note) = host_of(&workspace.hosts, stated, input.host, &text).map_err(unread)?;
-    let reading = Reading::new(host, &text).map_err(unread)?;
+    let host = input.host.and_then(|by_path| host.for_kind(by_path.schema.kind)).unwrap_or(host);
+    let mut reading = Reading::new(host, &text).map_err(unread)?;
+    let mut missing = look_around(input, &reading);
+    reading.locate(&mut missing);
+    reading.findings.diagnostics.append(&mut missing);
     let name =
         reading.actual().and_then(|item| item.name().map(str::to_owned).or_else(|| host.name_at(&input.relative)));
     let mut findings: Vec<_> = note.into_iter().chain(lint::findings(reading)).collect();
@@ -123,7 +191,7 @@ fn warn_of_shared_names(workspace: &Workspace, hosts: &[Option<Host>], inputs: &
     for ((host, input), outcome) in hosts.iter().zip(inputs).zip(outcomes) {
         let Some(host) = *host else { continue };
         let folder = agents_folder(host, input).map(|folder| workspace.absolute(folder));
-        neighbours.entry((host.id(), folder)).or_insert((host, Vec::new())).1.push(outcome);
+        neighbours.entry((host.id(), host.schema.kind, folder)).or_insert((host, Vec::new())).1.push(outcome);
     }
     for (host, mut group) in neighbours.into_values() {
         let agents = group.iter().map(|outcome| Some((outcome.name.as_deref()?, outcome.source.as_path())));
@@ -145,12 +213,17 @@ fn agents_folder<'i>(host: Host, input: &'i Input) -> Option<&'i Path> {
 fn upgrade_one(host: Host, text: String, mut outcome: Outcome, unsafe_fixes: bool, policy: &Policy) -> Outcome {
     let has_fix = outcome.diagnostics.iter().any(|finding| finding.fix.is_some());
     let fixed = if has_fix { lint::fix(host, &text, unsafe_fixes, &policy.ignored) } else { text.clone() };
-    // What is left is for `check` to fail on.
-    outcome.diagnostics.iter_mut().for_each(|finding| finding.severity = finding.severity.max(Severity::Warning));
+    leave_to_check(&mut outcome);
     let mut outcome = in_place::rewrite(policy, (&text, &fixed), false, outcome);
     if outcome.status == Status::Updated {
         let verb = if policy.write { "fixed" } else { "would fix" };
         lint::mark_fixed(&mut outcome.diagnostics, &lint::check(host, &fixed), verb);
     }
     Outcome { text: policy.snippets.then_some(text), ..outcome }
+}
+
+/// What `upgrade` does not mend is for `check` to fail on.
+fn leave_to_check(outcome: &mut Outcome) {
+    outcome.status = Status::Unchanged;
+    outcome.diagnostics.iter_mut().for_each(|finding| finding.severity = finding.severity.max(Severity::Warning));
 }

@@ -11,6 +11,7 @@ use super::error::WorkflowError;
 use crate::diagnostic::Code;
 use crate::discover::Environment;
 use crate::files::{real_path, write};
+use crate::host::Part;
 use crate::host::table::ToolRow;
 
 const FILE: &str = "agentconv.toml";
@@ -36,6 +37,20 @@ pub(crate) struct Config {
 #[serde(default, deny_unknown_fields)]
 pub(crate) struct SyncConfig {
     pub hosts: Vec<String>,
+    pub include: Vec<Parts>,
+}
+
+/// Those that one word names.
+#[derive(Clone, Deserialize)]
+#[serde(try_from = "String")]
+pub(crate) struct Parts(pub Vec<Part>);
+
+impl TryFrom<String> for Parts {
+    type Error = String;
+
+    fn try_from(word: String) -> Result<Self, String> {
+        Part::named(&word).map(Self)
+    }
 }
 
 #[derive(Deserialize)]

@@ -67,6 +67,16 @@ impl<'c> Inputs<'c> {
         }
     }
 
+    /// Gives each file in a host's folder of commands, skills or rules that kind. A skill's other files are left out.
+    pub fn tell_kinds_apart(&mut self, workspace: &'c Workspace) {
+        self.files.retain_mut(|input| {
+            let path = workspace.absolute(&input.path);
+            let Some((host, folder)) = workspace.hosts.other_kind_at(&path) else { return true };
+            (input.host, input.relative) = (Some(host), path.strip_prefix(folder).unwrap_or(&path).to_owned());
+            host.schema.layout.holds(&input.relative)
+        });
+    }
+
     pub fn add_walk(&mut self, workspace: &Workspace, walk: Walk, input: impl Fn(&Path) -> Input<'c>) {
         for Found { path, relative } in walk.files {
             if workspace.excludes(&path) {

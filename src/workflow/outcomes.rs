@@ -2,6 +2,7 @@
 
 use std::path::PathBuf;
 
+use super::setup::Left;
 use crate::collections::HashSet;
 use crate::diagnostic::Code;
 use crate::plan::{Changes, Outcome, Policy};
@@ -20,6 +21,7 @@ pub struct Outcomes {
     pub(crate) searched: Option<String>,
     /// The command that installs each of an import's folders.
     pub(crate) install_commands: Vec<String>,
+    pub(crate) left: Left,
     /// What a sync wrote, and the titles of its hosts.
     pub(crate) changes: Changes,
     pub(crate) hosts: Vec<String>,

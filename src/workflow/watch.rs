@@ -10,7 +10,8 @@ use super::error::WorkflowError;
 use super::sync::SyncJob;
 use super::workspace::Workspace;
 use crate::files;
-use crate::files::has_suffix_in_any_case;
+use crate::files::{has_suffix_in_any_case, write};
+use crate::host::{FileKind, Part};
 use crate::plan::{Changes, Shelf};
 
 /// An editor saves in several steps. A save is over when nothing has happened for this long.
@@ -37,6 +38,8 @@ impl Stopper {
 pub(crate) struct Watch<'w> {
     workspace: &'w Workspace,
     shelves: Vec<Shelf<'w>>,
+    /// The settings and the context files.
+    files: Vec<PathBuf>,
     watcher: RecommendedWatcher,
     signals: Receiver<Signal>,
 }
@@ -54,7 +57,14 @@ impl<'w> Watch<'w> {
             _ => drop(sender.send(Signal::Overflow)),
         };
         let watcher = notify::recommended_watcher(forward).map_err(cannot_watch)?;
-        let mut watch = Self { workspace, shelves: job.groups(workspace)?.concat(), watcher, signals };
+        let (folders, mut parts) = (job.groups(workspace)?.concat(), job.parts(workspace));
+        let files =
+            folders.iter().flat_map(|folder| folder.files_of(&parts)).map(|path| workspace.absolute(&path)).collect();
+        // An agent may preload these, included or not.
+        parts.extend([Part::Skills, Part::Commands]);
+        let shelves = FileKind::included(&parts)
+            .flat_map(|kind| folders.iter().filter_map(move |folder| Shelf::of(folder, kind)));
+        let mut watch = Self { workspace, shelves: shelves.collect(), files, watcher, signals };
         watch.attach()?;
         Ok((watch, stopper))
     }
@@ -69,6 +79,9 @@ impl<'w> Watch<'w> {
                     .watch(folder, mode)
                     .or_else(|error| if folder.is_dir() { Err(cannot_watch(error)) } else { Ok(()) })?;
             }
+        }
+        for folder in self.files.iter().filter_map(|file| file.parent()).filter(|folder| folder.is_dir()) {
+            self.watcher.watch(folder, RecursiveMode::NonRecursive).map_err(cannot_watch)?;
         }
         Ok(())
     }
@@ -100,15 +113,18 @@ impl<'w> Watch<'w> {
             let root = self.workspace.absolute(&shelf.root);
             // A folder that is gone is known only by having no extension.
             let may_be_folder = path.is_dir() || (!path.exists() && path.extension().is_none());
+            let layout = &shelf.host.schema.layout;
+            // In a skill's folder, any file counts but for agentconv's own.
+            let is_in_skill = layout.main_file.is_some() && !path.file_name().is_some_and(write::is_own_name);
             root.starts_with(path)
                 || (path.starts_with(&root)
-                    && (may_be_folder || has_suffix_in_any_case(path, &shelf.host.schema.layout.suffix)))
+                    && (may_be_folder || is_in_skill || has_suffix_in_any_case(path, &layout.suffix)))
         };
         let is_own = || {
             own.get(&self.workspace.shown(path))
                 .is_some_and(|text| files::read_if_present(path).is_ok_and(|now| now == *text))
         };
-        self.shelves.iter().any(concerns) && !is_own()
+        (self.shelves.iter().any(concerns) || self.files.iter().any(|file| file == path)) && !is_own()
     }
 }
 

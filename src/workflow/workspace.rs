@@ -2,15 +2,15 @@
 
 use std::path::{Path, PathBuf};
 
-use super::config::{Config, Models};
+use super::config::{Config, Models, Parts};
 use super::error::WorkflowError;
 use super::options::Options;
 use crate::collections::IndexSet;
 use crate::convert::Converter;
 use crate::diagnostic::{Code, listed, ticked};
-use crate::discover::Environment;
+use crate::discover::{Environment, HostFolder};
 use crate::files::{lexically_absolute, real_path};
-use crate::host::{Host, Hosts, Level};
+use crate::host::{Host, Hosts, Level, Part};
 use crate::plan::{Disk, Policy};
 use crate::record::Sum;
 
@@ -155,6 +155,20 @@ impl Workspace {
             .unwrap_or_default()
     }
 
+    /// The parts that the configuration keeps in step.
+    pub(crate) fn synced_parts(&self) -> Vec<Part> {
+        let stated = self.configs.iter().rev().map(|config| &config.sync.include).find(|parts| !parts.is_empty());
+        stated.into_iter().flatten().flat_map(|Parts(parts)| parts).copied().collect()
+    }
+
+    /// The folders that `host` has, or would have, in each project up to the repository's root and in the home folder.
+    pub(crate) fn host_folders<'h>(&self, host: Host<'h>) -> Vec<HostFolder<'h>> {
+        let environment = &self.environment;
+        let projects = environment.projects().take(environment.depth());
+        let in_projects = projects.map(|project| HostFolder::in_project(host, environment, project));
+        in_projects.chain(HostFolder::of_user(host, environment)).collect()
+    }
+
     /// The level at which `host` reads `folder`, if it does.
     pub(crate) fn level_of(&self, host: Host, folder: &Path) -> Option<Level> {
         let folder = self.absolute(folder);
@@ -199,6 +213,7 @@ impl Workspace {
             strict,
             ignored: self.ignored.clone(),
             snippets: files <= FEW,
+            environment: Some(self.environment.clone()),
             disk: Disk::new(!dry_run),
             ..Policy::default()
         }

@@ -301,7 +301,7 @@ fn commands_and_skills_get_a_record_of_what_their_prompts_had() {
     assert!(command.starts_with("---\n# agentconv 2: claude plugin:c.md "), "{command}");
     assert!(command.contains("# | the prompt has {{args}} for: \"$ARGUMENTS\"\n"), "{command}");
     assert!(scene.read("ext/skills/s/SKILL.md").contains("\n# agentconv 1: claude plugin:s/SKILL.md "));
-    let skill = "---\npaths:\n  - a b/*.rs\n  - c\nuser-invocable: false\nname: s\ndescription: Steeps tea\n---\n# Steeps tea\n";
+    let skill = "---\npaths:\n  - a b/*.rs\n  - \"**/c\"\nuser-invocable: false\nname: s\ndescription: Steeps tea\n---\n# Steeps tea\n";
     assert_eq!(without_record(&scene, "ext/skills/s/SKILL.md"), skill);
 
     scene.run(0, "import plugin -o bare --no-record");

@@ -12,6 +12,8 @@ mod migrate;
 #[cfg(unix)]
 mod reliability;
 mod scene;
+mod settings;
+mod setup;
 mod sync;
 mod tables;
 

@@ -12,6 +12,7 @@ use crate::cli::terminal::{Stream, safe, steers};
 use crate::cli::{Error, Result};
 use crate::diagnostic::{Code, Diagnostic, Severity};
 use crate::plan::{Outcome, Status};
+use crate::workflow::Left;
 
 pub(in crate::cli) fn print_json(stream: Stream, value: &impl Serialize) -> Result<()> {
     let mut text = serde_json::to_string_pretty(value).map_err(|error| Error::Failure(error.to_string()))?;
@@ -34,6 +35,8 @@ pub(super) struct Json<'r> {
     version: u32,
     files: Vec<File<'r>>,
     summary: Map<String, Value>,
+    #[serde(skip_serializing_if = "Left::is_empty")]
+    left: &'r Left,
 }
 
 #[derive(Serialize)]
@@ -60,7 +63,7 @@ pub(super) fn json(report: &Report) -> Json<'_> {
         [Severity::Error, Severity::Warning, Severity::Note]
             .map(|severity| (format!("{severity}s"), report.with_severity(severity).into())),
     );
-    Json { version: 1, files: files.collect(), summary }
+    Json { version: 1, files: files.collect(), summary, left: &report.left }
 }
 
 pub(super) fn github(report: &Report) -> String {

@@ -14,6 +14,7 @@ use super::terminal::Stream;
 use crate::diagnostic::{Code, Diagnostic, Severity};
 use crate::plan::{Outcome, Status};
 use crate::shell;
+use crate::workflow::Left;
 
 pub(super) struct Report {
     /// Opens the summary line.
@@ -21,6 +22,7 @@ pub(super) struct Report {
     pub outcomes: Vec<Outcome>,
     /// Commands to end the text with.
     pub next_steps: Vec<String>,
+    left: Left,
     kind: Kind,
     stream: Stream,
     is_preview: bool,
@@ -42,6 +44,7 @@ impl Report {
             title,
             outcomes,
             next_steps,
+            left: Left::new(),
             kind: Kind::Findings,
             stream: Stream::Out,
             is_preview: false,
@@ -62,6 +65,10 @@ impl Report {
 
     pub fn of_fixes(self) -> Self {
         Self { kind: Kind::Fixes, ..self }
+    }
+
+    pub fn leaving(self, left: Left) -> Self {
+        Self { left, ..self }
     }
 
     pub fn strict(self, fails_on_warning: bool) -> Self {

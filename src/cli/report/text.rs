@@ -50,7 +50,13 @@ pub(super) fn render(report: &Report, global: &Global) -> String {
                 && (global.verbose || (changed <= FEW && outcome.status != Status::Unchanged))
         };
         let files: String = report.outcomes.iter().filter(is_listed).map(file_line).collect();
-        sections.push(files + &summary(report) + &fixable(report, &findings) + &next_steps(report));
+        sections.push(
+            files
+                + &summary(report)
+                + &fixable(report, &findings)
+                + &next_steps(report)
+                + &left_behind(report).map_or(String::new(), |line| line + "\n"),
+        );
     }
     sections.retain(|section| !section.is_empty());
     sections.join("\n")
@@ -62,8 +68,9 @@ fn idle_line(report: &Report) -> String {
         0 => String::new(),
         count => format!(" -v lists {}.", counted(count, "warning")),
     };
+    let left = left_behind(report).map_or(String::new(), |sentence| format!(" {sentence}"));
     format!(
-        "{}: {} unchanged, nothing to do.{warnings}\n",
+        "{}: {} unchanged, nothing to do.{warnings}{left}\n",
         paint(BOLD, safe(&report.title)),
         report.with_status(Status::Unchanged)
     )
@@ -254,4 +261,12 @@ fn fixable(report: &Report, findings: &[Finding]) -> String {
 fn next_steps(report: &Report) -> String {
     let commands: String = report.next_steps.iter().map(|command| format!("  {}\n", safe(command))).collect();
     if commands.is_empty() { commands } else { format!("To install:\n{commands}") }
+}
+
+/// The sentence on what the run was not asked to take.
+fn left_behind(report: &Report) -> Option<String> {
+    let counts = listed(report.left.iter().map(|(part, &count)| counted(count, part.noun())), "and");
+    let parts = Vec::from_iter(report.left.keys().map(ToString::to_string)).join(",");
+    let flag = if report.left.len() > 2 { "all" } else { &parts };
+    (!report.left.is_empty()).then(|| format!("Left behind: {counts}. Add `--include {flag}` to take the rest along."))
 }

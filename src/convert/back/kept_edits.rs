@@ -14,13 +14,19 @@ use crate::item::Item;
 use crate::read::{Reading, item_of};
 use crate::record::kept;
 use crate::role::Role;
-use crate::translate::translate_plainly;
+use crate::translate::{Choices, translate, translate_plainly};
 
 /// `text`, for the host `origin`, with a line for each field of `file` that it would not give again.
-pub(super) fn keep(origin: Host, text: &str, file: &Reading, exempt: &[Role]) -> Result<String, Diagnostic> {
+pub(super) fn keep(
+    origin: Host,
+    text: &str,
+    file: &Reading,
+    exempt: &[Role],
+    choices: &Choices,
+) -> Result<String, Diagnostic> {
     let (home, away) = (Reading::new(origin, text)?, file.host);
     let document = &home.document;
-    let again = translate_plainly(origin, away, &home.item);
+    let (again, _) = translate(origin, away, &home.item, choices);
     let is_exempt = |role: &Role| exempt.contains(role);
     let comes_again =
         |role: &Role| again.agrees_on(role, &file.item) || is_reordered(again.get(role), file.item.get(role));
@@ -94,7 +100,7 @@ fn with_kept(source: &Reading, to: Host, item: &Item, kept: &Item) -> Item {
     for role in kept.roles().into_iter().filter(|role| !matches!(role, Role::Name | Role::Description)) {
         remembered.copy_role(role, kept);
     }
-    let (mut base, _) = round_trip(to, source.host, &remembered, false);
+    let (mut base, _) = round_trip(to, source.host, &remembered, &Choices::default());
     // A model chosen for this one agent beats the user's map, which speaks of all.
     let plain = translate_plainly(source.host, to, &source.item);
     let keeps_model = !plain.has(&Role::Model) || base.agrees_on(&Role::Model, &plain);

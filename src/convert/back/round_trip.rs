@@ -8,9 +8,8 @@ use crate::role::Role;
 use crate::translate::{Choices, translate};
 
 /// What the trip leaves of `item`, and what it loses on the way back.
-pub(super) fn round_trip(home: Host, away: Host, item: &Item, plain_hooks: bool) -> (Item, Vec<Diagnostic>) {
-    let choices = Choices { plain_hooks, ..Choices::default() };
-    translate(away, home, &translate(home, away, item, &choices).0, &choices.towards(home, item))
+pub(super) fn round_trip(home: Host, away: Host, item: &Item, choices: &Choices) -> (Item, Vec<Diagnostic>) {
+    translate(away, home, &translate(home, away, item, choices).0, &choices.towards(home, item))
 }
 
 /// Gives the servers of `item`, which has been to `away` and back, the names that they have in `original`.

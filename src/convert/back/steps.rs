@@ -52,8 +52,8 @@ struct WayBack<'w> {
     losses: Vec<Diagnostic>,
     /// A model that only the file's host serves is no reason to give up the origin's.
     keeps_model: bool,
-    /// Whether the file was converted without the hook adapter.
-    plain_hooks: bool,
+    /// What the file shows of the choices that it was converted with.
+    converted_with: Choices,
 }
 
 struct Merge {
@@ -79,7 +79,8 @@ impl<'w> WayBack<'w> {
             |name| home.field(&Role::Model).is_some() && served_model(file.host, home, name, choices).is_none();
         let keeps_model = is_as_written(record, file, &Role::Model).is_some()
             && file.item.text(&Role::Model).is_some_and(is_unserved);
-        Self { recorded, file, home, is_edited: recorded.is_edited(), shown, losses, keeps_model, plain_hooks }
+        let converted_with = Choices { plain_hooks, adds_to_prompt: record.appendix.is_some(), ..Choices::default() };
+        Self { recorded, file, home, is_edited: recorded.is_edited(), shown, losses, keeps_model, converted_with }
     }
 
     /// The `text` that the record gives, with the entries that were edited since, and the roles of those.
@@ -97,7 +98,7 @@ impl<'w> WayBack<'w> {
     fn merge_edits(&self, original: &Reading) -> Merge {
         let (record, home, current) = (&self.recorded.record, self.home, self.file.host);
         let (mut base, expected_losses) =
-            round_trip(home, current, &completed(original, current, &record.origin, None), self.plain_hooks);
+            round_trip(home, current, &completed(original, current, &record.origin, None), &self.converted_with);
         let mut edited = self.shown.clone();
         for item in [&mut base, &mut edited] {
             restore_server_names(home, current, &original.item, item);
@@ -142,8 +143,8 @@ impl<'w> WayBack<'w> {
 
     /// The roles that the original says in full, though a new conversion may spell them otherwise than the file.
     fn needing_no_keeping(&self, merge: &Merge, losses: &[Diagnostic]) -> Vec<Role> {
-        let loses_hooks =
-            !self.plain_hooks && losses.iter().any(|loss| loss.role == Some(Role::Hooks) && loss.loss.is_some());
+        let loses_hooks = !self.converted_with.plain_hooks
+            && losses.iter().any(|loss| loss.role == Some(Role::Hooks) && loss.loss.is_some());
         let model = merge.settled.contains(&Role::Model).then_some(Role::Model);
         [Role::Name, Role::Description].into_iter().chain(model).chain((!loses_hooks).then_some(Role::Hooks)).collect()
     }
@@ -153,7 +154,13 @@ impl<'w> WayBack<'w> {
         let was_faulty = self.recorded.record.has(Flag::Faulty);
         let text = if self.is_edited {
             let text = restate(original, &merge.merged, was_faulty)?;
-            kept_edits::keep(self.home, &text, self.file, &self.needing_no_keeping(merge, losses))?
+            kept_edits::keep(
+                self.home,
+                &text,
+                self.file,
+                &self.needing_no_keeping(merge, losses),
+                &self.converted_with,
+            )?
         } else if merge.merged != original.item {
             losses.push(overruled(original, &merge.merged).at(self.recorded.span.clone()));
             restate(original, &merge.merged, was_faulty)?

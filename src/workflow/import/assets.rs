@@ -10,7 +10,7 @@ use crate::collections::HashMap;
 use crate::diagnostic::{Code, Diagnostic};
 use crate::files::real_path;
 use crate::host::FileKind;
-use crate::plan::{BundledFile, CHECKSUM_FILE, Outcome, Status};
+use crate::plan::{BundledFile, CHECKSUM_FILE};
 
 impl Builder<'_> {
     pub fn add_assets(&mut self, moves: &[Move], output: &Path) {
@@ -51,8 +51,7 @@ impl Builder<'_> {
     }
 
     fn copy(&mut self, source: &Path, destination: &Path) {
-        let outcome = Outcome::new(&self.plugin.shown.join(source), Status::Created, Vec::new());
-        let file = BundledFile { host: None, source: self.plugin.root.join(source), text: None, outcome };
+        let file = BundledFile::copy_of(self.plugin.root.join(source), &self.plugin.shown.join(source));
         self.bundle.files.entry(destination.to_owned()).or_insert(file);
     }
 }

@@ -13,7 +13,7 @@ use crate::discover::package::{Catalogue, Package, as_url, broken};
 use crate::files::{Problem, real_path};
 use crate::host::package::PackageLayout;
 use crate::host::{Host, Level};
-use crate::plan::{Allocator, Bundle, Outcome, Policy, Status};
+use crate::plan::{Allocator, Bundle, CHECKSUM_FILE, Leftovers, Outcome, Policy, Status};
 use crate::shell;
 use crate::workflow::error::WorkflowError;
 use crate::workflow::options::Options;
@@ -158,7 +158,12 @@ impl<'r> Run<'r> {
         let references =
             References::new(&plugin, to, self.target, root, settings.servers.keys().cloned().collect(), &moves);
 
-        let bundle = Bundle { name, files: BTreeMap::new(), manifest: self.target.manifest.clone() };
+        let bundle = Bundle {
+            name: Some(name),
+            files: BTreeMap::new(),
+            manifest: Some(self.target.manifest.clone()),
+            leftovers: Leftovers::Report,
+        };
         let mut builder = Builder::new(self.converter, self.target, self.policy, plugin, references, bundle);
         builder.used.extend(settings.files.iter().cloned());
         builder.add_parts(parts);
@@ -171,7 +176,7 @@ impl<'r> Run<'r> {
         let is_whole = builder.is_whole();
         let Builder { bundle, counts, left_out, .. } = builder;
         let mut outcomes = if is_whole {
-            bundle.write(&folder, self.policy)
+            bundle.write(&folder, &folder.join(CHECKSUM_FILE), self.policy)
         } else {
             bundle
                 .files

@@ -18,7 +18,7 @@ impl Builder<'_> {
     pub fn add_manifest(&mut self, mut settings: Settings) {
         self.count(Counted::Server, settings.servers.len());
         self.count(Counted::Hook, settings.handlers());
-        let mut diagnostics = losses(&self.plugin, &self.bundle.name);
+        let mut diagnostics = losses(&self.plugin, self.bundle.name.as_deref().unwrap_or_default());
         diagnostics.append(&mut settings.losses);
         diagnostics.extend(self.missed_tools(&settings));
         let source = self.most_private(&settings.files);
@@ -84,7 +84,7 @@ impl Builder<'_> {
     }
 
     fn content(&self, Settings { servers, mut hooks, .. }: Settings) -> Object {
-        let name = self.bundle.name.as_str();
+        let name = self.bundle.name.as_deref().unwrap_or_default();
         let version = match self.plugin.get("version") {
             Some(Value::String(version)) => version.clone(),
             Some(number) => number.to_string(),

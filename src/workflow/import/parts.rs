@@ -5,10 +5,11 @@ use std::path::{Path, PathBuf};
 use super::builder::{Builder, Counted};
 use super::references::Move;
 use crate::collections::HashMap;
-use crate::convert::{Draft, Source};
+use crate::convert::{Draft, Preloaded, Source, Surroundings};
 use crate::diagnostic::{Code, Diagnostic};
 use crate::discover::package::{Package, Part};
 use crate::discover::precedence::replaced_built_in;
+use crate::files::write;
 use crate::host::{FileKind, Host};
 use crate::item::name;
 use crate::plan::{Allocator, BundledFile};
@@ -80,10 +81,12 @@ fn qualified(host: Host, part: &Part) -> String {
 impl Builder<'_> {
     pub fn add_parts(&mut self, parts: Vec<Placed>) {
         let mut names: HashMap<FileKind, Allocator> = HashMap::default();
-        for placed in parts {
-            let Placed { part: Part { kind, path, text, .. }, destination, counted } = &placed;
+        for placed in &parts {
+            let Placed { part: Part { kind, path, text, .. }, destination, counted } = placed;
             let (draft, mut diagnostics) = match text {
-                Ok(text) => self.convert(&placed, text, names.entry(*kind).or_insert_with(|| Allocator::new(true))),
+                Ok(text) => {
+                    self.convert(placed, &parts, text, names.entry(*kind).or_insert_with(|| Allocator::new(true)))
+                }
                 Err(reason) => (None, vec![reason.clone()]),
             };
             if draft.is_some() && self.bundle.files.contains_key(destination) {
@@ -110,7 +113,32 @@ impl Builder<'_> {
         }
     }
 
-    fn convert(&self, placed: &Placed, text: &str, names: &mut Allocator) -> (Option<Draft>, Vec<Diagnostic>) {
+    /// The skill or the command among the plugin's `parts` that an agent names, with or without the plugin's name.
+    fn preloaded(&self, parts: &[Placed], name: &str) -> Option<Preloaded> {
+        let name = name.strip_prefix(&format!("{}:", self.plugin.name)).unwrap_or(name);
+        let found = |placed: &Placed, kind| {
+            let (host, text) = (self.plugin.host.for_kind(kind)?, placed.part.text.as_ref().ok()?);
+            let states_it =
+                || text.contains(name) && Reading::new(host, text).is_ok_and(|it| it.item.name() == Some(name));
+            (host.name_at(&placed.part.relative)? == name || states_it()).then(|| Preloaded {
+                kind,
+                text: self.references.adapt(host, text, &placed.destination),
+                folder: self.references.installed(write::parent(&placed.destination)),
+                is_users: false,
+            })
+        };
+        let of_kind =
+            |kind| parts.iter().filter(|placed| placed.part.kind == kind).find_map(|placed| found(placed, kind));
+        of_kind(FileKind::Skill).or_else(|| of_kind(FileKind::Command))
+    }
+
+    fn convert(
+        &self,
+        placed: &Placed,
+        parts: &[Placed],
+        text: &str,
+        names: &mut Allocator,
+    ) -> (Option<Draft>, Vec<Diagnostic>) {
         let part = &placed.part;
         let Some((converter, from)) = self.converter.for_kind(part.kind).zip(self.plugin.host.for_kind(part.kind))
         else {
@@ -118,7 +146,9 @@ impl Builder<'_> {
             return (None, vec![Diagnostic::new(Code::PartDropped, message)]);
         };
         let to = converter.to;
+        let find_skill = &|_: Host, name: &str| self.preloaded(parts, name).ok_or("is not in this plugin");
         let source = Source {
+            surroundings: Some(&Surroundings { find_skill, package: Some(&self.plugin.name) }),
             text,
             place: Place::new(Some(from.package_noun()), &part.relative),
             description: part.description.as_deref(),

@@ -75,6 +75,11 @@ impl<'h> References<'h> {
         self.tools(fields) + &self.with_variables(&body, &self.root, ".")
     }
 
+    /// Where a path in the extension will be once that is installed.
+    pub fn installed(&self, path: &Path) -> String {
+        format!("{}/{}", self.root, with_slashes(path))
+    }
+
     fn separator(&self) -> &str {
         &self.to.table.mcp_names.separator
     }

@@ -1,95 +1,29 @@
-//! Converting the agents in a host's own folders.
+//! A migration of one kind of file: which folders pair up, and what goes from one to the other.
 
 use std::path::{Path, PathBuf};
 
-use super::convert::{replace_each, run_batch};
-use super::error::WorkflowError;
-use super::inputs::Inputs;
-use super::options::Options;
-use super::outcomes::Outcomes;
-use super::precedence::{leave_out_shadowed, warn_of_precedence};
-use super::workspace::{FEW, Workspace};
 use crate::collections::HashSet;
 use crate::convert::Converter;
 use crate::diagnostic::{Code, Diagnostic, listed};
 use crate::discover::Environment;
 use crate::files::real_path;
-use crate::host::{Host, Level};
+use crate::host::{FileKind, Host, Level};
 use crate::plan::{
-    Batch, Coverage, Folder, Input, Lineage, Outcome, Policy, Shelf, Status, Tie, follow_moves, refuse_shared_folder,
+    Batch, Coverage, Disk, Folder, Input, Lineage, Outcome, Policy, Shelf, SkillFiles, Status, Tie, follow_moves,
 };
 use crate::record::Sum;
+use crate::workflow::convert::{replace_each, run_batch};
+use crate::workflow::error::WorkflowError;
+use crate::workflow::inputs::Inputs;
+use crate::workflow::outcomes::Outcomes;
+use crate::workflow::precedence::{leave_out_shadowed, warn_of_precedence};
+use crate::workflow::workspace::{FEW, Workspace};
 
-/// Converts the agents in one host's own folders for another, as `agentconv migrate` does.
-///
-/// [`Workspace`] has an example.
-#[derive(Clone, Debug)]
-#[non_exhaustive]
-pub struct Migration {
-    /// The target's id.
-    pub to: String,
-    /// The source's id. Without one it is `claude`, or `qwen` when the target is `claude`.
-    pub from: Option<String>,
-    /// Whose agents to take.
-    pub scope: Scope,
-    /// Where the results go.
-    pub destination: Destination,
-    /// Remove each result whose original is gone, unless it was edited.
-    pub prune: bool,
-    /// How they are converted and written.
-    pub options: Options,
-}
-
-/// The levels that a job works on.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[non_exhaustive]
-pub enum Scope {
-    /// The user's home folder.
-    User,
-    /// The project.
-    Project,
-    /// Both.
-    All,
-}
-
-impl Scope {
-    pub(super) fn has(self, level: Level) -> bool {
-        matches!((level, self), (Level::Project, Self::Project | Self::All) | (Level::User, Self::User | Self::All))
-    }
-}
-
-/// Where the results of a [`Migration`] go.
-#[derive(Clone, Debug, PartialEq, Eq)]
-#[non_exhaustive]
-pub enum Destination {
-    /// The target's own folder at each agent's level.
-    OwnFolders,
-    /// One folder for all.
-    Folder(PathBuf),
-    /// Each result replaces its source.
-    InPlace,
-}
-
-impl Migration {
-    /// A migration of all levels into the folders of the host with this id.
-    pub fn to(host: impl Into<String>) -> Self {
-        Self {
-            to: host.into(),
-            from: None,
-            scope: Scope::All,
-            destination: Destination::OwnFolders,
-            prune: false,
-            options: Options::default(),
-        }
-    }
-
-    /// Runs it. One file that fails never stops the others.
-    pub fn run(&self, workspace: &Workspace) -> Result<Outcomes, WorkflowError> {
-        let run = Run::new(workspace, self)?;
-        let outcomes = run.convert();
-        Ok(Outcomes { searched: outcomes.files.is_empty().then(|| run.nothing_found()), ..outcomes })
-    }
-}
+use super::options::{Destination, Migration};
+use crate::translate::Renames;
+use crate::workflow::renames::renames;
+use crate::workflow::setup::{Setup, warn_of_other_winner};
+use std::sync::Arc;
 
 /// A folder of the source's, and the one that its results go to.
 struct Pair<'c> {
@@ -103,17 +37,19 @@ struct Pair<'c> {
 const SOURCE: usize = 0;
 const DESTINATION: usize = 1;
 
-struct Run<'c> {
+#[derive(Clone)]
+pub(super) struct Run<'c> {
     workspace: &'c Workspace,
     migration: &'c Migration,
     from: Host<'c>,
     to: Host<'c>,
     /// Those of the source that `--scope` asks for.
     levels: Vec<Level>,
+    renames: Arc<Renames>,
 }
 
 impl<'c> Run<'c> {
-    fn new(workspace: &'c Workspace, migration: &'c Migration) -> Result<Self, WorkflowError> {
+    pub fn new(workspace: &'c Workspace, migration: &'c Migration) -> Result<Self, WorkflowError> {
         let (to, stated) = (workspace.host(&migration.to)?, workspace.optional_host(migration.from.as_deref())?);
         let from = stated
             .or_else(|| to.others().next())
@@ -130,8 +66,45 @@ impl<'c> Run<'c> {
         {
             return Err(WorkflowError::new(format!("{to} reads another host's folders: pass -o DIR")));
         }
+        if !migration.include.is_empty() && migration.destination != Destination::OwnFolders {
+            return Err(WorkflowError::new(
+                "--include writes to the target's own folders, so it takes neither -o nor --in-place",
+            ));
+        }
+        let renames = Arc::new(renames(&workspace.host_folders(from), to, &Disk::default()));
         let levels = from.table.files.levels.iter().copied().filter(|&level| migration.scope.has(level)).collect();
-        Ok(Self { workspace, migration, from, to, levels })
+        Ok(Self { workspace, migration, from, to, levels, renames })
+    }
+
+    /// The same run for another kind of file, if both hosts have that kind.
+    pub fn for_kind(&self, kind: FileKind) -> Option<Self> {
+        Some(Self { from: self.from.for_kind(kind)?, to: self.to.for_kind(kind)?, ..self.clone() })
+    }
+
+    pub fn policy(&self) -> Policy {
+        let mut policy = self.workspace.policy(&self.migration.options, 0);
+        if !policy.write {
+            policy.disk.keep_changes();
+        }
+        policy
+    }
+
+    fn converter(&self) -> Converter<'c> {
+        let converter = Converter { from: self.migration.from.as_ref().map(|_| self.from), ..Converter::new(self.to) };
+        self.workspace.configure(converter, &self.migration.options).renaming(&self.renames)
+    }
+
+    /// Carries the settings and the context that are included, and counts all that is not.
+    pub fn carry_setup(&self, policy: &Policy, outcomes: &mut Outcomes) {
+        let Self { workspace, migration: Migration { include, prune, .. }, .. } = *self;
+        let (converter, folders) =
+            (&self.converter(), workspace.host_folders(self.from).into_iter().zip(workspace.host_folders(self.to)));
+        for (from, to) in folders.filter(|(from, _)| self.levels.contains(&from.level)) {
+            let setup =
+                Setup { workspace, from: &from, to: &to, converter, policy, include, prunes: *prune, restores: true };
+            outcomes.files.extend(setup.carry());
+            setup.count_left(&mut outcomes.left);
+        }
     }
 
     fn output(&self) -> Option<PathBuf> {
@@ -139,22 +112,14 @@ impl<'c> Run<'c> {
         Some(self.workspace.environment.given(folder))
     }
 
-    fn convert(&self) -> Outcomes {
-        let Self { workspace, migration, from, to, ref levels } = *self;
-        let converter = Converter { from: migration.from.as_ref().map(|_| from), ..Converter::new(to) };
-        let converter = workspace.configure(converter, &migration.options);
-        let mut policy = workspace.policy(&migration.options, 0);
-        if !policy.write {
-            policy.disk.keep_changes();
-        }
-        let pairs = self.pairs();
+    pub fn convert(&self) -> Outcomes {
+        let Self { workspace, migration, from, to, ref levels, .. } = *self;
+        let (converter, mut policy, pairs) = (self.converter(), self.policy(), self.pairs());
         if migration.destination == Destination::InPlace {
             let inputs = self.gather(&pairs, &[], &mut policy);
             return replace_each(&converter, &policy, inputs);
         }
-        if let Some(conflict) =
-            pairs.iter().find_map(|pair| refuse_shared_folder(&pair.source.root, &pair.destination.root))
-        {
+        if let Some(conflict) = pairs.iter().find_map(|pair| pair.source.refuse_link_from(&pair.destination)) {
             return Outcomes::new(vec![conflict], &policy);
         }
         let mut files = Vec::new();
@@ -169,7 +134,14 @@ impl<'c> Run<'c> {
         let mut batch = Batch::new(&converter, &policy, folders);
         batch.coverage = Some(self.coverage(&inputs));
         files.extend(run_batch(workspace, batch, inputs));
-        warn_of_precedence(workspace, to, &roots, &mut files);
+        if to.schema.kind == FileKind::Agent {
+            warn_of_precedence(workspace, to, &roots, &mut files);
+        } else {
+            warn_of_other_winner(workspace, from, to, &mut files);
+        }
+        if to.schema.layout.main_file.is_some() {
+            files.extend(SkillFiles { policy: &policy, prunes: migration.prune, goes_both_ways: false }.follow(&files));
+        }
 
         let is_used =
             |root: &PathBuf| files.iter().flat_map(|outcome| &outcome.destination).any(|path| path.starts_with(root));
@@ -288,11 +260,12 @@ impl<'c> Run<'c> {
             workspace
                 .host_at(path)
                 .filter(|host| migration.from.is_none() && host.shares_folder_with(from))
+                .and_then(|host| host.for_kind(from.schema.kind))
                 .or(Some(from))
         };
         let (output, mut inputs) = (self.output(), Inputs::default());
         let mark = output.as_ref().and_then(|output| workspace.project_mark(to, output));
-        for (index, Pair { source, .. }) in pairs.iter().enumerate() {
+        for (index, Pair { source, destination, .. }) in pairs.iter().enumerate() {
             let (folder, project) =
                 (if output.is_some() { 0 } else { index }, mark.filter(|_| source.level == Some(Level::Project)));
             let input = |path: &Path| {
@@ -308,13 +281,15 @@ impl<'c> Run<'c> {
                     ..traced.unwrap_or_else(|| Input::new(path, None))
                 }
             };
-            inputs.add_walk(workspace, policy.disk.walk(from, &source.root), input);
+            let mut walk = policy.disk.walk(from, &source.root);
+            walk.files.retain(|found| !destination.reads_already(found));
+            inputs.add_walk(workspace, walk, input);
         }
         policy.snippets = inputs.files.len() <= FEW;
         inputs
     }
 
-    fn nothing_found(&self) -> String {
+    pub fn nothing_found(&self) -> String {
         let nearest = |&level: &Level| source_folders(&self.workspace.environment, self.from, level).into_iter().next();
         let folders =
             self.levels.iter().filter_map(nearest).map(|folder| self.workspace.shown(&folder).display().to_string());

@@ -1,105 +1,23 @@
-//! Making the hosts' folders agree, in whichever direction each agent needs.
-//!
-//! It is the plan of a migration, run twice over: edits go from the results to their originals,
-//! and then each original goes to every other host. So a stale result is never a source.
+//! A sync of one kind of file, between folders that stand side by side.
 
 use std::path::{Path, PathBuf};
 
-use super::error::WorkflowError;
-use super::migrate::Scope;
-use super::options::Options;
-use super::outcomes::Outcomes;
-use super::workspace::Workspace;
-use crate::collections::{HashMap, HashSet, IndexSet};
-use crate::convert::Converter;
+use super::converters::Converters;
+use crate::collections::{HashMap, HashSet};
 use crate::diagnostic::{Code, Diagnostic, Severity, ticked};
-use crate::host::{Host, Level};
+use crate::files::Found;
 use crate::parallel;
 use crate::plan::{
-    Batch, Counterpart, Coverage, Folder, Input, Lineage, Outcome, Policy, Shelf, Status, Tie, follow_moves,
-    note_look_alikes, refuse_shared_folder,
+    Batch, Counterpart, Coverage, Folder, Input, Lineage, Outcome, Policy, Shelf, SkillFiles, Status, Tie,
+    follow_moves, note_look_alikes,
 };
 use crate::read::Reading;
 use crate::record::Recorded;
+use crate::workflow::workspace::Workspace;
 
-pub(crate) struct SyncJob {
-    /// Their ids. Without any, the configuration tells, and else the folders that are there.
-    pub hosts: Vec<String>,
-    pub scope: Scope,
-    pub prune: bool,
-    pub options: Options,
-}
-
-impl SyncJob {
-    pub fn run(&self, workspace: &Workspace) -> Result<Outcomes, WorkflowError> {
-        let groups = self.groups(workspace)?;
-        let mut policy = Policy { shows_conflicts: true, ..workspace.policy(&self.options, usize::MAX) };
-        policy.disk.keep_changes();
-        let hosts: IndexSet<_> = groups.iter().flatten().map(|shelf| shelf.host.to_string()).collect();
-        let mut run = Run { job: self, workspace, policy: &policy, outcomes: Vec::new(), stuck: HashSet::default() };
-        groups.into_iter().for_each(|shelves| run.sync(shelves));
-        let outcomes = Outcomes::new(without_repeats(run.outcomes), &policy);
-        Ok(Outcomes { hosts: hosts.into_iter().collect(), changes: policy.disk.into_changes(), ..outcomes })
-    }
-
-    /// The sets of folders that stand side by side: in each project up to the repository's root, and in the home folder.
-    pub fn groups<'w>(&self, workspace: &'w Workspace) -> Result<Vec<Vec<Shelf<'w>>>, WorkflowError> {
-        let (environment, named) = (&workspace.environment, self.named_hosts(workspace)?);
-        let hosts = if named.is_empty() {
-            workspace.hosts.iter().filter(|host| !host.table.files.guest).collect()
-        } else {
-            named.clone()
-        };
-        let group = |level, folder: &dyn Fn(Host) -> Option<PathBuf>| {
-            let shelf =
-                |&host: &Host<'w>| Some(Shelf { host, root: workspace.shown(&folder(host)?), level: Some(level) });
-            let shelves = hosts
-                .iter()
-                .filter(|host| self.scope.has(level) && host.table.files.levels.contains(&level))
-                .filter_map(shelf);
-            if named.is_empty() { in_use(shelves.collect()) } else { shelves.collect() }
-        };
-        let projects = environment.projects().take(environment.depth());
-        let mut groups: Vec<_> =
-            projects.map(|project| group(Level::Project, &|host| Some(host.folder_in(project)))).collect();
-        groups.push(group(Level::User, &|host| environment.folders(host, Level::User).pop()));
-        groups.retain(|shelves| shelves.len() > 1);
-        if groups.is_empty() {
-            let example = Vec::from_iter(hosts.iter().take(2).map(|host| host.id())).join(",");
-            return Err(WorkflowError::new(format!(
-                "sync needs two hosts that have an agents folder here; to start one, name both, as in --hosts {example}"
-            )));
-        }
-        Ok(groups)
-    }
-
-    fn named_hosts<'w>(&self, workspace: &'w Workspace) -> Result<Vec<Host<'w>>, WorkflowError> {
-        let mut hosts = Vec::new();
-        for id in if self.hosts.is_empty() { workspace.synced_hosts() } else { &self.hosts } {
-            let host = workspace.host(id.trim())?;
-            if host.table.files.guest {
-                return Err(WorkflowError::new(format!(
-                    "{host} reads another host's folders, so it has none to keep in step"
-                )));
-            }
-            hosts.extend((!hosts.contains(&host)).then_some(host));
-        }
-        if hosts.len() == 1 { Err(WorkflowError::new("sync needs at least two hosts")) } else { Ok(hosts) }
-    }
-}
-
-/// Those whose folders are there. Git drops a folder with its last file, so a lone one's records count too.
-fn in_use(mut shelves: Vec<Shelf>) -> Vec<Shelf> {
-    let origins = match Vec::from_iter(shelves.iter().filter(|shelf| shelf.root.is_dir()))[..] {
-        [only] => only.origins(),
-        _ => HashSet::default(),
-    };
-    shelves.retain(|shelf| shelf.root.is_dir() || origins.contains(shelf.host.id()));
-    shelves
-}
-
-struct Run<'r> {
-    job: &'r SyncJob,
+pub(super) struct Run<'r> {
+    converters: &'r Converters<'r>,
+    prunes: bool,
     workspace: &'r Workspace,
     policy: &'r Policy,
     outcomes: Vec<Outcome>,
@@ -108,16 +26,19 @@ struct Run<'r> {
 }
 
 impl<'r> Run<'r> {
-    fn sync(&mut self, shelves: Vec<Shelf<'r>>) {
+    pub fn new(workspace: &'r Workspace, policy: &'r Policy, converters: &'r Converters, prunes: bool) -> Self {
+        Self { converters, prunes, workspace, policy, outcomes: Vec::new(), stuck: HashSet::default() }
+    }
+
+    pub fn sync(mut self, shelves: Vec<Shelf<'r>>) -> Vec<Outcome> {
         let count = shelves.len();
         let directions: Vec<_> =
             (0..count).flat_map(|from| (0..count).map(move |to| (from, to))).filter(|(from, to)| from != to).collect();
-        if let Some(conflict) =
-            directions.iter().find_map(|&(from, to)| refuse_shared_folder(&shelves[from].root, &shelves[to].root))
-        {
-            return self.outcomes.push(conflict);
+        if let Some(conflict) = directions.iter().find_map(|&(from, to)| shelves[from].refuse_link_from(&shelves[to])) {
+            return vec![conflict];
         }
         let mut lineage = self.trace(shelves);
+        self.pass_over_the_shared(&lineage);
         self.report_copies_on_both_sides(&lineage);
         let before = self.outcomes.len();
         directions.iter().for_each(|&(from, to)| self.carry_edits_home(&lineage, from, to));
@@ -129,6 +50,25 @@ impl<'r> Run<'r> {
         self.report_namesakes(&lineage);
         directions.iter().for_each(|&(from, to)| self.spread_originals(&lineage, from, to));
         note_look_alikes(&lineage, &self.policy.disk, &mut self.outcomes[before..]);
+        if lineage.shelves.iter().any(|shelf| shelf.host.schema.layout.main_file.is_some()) {
+            let files = SkillFiles { policy: self.policy, prunes: self.prunes, goes_both_ways: true };
+            self.outcomes.extend(files.follow(&self.outcomes));
+        }
+        self.outcomes
+    }
+
+    fn pass_over_the_shared(&mut self, lineage: &Lineage) {
+        for (index, file) in lineage.files.iter().enumerate() {
+            let found = Found { path: lineage.path(index), relative: file.relative.clone() };
+            if lineage
+                .shelves
+                .iter()
+                .enumerate()
+                .any(|(other, shelf)| other != file.shelf && shelf.reads_already(&found))
+            {
+                self.stuck.insert(found.path);
+            }
+        }
     }
 
     fn trace(&mut self, shelves: Vec<Shelf<'r>>) -> Lineage<'r> {
@@ -153,7 +93,8 @@ impl<'r> Run<'r> {
         };
         let inputs: Vec<_> = on_shelf(lineage, from).filter(goes_home).map(|index| lineage.input(index, to)).collect();
         if !inputs.is_empty() {
-            let outcomes = self.convert(&lineage.shelves[to], &inputs, None, HashSet::default());
+            let outcomes =
+                self.convert([from, to].map(|shelf| &lineage.shelves[shelf]), &inputs, None, HashSet::default());
             self.stuck
                 .extend(outcomes.iter().filter(|outcome| outcome.has_failed()).map(|outcome| outcome.source.clone()));
             let outcomes: Vec<_> = outcomes.into_iter().map(|outcome| self.with_renewal_shown(outcome)).collect();
@@ -180,12 +121,13 @@ impl<'r> Run<'r> {
         let inputs: Vec<_> = going.into_iter().map(|index| lineage.input(index, to)).collect();
         let Shelf { host, root, level } = &lineage.shelves[from];
         // What lies in a folder that cannot be read is not gone.
-        let prunes = self.job.prune
-            && !self.policy.disk.walk(*host, root).problems.iter().any(|(_, problem)| problem.is_error());
+        let prunes =
+            self.prunes && !self.policy.disk.walk(*host, root).problems.iter().any(|(_, problem)| problem.is_error());
         let coverage = Coverage { host: *host, levels: vec![*level], prunes, project: None };
         let originals = staying.iter().filter(|&&index| lineage.ties[index] == Tie::Original);
         let passed_over = originals.map(|&index| lineage.files[index].relative.clone()).collect();
-        let mut outcomes = self.convert(&lineage.shelves[to], &inputs, Some(coverage), passed_over);
+        let mut outcomes =
+            self.convert([from, to].map(|shelf| &lineage.shelves[shelf]), &inputs, Some(coverage), passed_over);
         // With no source left, only a prune or a person brings the folders in step.
         outcomes.iter_mut().for_each(|outcome| outcome.is_behind |= outcome.is_orphan);
         let has_result = |input: &&Input| matches!(input.counterpart, Counterpart::At(_));
@@ -196,12 +138,12 @@ impl<'r> Run<'r> {
 
     fn convert(
         &self,
-        target: &Shelf<'r>,
+        [source, target]: [&Shelf<'r>; 2],
         inputs: &[Input],
         coverage: Option<Coverage>,
         passed_over: HashSet<PathBuf>,
     ) -> Vec<Outcome> {
-        let converter = self.workspace.configure(Converter::new(target.host), &self.job.options);
+        let converter = self.converters.between(source.host, target.host);
         let folder = Folder::new(target.host, &self.policy.disk, target.root.clone(), target.level);
         let mut batch = Batch::new(&converter, self.policy, vec![folder]);
         (batch.coverage, batch.passed_over) = (coverage, passed_over);
@@ -292,12 +234,4 @@ fn refuse_former_agent(outcome: &mut Outcome) {
 
 fn on_shelf(lineage: &Lineage, shelf: usize) -> impl Iterator<Item = usize> {
     (0..lineage.files.len()).filter(move |&index| lineage.files[index].shelf == shelf)
-}
-
-/// A file without a result is met once for each other host.
-fn without_repeats(mut outcomes: Vec<Outcome>) -> Vec<Outcome> {
-    let mut seen = HashSet::default();
-    let codes = |outcome: &Outcome| Vec::from_iter(outcome.diagnostics.iter().map(|diagnostic| diagnostic.code));
-    outcomes.retain(|outcome| outcome.destination.is_some() || seen.insert((outcome.source.clone(), codes(outcome))));
-    outcomes
 }

@@ -1,0 +1,285 @@
+//! The steps that bring one part of the settings from one host to another.
+
+use std::path::{Path, PathBuf};
+
+use super::ledger::{self, LEDGER_FILE, Row};
+use super::private::private_settings;
+use super::revision::{Reviser, Revision, Wanted};
+use super::side::Side;
+use crate::collections::{HashSet, IndexMap};
+use crate::convert::Converter;
+use crate::diagnostic::{Code, Diagnostic, listed, position};
+use crate::discover::HostFolder;
+use crate::files::write::{self, unwritable};
+use crate::files::{Problem, git};
+use crate::host::{Level, Part};
+use crate::plan::outcome::{Outcome, Status};
+use crate::plan::policy::Policy;
+use crate::settings::{Carried, Setting, SettingsFile, Slot, Stated, Translation};
+
+pub(crate) struct Transfer<'t> {
+    pub from: &'t HostFolder<'t>,
+    pub to: &'t HostFolder<'t>,
+    pub converter: &'t Converter<'t>,
+    pub policy: &'t Policy,
+    pub prunes: bool,
+    /// Whether a file that the target lacks gets back the originals of the source's entries, as on a new machine.
+    pub restores: bool,
+}
+
+impl Transfer<'_> {
+    /// Each of the `parts` is carried whole or not at all.
+    pub fn run(&self, parts: &[Part]) -> Vec<Outcome> {
+        let parts = [Part::Servers, Part::Hooks, Part::Permissions].into_iter().filter(|part| parts.contains(part));
+        // This has to be known before one part makes the file that the next goes into.
+        let parts: Vec<_> = parts.map(|part| (part, self.restores && self.lacks_file_for(part))).collect();
+        let mut outcomes = Vec::new();
+        for (part, restores) in parts {
+            let private = self
+                .policy
+                .environment
+                .iter()
+                .flat_map(|it| private_settings(it, self.from, self.to.host, part, &self.policy.disk));
+            outcomes.extend(private.map(Outcome::of_problem));
+            match self.open(part) {
+                Ok(passage) => outcomes.extend(passage.and_then(|passage| passage.carry(restores))),
+                Err(problem) => outcomes.push(Outcome::of_problem(problem)),
+            }
+        }
+        one_for_each_file(outcomes)
+    }
+
+    /// How many of the source's entries of a part have not reached the target.
+    pub fn pending(&self, part: Part) -> usize {
+        let Ok(Some(passage)) = self.open(part) else { return 0 };
+        let is_pending = |(stated, carried): &(&Stated, Carried)| {
+            let is_missing = |setting| !passage.target.settings.contains_key(&passage.target.key(setting));
+            let is_lacking = carried.settings.iter().any(is_missing) || carried.losses.iter().any(Diagnostic::is_error);
+            is_lacking && !matches!(stated.setting.slot, Slot::Mode | Slot::ServerOff)
+        };
+        passage.carried().filter(is_pending).count()
+    }
+
+    fn lacks_file_for(&self, part: Part) -> bool {
+        self.to.host.table.settings.as_ref().is_some_and(|layout| !self.to.settings_file(layout, part).exists())
+    }
+
+    /// There is none if a host has no settings.
+    fn open(&self, part: Part) -> Result<Option<Passage<'_>>, Problem> {
+        let (from, to, disk) = (self.from, self.to, &self.policy.disk);
+        let Some((old, new)) = from.host.table.settings.as_ref().zip(to.host.table.settings.as_ref()) else {
+            return Ok(None);
+        };
+        let translation = Translation {
+            from: (from.host, old),
+            to: (to.host, new),
+            level: from.level,
+            choices: &self.converter.choices,
+        };
+        let (source, target) = (Side::read(from, old, part, disk)?, Side::read(to, new, part, disk)?);
+        Ok(Some(Passage { transfer: self, part, source, target, translation }))
+    }
+}
+
+/// One part on its way.
+struct Passage<'p> {
+    transfer: &'p Transfer<'p>,
+    part: Part,
+    source: Side<'p>,
+    target: Side<'p>,
+    translation: Translation<'p>,
+}
+
+impl Passage<'_> {
+    fn carry(&self, restores: bool) -> Option<Outcome> {
+        let Transfer { policy, converter, prunes, .. } = *self.transfer;
+        let (path, destination) = (self.file_on(&self.source), self.file_on(&self.target));
+        let (mut wanted, mut diagnostics) = self.wanted();
+        wanted.extend(self.lost_originals().filter(|_| restores));
+        diagnostics.extend(self.obstacle(&mut wanted));
+        let (from, removes) = (self.source.folder.host.id(), prunes || self.source.text(&path).is_some());
+        let is_idle = wanted.is_empty();
+        let mut revision =
+            Reviser { target: &self.target, from, part: self.part, force: policy.force, removes }.revise(wanted);
+        diagnostics.append(&mut revision.diagnostics);
+        converter.weigh_widening(&mut diagnostics);
+        let is_admitted = policy.admits(&mut diagnostics);
+        if is_idle && revision.removed.is_empty() && diagnostics.is_empty() {
+            return None;
+        }
+        let mut outcome = Outcome::without_result(&path, diagnostics);
+        if outcome.diagnostics.iter().any(|it| it.code == Code::Conflict) {
+            outcome.status = Status::Conflict;
+        } else if is_admitted {
+            outcome = Outcome {
+                destination: Some(destination),
+                status: Status::Unchanged,
+                is_behind: revision.is_behind,
+                ..outcome
+            };
+            if let Err((path, error)) = self.write(&revision, &mut outcome) {
+                outcome = Outcome::without_result(&path, vec![error]);
+            }
+        }
+        Some(outcome)
+    }
+
+    fn file_on(&self, side: &Side) -> PathBuf {
+        side.folder.settings_file(side.layout, self.part)
+    }
+
+    /// The source's own settings that have an effect, and that the target does not say already in its own words.
+    fn carried(&self) -> impl Iterator<Item = (&Stated, Carried)> {
+        let (source, back) = (&self.source, self.translation.reversed());
+        let echoes = self.target.originals().flat_map(|stated| back.carry(&stated.setting).settings);
+        let echoes: HashSet<_> = echoes.map(|setting| source.key(&setting)).collect();
+        let is_off = |setting: &Setting| match &setting.slot {
+            Slot::Server(name) => {
+                source.settings.contains_key(&source.key(&Setting::new(Slot::ServerOff, name.as_str())))
+            }
+            slot => slot.part() == Part::Hooks && source.are_hooks_off,
+        };
+        let own = source
+            .originals()
+            .filter(move |stated| !is_off(&stated.setting) && !echoes.contains(&source.key(&stated.setting)));
+        own.map(|stated| (stated, self.translation.carry(&stated.setting)))
+    }
+
+    fn wanted(&self) -> (Vec<Wanted>, Vec<Diagnostic>) {
+        let (mut wanted, mut of_rules, mut others) = (Vec::new(), Vec::new(), Vec::new());
+        for (stated, Carried { settings, was, losses }) in self.carried() {
+            wanted.extend(settings.into_iter().map(|setting| self.result(setting, was.clone())));
+            let losses = losses.into_iter().map(|loss| loss.at(stated.span.clone()));
+            if matches!(stated.setting.slot, Slot::Rule(_)) { of_rules.extend(losses) } else { others.extend(losses) }
+        }
+        let has_rules = self.source.originals().any(|stated| matches!(stated.setting.slot, Slot::Rule(_)));
+        let has_mode = self.source.settings.values().any(|stated| stated.setting.slot == Slot::Mode);
+        if let Some(mode) = self.translation.unstated_mode().filter(|_| has_rules && !has_mode) {
+            wanted.extend(self.translation.carry(&mode).settings.into_iter().map(|setting| self.result(setting, None)));
+        }
+        let text = self.source.text(&self.file_on(&self.source)).unwrap_or_default();
+        position(&mut of_rules, text);
+        position(&mut others, text);
+        (wanted, gathered(of_rules).chain(others).collect())
+    }
+
+    fn result(&self, setting: Setting, was: Option<String>) -> Wanted {
+        let row =
+            Row { from: self.source.folder.host.id().to_owned(), part: self.part, key: self.target.key(&setting), was };
+        Wanted { setting, row: Some(row) }
+    }
+
+    /// The originals of the source's entries that came from the target.
+    fn lost_originals(&self) -> impl Iterator<Item = Wanted> {
+        let restored = |Stated { setting, .. }: &Stated| {
+            let row = self.source.row_of(setting).filter(|row| row.from == self.target.folder.host.id())?;
+            Some(self.translation.restore(setting, row.was.as_deref()))
+        };
+        self.source.settings.values().filter_map(restored).flatten().map(|setting| Wanted { setting, row: None })
+    }
+
+    /// Why the `wanted` settings would be unsafe or without effect in the target. Unsafe ones are taken out.
+    fn obstacle(&self, wanted: &mut Vec<Wanted>) -> Option<Diagnostic> {
+        let (source, destination) = (self.file_on(&self.source), self.file_on(&self.target));
+        if wanted.is_empty() {
+            return None;
+        }
+        if self.source.folder.level == Level::Project && git::would_expose(&source, &destination) {
+            wanted.clear();
+            let message = format!(
+                "git ignores this file and would commit {}, so its {} stay here",
+                destination.display(),
+                self.part
+            );
+            return Some(Diagnostic::new(Code::KeptPrivate, message));
+        }
+        let message = format!("{} switches all hooks off, so these will not run", destination.display());
+        (self.part == Part::Hooks && self.target.are_hooks_off).then(|| Diagnostic::new(Code::HookChanged, message))
+    }
+
+    fn write(&self, revision: &Revision, outcome: &mut Outcome) -> Result<(), Problem> {
+        let (policy, target) = (self.transfer.policy, &self.target);
+        for (path, old) in &target.texts {
+            let here =
+                |all: &[Setting]| Vec::from_iter(all.iter().filter(|it| target.file_of(&it.slot) == *path).cloned());
+            let (removed, added) = (here(&revision.removed), here(&revision.added));
+            if removed.is_empty() && added.is_empty() {
+                continue;
+            }
+            let file = SettingsFile::parse(target.folder.host, target.layout, old.as_deref().unwrap_or_default());
+            let new = file.and_then(|file| file.revised(&removed, &added)).map_err(|error| (path.clone(), error))?;
+            if revision.needs_backup && policy.write {
+                outcome
+                    .diagnostics
+                    .push(write::back_up(path).map_err(|error| (path.clone(), unwritable(path, error)))?);
+            }
+            self.put(path, old.as_deref(), &new)?;
+            outcome.status = if old.is_none() { Status::Created } else { Status::Updated };
+            let (before, after) = (self.listing(&[removed, here(&revision.replaced)].concat()), self.listing(&added));
+            if let Some(diff) = policy.diff((path, &before), (path, &after)) {
+                outcome.diff.get_or_insert_default().push_str(&diff);
+            }
+        }
+        self.write_ledger(&revision.rows)
+    }
+
+    fn write_ledger(&self, own: &[Row]) -> Result<(), Problem> {
+        let Side { rows: old, ledger, folder, .. } = &self.target;
+        let others = old.iter().filter(|row| row.from != self.source.folder.host.id() || row.part != self.part);
+        let mut rows: Vec<_> = others.chain(own).cloned().collect();
+        rows.sort_by(|one, other| (one.part, &one.from).cmp(&(other.part, &other.from)));
+        if rows == *old {
+            Ok(())
+        } else {
+            self.put(&folder.path.join(LEDGER_FILE), ledger.as_deref(), &ledger::text(&rows))
+        }
+    }
+
+    fn put(&self, path: &Path, old: Option<&str>, new: &str) -> Result<(), Problem> {
+        let written = self.transfer.policy.disk.put(path, old, new, &self.file_on(&self.source));
+        written.map_err(|error| (path.to_owned(), unwritable(path, error)))
+    }
+
+    /// A diff shows the entries alone, since the lines around them may hold secrets.
+    fn listing(&self, settings: &[Setting]) -> String {
+        settings.iter().map(|setting| format!("{}: {:#}\n", self.target.key(setting).at, setting.masked())).collect()
+    }
+}
+
+/// One finding for all rules of which the same is said, with their number and their lines.
+fn gathered(findings: Vec<Diagnostic>) -> impl Iterator<Item = Diagnostic> {
+    let mut by_message: IndexMap<String, (Diagnostic, Vec<usize>)> = IndexMap::default();
+    for finding in findings {
+        let line = finding.line;
+        by_message.entry(finding.message.clone()).or_insert((finding, Vec::new())).1.push(line);
+    }
+    by_message.into_values().map(|(first, mut lines)| {
+        let (count, rules) = (lines.len(), if lines.len() == 1 { "rule" } else { "rules" });
+        lines.dedup();
+        let on = if lines.len() == 1 { "line" } else { "lines" };
+        Diagnostic { message: format!("{count} {rules} on {on} {}: {}", listed(lines, "and"), first.message), ..first }
+    })
+}
+
+/// The parts that share their files share an outcome too.
+fn one_for_each_file(outcomes: Vec<Outcome>) -> Vec<Outcome> {
+    let mut merged: Vec<Outcome> = Vec::new();
+    for outcome in outcomes {
+        let is_alike = |other: &&mut Outcome| {
+            (&other.source, &other.destination, other.has_failed())
+                == (&outcome.source, &outcome.destination, outcome.has_failed())
+        };
+        let Some(first) = merged.iter_mut().find(is_alike) else {
+            merged.push(outcome);
+            continue;
+        };
+        if first.status == Status::Unchanged {
+            first.status = outcome.status;
+        }
+        first.is_behind |= outcome.is_behind;
+        first.diff = [first.diff.take(), outcome.diff].into_iter().flatten().reduce(|one, other| one + &other);
+        let known: HashSet<_> = first.diagnostics.iter().map(ToString::to_string).collect();
+        first.diagnostics.extend(outcome.diagnostics.into_iter().filter(|it| !known.contains(&it.to_string())));
+    }
+    merged
+}

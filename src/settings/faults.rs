@@ -1,0 +1,42 @@
+//! What a host ignores in its own settings.
+
+use serde_json::json;
+
+use super::rule::Rule;
+use super::setting::{Effect, Setting, Slot};
+use crate::diagnostic::{Code, Diagnostic, ticked};
+use crate::host::Host;
+use crate::host::setup::{SettingsLayout, Variables};
+use crate::item::{mode, servers};
+use crate::read::hooks_of_session;
+use crate::translate::variables_in;
+
+/// The findings on one setting. They have no spans, and quote no value that could be a secret.
+pub(crate) fn faults(host: Host, layout: &SettingsLayout, setting: &Setting) -> Vec<Diagnostic> {
+    let Setting { slot, value } = setting;
+    let ignored = |message: String| Diagnostic::new(Code::IgnoredValue, message);
+    match slot {
+        Slot::Hook(event) => hooks_of_session(host, &json!({ event: [value] })).1,
+        Slot::Server(name) if servers::known_part(host, value).is_none() => {
+            vec![ignored(format!("the server {} is not one that {host} would start", ticked(name))).about(name)]
+        }
+        Slot::Server(name) if layout.server_variables == Variables::Plain => {
+            let text = value.to_string();
+            let finding = |variable: &str| {
+                let (variable, server) = (ticked(variable), ticked(name));
+                ignored(format!("{host} does not fill in {variable} in the server {server}, because it has a default"))
+            };
+            variables_in(&text).filter(|it| it.default.is_some()).map(|it| finding(it.name).about(name)).collect()
+        }
+        Slot::Rule(effect) => {
+            let code = if *effect == Effect::Allow { Code::IgnoredValue } else { Code::VoidRestriction };
+            let finding =
+                |reason| Diagnostic::new(code, format!("this {effect} rule has no effect in {host}: {reason}"));
+            Vec::from_iter(Rule::parse(host, *effect, setting.text()).err().map(finding))
+        }
+        Slot::Mode if mode::meaning(host, setting.text()).is_none() => {
+            vec![ignored(format!("{host} has no mode {}", ticked(setting.text())))]
+        }
+        _ => Vec::new(),
+    }
+}

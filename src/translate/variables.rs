@@ -1,0 +1,96 @@
+//! Environment variables in an MCP server's entry, in the spelling that the target fills in.
+//!
+//! No variable is ever replaced by its value here, since that may be a secret.
+
+use std::ops::Range;
+
+use serde_json::Value;
+
+use super::translator::Translator;
+use crate::diagnostic::{Code, ticked};
+use crate::document::edit::{Splice, apply};
+use crate::host::setup::Variables;
+use crate::role::Role;
+
+/// `$NAME`, `${NAME}` or `${NAME:-DEFAULT}`.
+pub(crate) struct Variable<'t> {
+    span: Range<usize>,
+    pub name: &'t str,
+    has_braces: bool,
+    pub default: Option<&'t str>,
+}
+
+impl Variable<'_> {
+    pub fn is_filled_by(&self, style: Variables) -> bool {
+        match style {
+            Variables::None => false,
+            Variables::Braced => self.has_braces,
+            Variables::Plain => self.default.is_none(),
+        }
+    }
+}
+
+pub(crate) fn variables_in(text: &str) -> impl Iterator<Item = Variable<'_>> {
+    text.match_indices('$').filter_map(|(start, _)| {
+        let (rest, has_braces) =
+            text[start + 1..].strip_prefix('{').map_or((&text[start + 1..], false), |rest| (rest, true));
+        let after = rest.trim_start_matches(|character: char| character.is_ascii_alphanumeric() || character == '_');
+        let name = Some(&rest[..rest.len() - after.len()])
+            .filter(|name| name.starts_with(|first: char| !first.is_ascii_digit()))?;
+        let (default, after) = match after.strip_prefix(":-") {
+            _ if !has_braces => (None, after),
+            Some(rest) => rest.split_once('}').map(|(default, after)| (Some(default), after))?,
+            None => (None, after.strip_prefix('}')?),
+        };
+        Some(Variable { span: start..text.len() - after.len(), name, has_braces, default })
+    })
+}
+
+/// Every text in `value`, at any depth.
+pub(crate) fn texts_in(value: &mut Value) -> Vec<&mut String> {
+    match value {
+        Value::String(text) => vec![text],
+        Value::Array(items) => items.iter_mut().flat_map(texts_in).collect(),
+        Value::Object(fields) => fields.values_mut().flat_map(texts_in).collect(),
+        _ => Vec::new(),
+    }
+}
+
+/// Respells the variables in the `entry` of a server, from one style to another.
+pub(crate) fn translate_variables(
+    translator: &mut Translator,
+    (old, new): (Variables, Variables),
+    server: &str,
+    entry: &mut Value,
+) {
+    let (from, to) = (translator.from, translator.to);
+    for text in texts_in(entry) {
+        let mut splices = Vec::new();
+        for variable in variables_in(text).filter(|it| it.is_filled_by(old) != it.is_filled_by(new)) {
+            let (name, braced) = (ticked(variable.name), format!("${{{}}}", variable.name));
+            let (text, problem) = match variable.default {
+                _ if !variable.is_filled_by(old) => {
+                    (None, Some(format!("{to} fills in {name}, which {from} passed on as text")))
+                }
+                None => (Some(braced), None),
+                Some("") => {
+                    (Some(braced), Some(format!("{name} has to be set, since {to} has no defaults for variables")))
+                }
+                Some(default) => (
+                    Some(default.to_owned()),
+                    Some(format!("{name} is now always its default, since {to} cannot have both")),
+                ),
+            };
+            splices.extend(text.map(|text| Splice { range: variable.span, text }));
+            if let Some(problem) = problem {
+                translator.report(
+                    Code::ServerChanged,
+                    &Role::Servers,
+                    server,
+                    format!("in the server {}, {problem}", ticked(server)),
+                );
+            }
+        }
+        *text = apply(text, 0..text.len(), splices);
+    }
+}

@@ -1,0 +1,145 @@
+//! Checking what surrounds agents: the settings files, and whether an agent's skills and servers are there.
+
+use std::path::{Path, PathBuf};
+
+use super::workspace::Workspace;
+use crate::collections::{HashSet, IndexMap};
+use crate::diagnostic::{Code, Diagnostic, position, ticked};
+use crate::discover::HostFolder;
+use crate::document::list;
+use crate::files;
+use crate::host::{Host, Level, Part};
+use crate::item::{Mcp, Selector, servers};
+use crate::plan::{Disk, Input, Outcome, SkillSearch, Status};
+use crate::read::Reading;
+use crate::role::Role;
+use crate::settings::{SettingsFile, Slot, Stated, faults};
+
+const IN_SETTINGS: [Part; 3] = [Part::Servers, Part::Hooks, Part::Permissions];
+
+/// The settings files that are there, by their absolute paths, each with its folder and the parts that it holds.
+pub(super) struct SettingsFiles<'w>(IndexMap<PathBuf, (HostFolder<'w>, Vec<Part>)>);
+
+impl<'w> SettingsFiles<'w> {
+    pub fn find(workspace: &'w Workspace, only: Option<Host>) -> Self {
+        let mut found: IndexMap<_, (_, Vec<_>)> = IndexMap::default();
+        let hosts = workspace
+            .hosts
+            .iter()
+            .filter(|&host| host.table.settings.is_some() && only.is_none_or(|only| only == host));
+        for (folder, part) in hosts
+            .flat_map(|host| workspace.host_folders(host))
+            .flat_map(|it| IN_SETTINGS.map(|part| (it.clone(), part)))
+        {
+            for path in folder.files_of(&[part]).into_iter().filter(|path| path.is_file()) {
+                found.entry(workspace.absolute(&path)).or_insert((folder.clone(), Vec::new())).1.push(part);
+            }
+        }
+        Self(found)
+    }
+
+    pub fn has(&self, absolute: &Path) -> bool {
+        self.0.contains_key(absolute)
+    }
+
+    /// Those of the project that hold one of the `parts`.
+    pub fn of_project(&self, parts: &[Part]) -> impl Iterator<Item = &PathBuf> {
+        let is_wanted = |(folder, held): &(HostFolder, Vec<Part>)| {
+            folder.level == Level::Project && held.iter().any(|part| parts.contains(part))
+        };
+        self.0.iter().filter(move |(_, file)| is_wanted(file)).map(|(path, _)| path)
+    }
+
+    pub fn check(&self, workspace: &Workspace, absolute: &Path) -> Option<Outcome> {
+        let (folder, _) = self.0.get(absolute)?;
+        let (host, layout) = (folder.host, folder.host.table.settings.as_ref()?);
+        let mut findings = match self.read(absolute) {
+            Ok((text, settings)) => {
+                let of_one = |Stated { setting, span }: Stated| {
+                    faults(host, layout, &setting).into_iter().map(move |it| it.at(span.clone()))
+                };
+                let mut findings: Vec<_> = settings.into_iter().flat_map(of_one).collect();
+                position(&mut findings, &text);
+                findings
+            }
+            Err(error) => vec![error],
+        };
+        // No fix changes an entry that agentconv did not write.
+        findings.iter_mut().for_each(|finding| finding.fix = None);
+        findings.retain(|finding| !workspace.ignored.contains(&finding.code));
+        let status = if findings.iter().any(Diagnostic::is_error) { Status::Failed } else { Status::Unchanged };
+        Some(Outcome::new(&workspace.shown(absolute), status, findings))
+    }
+
+    fn read(&self, absolute: &Path) -> Result<(String, Vec<Stated>), Diagnostic> {
+        let (text, mut settings) = (files::read(absolute)?, Vec::new());
+        if let Some(((folder, parts), layout)) =
+            self.0.get(absolute).and_then(|it| Some((it, it.0.host.table.settings.as_ref()?)))
+        {
+            let file = SettingsFile::parse(folder.host, layout, &text)?;
+            settings.extend(parts.iter().flat_map(|&part| file.settings(part)));
+        }
+        Ok((text, settings))
+    }
+
+    /// The names of the servers that `host` finds in these files, as its tool lists spell them.
+    pub fn servers_of(&self, host: Host) -> HashSet<String> {
+        let shared = host.table.settings.as_ref().and_then(|layout| layout.shared_servers.as_ref());
+        let is_read =
+            |path: &Path, folder: &HostFolder| folder.host == host || shared.is_some_and(|file| path.ends_with(file));
+        let paths = self.0.iter().filter(|(path, (folder, _))| is_read(path, folder)).map(|(path, _)| path);
+        let name = |stated: Stated| {
+            if let Slot::Server(name) = stated.setting.slot { Some(Mcp::legal_name(host, &name)) } else { None }
+        };
+        paths.filter_map(|path| self.read(path).ok()).flat_map(|(_, settings)| settings).filter_map(name).collect()
+    }
+}
+
+/// A warning for each skill that the agent preloads, and that its host would not find.
+pub(super) fn missing_skills(workspace: &Workspace, input: &Input, agent: &Reading) -> Vec<Diagnostic> {
+    let (host, disk) = (agent.host, Disk::default());
+    let Some(search) = SkillSearch::around(&workspace.hosts, &workspace.environment, &disk, &input.path, input.level)
+    else {
+        return Vec::new();
+    };
+    let mut warnings = Vec::new();
+    for (role, _) in agent.sources.iter().filter(|(_, row)| row.preloads) {
+        // A name with a colon may be a plugin's.
+        let names = agent.item.get(role).into_iter().flat_map(list::names).filter(|name| !name.contains(':'));
+        warnings.extend(names.filter(|name| search.find(host, name).is_err()).map(|name| {
+            let message = format!(
+                "{host} passes over the skill {}, which is neither in the project nor in your own folder",
+                ticked(name)
+            );
+            Diagnostic::new(Code::SkillMissing, message).for_role(role).about(name)
+        }));
+    }
+    warnings
+}
+
+/// A warning for each MCP server that the agent names, and that neither it nor the settings define.
+pub(super) fn missing_servers(agent: &Reading, defined: &HashSet<String>) -> Vec<Diagnostic> {
+    let (host, own) = (agent.host, agent.item.get(&Role::Servers).map(servers::by_name).unwrap_or_default());
+    let by_tool = agent
+        .item
+        .tools
+        .allowed
+        .iter()
+        .flatten()
+        .filter_map(Selector::mcp)
+        .filter_map(Mcp::server)
+        .map(|name| (Role::Tools, name));
+    let by_name = own.iter().filter(|(_, entry)| entry.is_none()).map(|(name, _)| (Role::Servers, name.as_str()));
+    let mut known: HashSet<_> =
+        own.iter().filter(|(_, entry)| entry.is_some()).map(|(name, _)| Mcp::legal_name(host, name)).collect();
+    let of_plugin = host.table.package.as_ref().and_then(|layout| layout.server_prefix.as_deref());
+    let is_missing = |(_, name): &(Role, &str)| {
+        let name = Mcp::legal_name(host, name);
+        !defined.contains(&name) && of_plugin.is_none_or(|prefix| !name.starts_with(prefix)) && known.insert(name)
+    };
+    let warning = |(role, name): (Role, &str)| {
+        let message = format!("no settings of {host} define the server {}, so the agent lacks its tools", ticked(name));
+        Diagnostic::new(Code::NeedsSetup, message).for_role(&role).about(name)
+    };
+    by_name.chain(by_tool).filter(is_missing).map(warning).collect()
+}
