@@ -344,9 +344,9 @@ pub enum Code {
     ///
     /// Approve such calls when the target asks. If the rule would allow more there, --allow-widening carries it.
     RuleDropped,
-    /// Something private was not carried over, because the target has only a shared file for it.
+    /// Something private was not carried over, because it would have gone into a file that others get.
     ///
-    /// Add it to your user settings in the target by hand.
+    /// If git ignores the source, have it ignore the destination too. Otherwise add it to your user settings by hand.
     KeptPrivate,
 
     /// The plugin cannot be imported.

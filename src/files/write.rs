@@ -192,6 +192,10 @@ fn temporary_in(folder: &Path, mode: Mode) -> io::Result<tempfile::NamedTempFile
     mode.builder().tempfile_in(folder)
 }
 
+pub(crate) fn is_backup(path: &Path) -> bool {
+    path.extension().is_some_and(|extension| extension == "bak")
+}
+
 /// Copies a file to a name that no host loads, and says so.
 pub(crate) fn back_up(path: &Path) -> io::Result<Diagnostic> {
     let numbered =

@@ -3,7 +3,11 @@
 //! A project's file is named from the project's root. A user's file is named from the host's own folder, or
 //! with `~/` from the home folder. A key inside a file has dots between its levels.
 
+use std::collections::BTreeMap;
+
 use serde::Deserialize;
+
+use super::part::Part;
 
 #[derive(Clone, Debug, Default, Deserialize)]
 #[serde(default, deny_unknown_fields)]
@@ -25,6 +29,8 @@ pub(crate) struct SettingsLayout {
     /// The key of the user's file under which each project's path has servers of its own.
     pub private_servers: Option<String>,
     pub keys: SettingsKeys,
+    /// For each part, further keys that hold something back. They are reported, and not carried.
+    pub other_limits: BTreeMap<Part, Vec<String>>,
     /// The session's mode if none is set.
     pub usual_mode: String,
     /// Modes that a project's file cannot switch on.

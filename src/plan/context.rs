@@ -30,6 +30,13 @@ struct Link {
     needs_copy: bool,
 }
 
+impl Link {
+    /// Whether the file imports its would-be importer, and so holds only what one host gets on top of that.
+    fn is_circular(&self) -> bool {
+        imports(&self.text).any(|path| Path::new(path).file_name() == self.importer.file_name())
+    }
+}
+
 impl<'c> ContextTransfer<'c> {
     /// There is none if a host has no such files.
     pub fn new(from: &'c HostFolder, to: &'c HostFolder, policy: &'c Policy) -> Option<Self> {
@@ -41,8 +48,9 @@ impl<'c> ContextTransfer<'c> {
     }
 
     pub fn run(&self, prunes: bool) -> Vec<Outcome> {
-        let links = self.links();
+        let (circular, links): (Vec<_>, Vec<_>) = self.links().into_iter().partition(Link::is_circular);
         let mut outcomes = self.copy(&links, prunes);
+        outcomes.extend(circular.iter().map(|link| self.only_for_source(link)).chain(self.dead_imports()));
         outcomes.extend(links.iter().map(|link| self.import(link)));
         outcomes.extend(self.in_subfolders());
         outcomes
@@ -50,7 +58,10 @@ impl<'c> ContextTransfer<'c> {
 
     /// How many of the source's files the target does not read yet.
     pub fn pending(&self) -> usize {
-        self.links().iter().filter(|link| !has_line(&self.read(&link.importer).unwrap_or_default(), &link.line)).count()
+        self.links()
+            .iter()
+            .filter(|link| !link.is_circular() && !has_line(&self.read(&link.importer).unwrap_or_default(), &link.line))
+            .count()
     }
 
     fn read(&self, path: &Path) -> Option<String> {
@@ -144,6 +155,29 @@ impl<'c> ContextTransfer<'c> {
         outcome
     }
 
+    fn only_for_source(&self, link: &Link) -> Outcome {
+        let (importer, to) = (link.importer.display(), self.to.0.host);
+        let message = format!(
+            "this file imports {importer}, so {to} does not get the rest of it; move there what both hosts should see"
+        );
+        Outcome::of_problem((link.source.clone(), Diagnostic::new(Code::PartDropped, message)))
+    }
+
+    /// The target's lines that import a project's file which is gone. They may be the user's own, so they stay.
+    fn dead_imports(&self) -> Vec<Outcome> {
+        let ((from, source), (to, target)) = (self.from, self.to);
+        let Some(importer) = target.project.first().filter(|_| from.level == Level::Project).map(|file| to.file(file))
+        else {
+            return Vec::new();
+        };
+        let text = self.read(&importer).unwrap_or_default();
+        let is_dead =
+            |path: &&str| source.project.iter().any(|file| file == path) && self.read(&from.file(path)).is_none();
+        let warning =
+            |path| Diagnostic::new(Code::Orphan, format!("this file imports {path}, which is gone; delete that line"));
+        imports(&text).filter(is_dead).map(|path| Outcome::of_problem((importer.clone(), warning(path)))).collect()
+    }
+
     /// A warning for the first import in the file itself that the target cannot follow.
     fn unreachable_import(&self, link: &Link) -> Option<Diagnostic> {
         let is_lost = |word: &&str| match word.strip_prefix('@') {
@@ -182,8 +216,14 @@ fn has_own_words(text: &str, others: &[String]) -> bool {
     text.trim_start_matches('\u{feff}').split_whitespace().any(|word| !word.strip_prefix('@').is_some_and(is_other))
 }
 
+/// The paths that a context file imports. What stands in a code fence is only an example.
+fn imports(text: &str) -> impl Iterator<Item = &str> {
+    let words = text.trim_start_matches('\u{feff}').split("```").step_by(2).flat_map(str::split_whitespace);
+    words.filter_map(|word| word.strip_prefix('@')).map(|path| path.trim_start_matches("./"))
+}
+
 fn has_line(text: &str, line: &str) -> bool {
-    text.trim_start_matches('\u{feff}').split_whitespace().any(|word| word.replacen("@./", "@", 1) == line)
+    imports(text).any(|path| line.strip_prefix('@') == Some(path))
 }
 
 fn with_line(text: &str, line: &str) -> String {

@@ -4,13 +4,14 @@ use std::{fs, io};
 
 use super::change::Change;
 use super::merging::Meeting;
-use super::outcome::Outcome;
+use super::outcome::{Outcome, Status};
 use super::policy::Policy;
 use super::verdict::{Verdict, by_record, renewed};
 use crate::convert::Route;
 use crate::diagnostic::{Code, Diagnostic, Severity};
 use crate::files::write::{Mode, Staged, unwritable};
-use crate::files::{real_path, write};
+use crate::files::{git, real_path, write};
+use crate::host::{FileKind, Level};
 use crate::record::Sum;
 
 /// What is at a path, or why that cannot be told.
@@ -26,6 +27,14 @@ pub(super) fn deliver(meeting: &Meeting, existing: Existing, is_copy: bool, outc
         Ok(existing) => by_record(meeting, existing.as_deref()),
         Err(error) => Verdict::Conflict(format!("is in the way ({})", error.message)),
     };
+    if matches!(verdict, Verdict::Create) && would_be_exposed(meeting) {
+        let message = format!(
+            "git ignores this file and would commit {}; have git ignore that too, and run again",
+            path.display()
+        );
+        (outcome.status, outcome.name) = (Status::Skipped, None);
+        return outcome.diagnostics.push(Diagnostic::new(Code::KeptPrivate, message));
+    }
     match verdict {
         Verdict::Leave | Verdict::Keep(_) => {
             outcome.diagnostics.retain(|diagnostic| !matches!(diagnostic.code, Code::Restored | Code::LevelChanged));
@@ -60,6 +69,13 @@ pub(super) fn deliver(meeting: &Meeting, existing: Existing, is_copy: bool, outc
 
 fn is_source_itself(Meeting { source, draft, path, input, .. }: &Meeting, existing: &str) -> bool {
     existing == *source && draft.route != Route::Copy && real_path(path) == real_path(&input.path)
+}
+
+/// An agent is named or asked for, while these come along with all others of their kind.
+fn would_be_exposed(Meeting { converter, folder, input, path, .. }: &Meeting) -> bool {
+    converter.to.schema.kind != FileKind::Agent
+        && folder.level == Some(Level::Project)
+        && git::would_expose(&input.path, path)
 }
 
 /// On a new machine all originals are missing. One that alone is missing may have been deleted.

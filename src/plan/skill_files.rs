@@ -101,8 +101,9 @@ impl SkillFiles<'_> {
 fn files_beside(main: &Path, destination: &Path) -> (BTreeMap<PathBuf, BundledFile<'static>>, Vec<Outcome>) {
     let (folder, mut files, mut problems) = (write::parent(main), BTreeMap::new(), Vec::new());
     let entries = WalkDir::new(folder).follow_links(true).min_depth(1).into_iter();
-    let is_wanted =
-        |entry: &walkdir::DirEntry| entry.path() != main && !LITTER.iter().any(|name| entry.file_name() == *name);
+    let is_wanted = |entry: &walkdir::DirEntry| {
+        entry.path() != main && !write::is_backup(entry.path()) && !LITTER.iter().any(|name| entry.file_name() == *name)
+    };
     let mut entries = entries.filter_entry(is_wanted);
     while let Some(entry) = entries.next().filter(|_| folder.is_dir()) {
         let entry = match entry {

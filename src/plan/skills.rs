@@ -6,7 +6,7 @@ use super::disk::Disk;
 use crate::convert::Preloaded;
 use crate::discover::Environment;
 use crate::files::write::Mode;
-use crate::files::{lexically_absolute, stays_inside, with_slashes};
+use crate::files::{git, lexically_absolute, stays_inside, with_slashes};
 use crate::host::{FileKind, Host, Hosts, Level};
 use crate::read::Reading;
 
@@ -55,7 +55,11 @@ impl<'s> SkillSearch<'s> {
         let mut places = hosts.flat_map(|host| self.folders(host).into_iter().map(move |folder| (host, folder)));
         let found = places.find_map(|(host, folder)| Some((self.file_in(host, &folder.path, name)?, host, folder)));
         let ((relative, text), host, folder) = found.ok_or("was not found")?;
-        if Mode::like(&folder.path.join(&relative)).is_private() && !Mode::like(self.agent).is_private() {
+        let path = folder.path.join(&relative);
+        if folder.level == Level::Project && git::would_expose(&path, self.agent) {
+            return Err("git ignores, while it would commit the agent");
+        }
+        if Mode::like(&path).is_private() && !Mode::like(self.agent).is_private() {
             return Err("only you can read, while others can read the agent");
         }
         let own = relative.parent().filter(|own| !own.as_os_str().is_empty());

@@ -44,7 +44,7 @@ impl Verdict {
         merged: impl FnOnce() -> Option<String>,
     ) -> Self {
         let (is_edited, has_news) = (present != last_written, Some(new) != last_written);
-        let reason = "was edited, and its source has another version; --force would replace the edit";
+        let reason = "was edited, and its source has another version; make both the same, or delete this copy";
         match present {
             None => Self::Create,
             Some(present) if present == new => Self::Leave,

@@ -61,53 +61,71 @@ impl<'f> SettingsFile<'f> {
         self.node(path).cloned().map(Value::from)
     }
 
-    /// Its entries of one part, in the order in which they stand.
-    pub fn settings(&self, part: Part) -> Vec<Stated> {
+    /// Its entries of one part, in the order in which they stand. It fails where one of their lists is something
+    /// else, which must not pass for an empty list.
+    pub fn settings(&self, part: Part) -> Result<Vec<Stated>, Diagnostic> {
         let keys = &self.layout.keys;
-        let members = |key: &str| {
-            self.node(key.split('.')).and_then(ast::Value::as_object).into_iter().flat_map(|it| &it.properties)
-        };
-        match part {
-            Part::Servers => {
-                let servers =
-                    members(&keys.servers).map(|it| self.stated(Slot::Server(it.name.as_str().to_owned()), &it.value));
-                servers.chain(self.at(&Slot::ServerOff)).collect()
-            }
-            Part::Hooks => members(&keys.hooks)
-                .flat_map(|it| self.elements(&Slot::Hook(it.name.as_str().to_owned()), &it.value))
-                .collect(),
+        let slots: Vec<_> = match part {
+            Part::Servers => self.members(&keys.servers)?.map(Slot::Server).chain([Slot::ServerOff]).collect(),
+            Part::Hooks => self.members(&keys.hooks)?.map(Slot::Hook).collect(),
             Part::Permissions => {
-                Effect::iter().map(Slot::Rule).chain([Slot::Mode]).flat_map(|slot| self.at(&slot)).collect()
+                self.members(&keys.rules).map(|_| Effect::iter().map(Slot::Rule).chain([Slot::Mode]).collect())?
             }
             _ => Vec::new(),
+        };
+        Ok(slots.iter().map(|slot| self.at(slot)).collect::<Result<Vec<_>, _>>()?.concat())
+    }
+
+    /// A warning for each key of the part that holds something back, and that no other host's settings get.
+    pub fn uncarried_limits(&self, part: Part) -> Vec<Diagnostic> {
+        let warning = |key: &String| {
+            let span = self.span(self.node(key.split('.'))?);
+            let message = format!("{} is not carried over, so what it holds back is free in the target", ticked(key));
+            Some(Diagnostic::new(Code::RuleWeaker, message).at(span).about(key))
+        };
+        self.layout.other_limits.get(&part).into_iter().flatten().filter_map(warning).collect()
+    }
+
+    /// The keys of the object at a dotted path.
+    fn members(&self, path: &str) -> Result<impl Iterator<Item = String>, Diagnostic> {
+        let node = self.node(path.split('.'));
+        let object =
+            node.map(|node| node.as_object().ok_or_else(|| self.wrong_kind(node, path, "an object"))).transpose()?;
+        Ok(object.into_iter().flat_map(|object| &object.properties).map(|property| property.name.as_str().to_owned()))
+    }
+
+    fn at(&self, slot: &Slot) -> Result<Vec<Stated>, Diagnostic> {
+        let path = slot.path(&self.layout.keys);
+        let Some(node) = self.node(path.iter().map(String::as_str)) else { return Ok(Vec::new()) };
+        match node.as_array() {
+            _ if !slot.is_list() => Ok(vec![self.stated(slot.clone(), node)]),
+            Some(list) => Ok(list.elements.iter().map(|node| self.stated(slot.clone(), node)).collect()),
+            // Beside its events, `hooks` may have switches.
+            None if matches!(slot, Slot::Hook(key) if self.host.event(key).is_none()) => Ok(Vec::new()),
+            None => Err(self.wrong_kind(node, &path.join("."), "a list")),
         }
     }
 
-    fn at(&self, slot: &Slot) -> Vec<Stated> {
-        match self.node(slot.path(&self.layout.keys).iter().map(String::as_str)) {
-            Some(node) if slot.is_list() => self.elements(slot, node),
-            node => Vec::from_iter(node.map(|node| self.stated(slot.clone(), node))),
-        }
+    fn wrong_kind(&self, node: &ast::Value, path: &str, kind: &str) -> Diagnostic {
+        let message = format!("{} has to be {kind}; mend this line, and run again", ticked(path));
+        Diagnostic::new(Code::BrokenSettings, message).at(self.span(node)).positioned_in(self.text)
     }
 
-    fn elements(&self, slot: &Slot, list: &ast::Value) -> Vec<Stated> {
-        list.as_array()
-            .into_iter()
-            .flat_map(|list| &list.elements)
-            .map(|node| self.stated(slot.clone(), node))
-            .collect()
+    fn span(&self, node: &ast::Value) -> Range<usize> {
+        self.offset + node.start()..self.offset + node.end()
     }
 
     fn stated(&self, slot: Slot, node: &ast::Value) -> Stated {
-        Stated { setting: Setting::new(slot, node.clone()), span: self.offset + node.start()..self.offset + node.end() }
+        Stated { setting: Setting::new(slot, node.clone()), span: self.span(node) }
     }
 
     /// The text without the `removed` entries and with the `added` ones. An entry that is not in a list takes
     /// the place of the one that is there.
     pub fn revised(&self, removed: &[Setting], added: &[Setting]) -> Result<String, Diagnostic> {
         let mut text = if self.root.is_some() { self.text.to_owned() } else { format!("{}{{}}\n", self.text) };
-        let (replacing, appended): (Vec<_>, Vec<_>) =
-            added.iter().partition(|it| !it.slot.is_list() && !self.at(&it.slot).is_empty());
+        let (replacing, appended): (Vec<_>, Vec<_>) = added
+            .iter()
+            .partition(|it| !it.slot.is_list() && self.at(&it.slot).is_ok_and(|present| !present.is_empty()));
         let steps: [(_, Step); 3] =
             [(removed.iter().collect(), removal), (replacing, replacement), (appended, addition)];
         for (settings, step) in steps {

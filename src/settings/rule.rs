@@ -85,8 +85,11 @@ impl<'r> Rule<'r> {
             Self::Scoped { row, scope } => {
                 let path =
                     scope.strip_prefix("./").or(scope.strip_prefix("~/")).unwrap_or(scope).trim_start_matches('/');
-                let has_open_start =
-                    path.starts_with("**") || path.split_once('/').is_some_and(|(first, _)| first.contains('*'));
+                let starts_above =
+                    ["//", "~/", "../"].iter().any(|start| scope.starts_with(start)) && path.contains("**");
+                let has_open_start = starts_above
+                    || path.starts_with("**")
+                    || path.split_once('/').is_some_and(|(first, _)| first.contains(['*', '?', '[']));
                 let names_one = path.split('/').any(|part| rules.protected_folders.iter().any(|folder| folder == part));
                 is_protected(row.covers.first()) && (has_open_start || names_one)
             }

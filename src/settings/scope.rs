@@ -18,6 +18,9 @@ impl RuleTranslation<'_> {
 
     fn command(&self, pattern: &str) -> Fitted {
         match [self.from, self.to].map(|host| host.table.permissions.commands_are_prefixes) {
+            [true, false] if pattern.ends_with(":*") && pattern.matches('*').count() == 1 => {
+                Fitted::same([pattern.to_owned()])
+            }
             [true, false] => {
                 let pattern = pattern.replace(":*", " *");
                 // After another `*`, a last one no longer stands for no arguments as well.

@@ -77,7 +77,9 @@ impl<'w> SettingsFiles<'w> {
             self.0.get(absolute).and_then(|it| Some((it, it.0.host.table.settings.as_ref()?)))
         {
             let file = SettingsFile::parse(folder.host, layout, &text)?;
-            settings.extend(parts.iter().flat_map(|&part| file.settings(part)));
+            for &part in parts {
+                settings.extend(file.settings(part)?);
+            }
         }
         Ok((text, settings))
     }

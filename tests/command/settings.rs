@@ -27,7 +27,7 @@ fn guard(command: &str) -> Value {
 #[track_caller]
 fn rules_become([source, target]: [&str; 2], line: &str, rows: &[[&str; 4]]) {
     for &[effect, rule, expected, code] in rows {
-        let scene = with(source, json!({ "permissions": { effect: [rule] } }));
+        let scene = with(source, json!({ "permissions": { effect: [rule], "defaultMode": "default" } }));
         let report = scene.report(0, line).concat();
         let written = if scene.path(target).exists() { read(&scene, target) } else { Value::Null };
         let rules = written["permissions"][effect].as_array().into_iter().flatten().filter_map(Value::as_str);
@@ -60,6 +60,7 @@ fn claude_codes_rules_are_no_looser_in_qwen_code() {
             ["allow", "Bash(npm test)", "", "rule-dropped"],
             ["allow", "Edit", "", "rule-dropped"],
             ["allow", "Edit(**/*.md)", "", "rule-dropped"],
+            ["allow", "Edit(../**)", "", "rule-dropped"],
             ["allow", "Edit(/src/**)", "Edit(/src/**)", ""],
             ["allow", "Edit({a,b})", "Edit([{]a,b[}])", ""],
             ["allow", "WebFetch(domain:a.org)", "", "rule-dropped"],
@@ -134,9 +135,12 @@ fn a_file_on_one_line_keeps_its_own_text() {
 
 #[test]
 fn a_file_that_cannot_be_parsed_is_named_with_its_line_and_not_touched() {
-    for (path, text) in
-        [(QWEN, "{\n\"a\": 1,\n}"), (QWEN, "\n[]"), (CLAUDE, "{\n// Claude Code ignores all of this.\n}")]
-    {
+    for (path, text) in [
+        (QWEN, "{\n\"a\": 1,\n}"),
+        (QWEN, "\n[]"),
+        (CLAUDE, "{\n\"hooks\": {\"Stop\": {}}}"),
+        (CLAUDE, "{\n// Claude Code ignores all of this.\n}"),
+    ] {
         let scene = with(CLAUDE, json!({ "hooks": guard("exit 2") }));
         let before = scene.write(path, text).state();
         let report = scene.json(1, THERE);
@@ -197,7 +201,7 @@ fn the_originals_come_back_on_a_new_machine_and_are_pruned_otherwise() {
 fn a_guard_that_cannot_move_stops_the_hooks_and_not_the_rules() {
     let hooks = json!({ "PreToolUse": [{ "hooks": [{ "type": "agent", "prompt": "Judge." }] }] });
     let scene = with(CLAUDE, json!({ "hooks": hooks, "permissions": { "deny": ["WebFetch"] } }));
-    assert_eq!(scene.report(1, THERE), ["failed widened", "created"]);
+    assert_eq!(scene.report(1, THERE), ["failed widened", "created enforced-differently"]);
 }
 
 #[test]
@@ -259,7 +263,7 @@ fn no_secret_leaves_its_file() {
 fn what_git_ignores_goes_into_no_file_that_it_would_commit() {
     let scene = with(QWEN, json!({ "mcpServers": { "db": { "command": "serve", "env": { "KEY": "hush" } } } }));
     assert!(scene.write(".gitignore", ".qwen/settings.json\n").git("init"));
-    assert_eq!(scene.report(0, BACK), ["unchanged kept-private"]);
+    assert_eq!(scene.report(0, BACK), ["skipped kept-private"]);
     assert!(!scene.path(".mcp.json").exists());
 }
 
@@ -288,4 +292,24 @@ fn a_comment_at_the_end_of_a_list_stays_with_its_entry() {
     assert_eq!(scene.read(QWEN), own(",", "\n            \"WebFetch\",\n            \"Skill(a)\"", &mode("plan")));
     scene.write(CLAUDE, r#"{"permissions": {"defaultMode": "default"}}"#).run(0, THERE);
     assert_eq!(scene.read(QWEN), own("", "", &mode("default")));
+}
+
+#[test]
+fn a_source_that_is_emptied_or_ignored_takes_no_guard_away() {
+    for (path, text) in [(CLAUDE, ""), (".gitignore", CLAUDE)] {
+        let scene = with(CLAUDE, json!({ "permissions": { "deny": ["WebFetch"] } }));
+        assert!(scene.git("init"));
+        scene.run(0, THERE);
+        scene.write(path, text).run(0, THERE);
+        assert_eq!(read(&scene, QWEN)["permissions"]["deny"], json!(["WebFetch"]));
+    }
+}
+
+#[test]
+fn a_rule_that_was_copied_by_hand_is_completed() {
+    let settings = json!({ "permissions": { "deny": ["Edit(**/keys)"] }, "tools": { "exclude": ["web_fetch"] } });
+    let scene = with(CLAUDE, settings.clone());
+    scene.write(QWEN, settings.to_string()).run(0, THERE);
+    assert_eq!(read(&scene, QWEN)["permissions"]["deny"], json!(["Edit(**/keys)", "Edit(**/keys/**)"]));
+    assert_eq!(scene.report(0, BACK), ["unchanged rule-weaker"]);
 }

@@ -184,11 +184,8 @@ fn context_is_imported_where_that_works_and_copied_where_not() {
     assert_eq!(scene.read(".qwen/QWEN.local.md"), "@../CLAUDE.local.md\n");
     assert_eq!([scene.read("~/.qwen/QWEN.md"), scene.read("~/.qwen/CLAUDE.md")], ["@CLAUDE.md\n", "Be brief.\n"]);
     scene.run(0, &format!("{THERE} --check"));
-    scene.run(0, BACK);
-    assert_eq!(
-        [scene.read("CLAUDE.md"), scene.read("~/.claude/CLAUDE.md")],
-        ["Use tabs.\n\n@QWEN.md\n", "Be brief.\n"]
-    );
+    assert_eq!(scene.report(0, BACK), ["skipped part-dropped"]);
+    assert_eq!([scene.read("CLAUDE.md"), scene.read("~/.claude/CLAUDE.md")], ["Use tabs.\n", "Be brief.\n"]);
 }
 
 #[test]
@@ -212,4 +209,12 @@ fn check_and_upgrade_know_commands_and_skills() {
     scene.run(0, "upgrade --include all --unsafe-fixes");
     assert_eq!(scene.read(".qwen/commands/fix.md"), "---\nargument-hint: \"[file]\"\n---\nFix it.\n");
     assert_eq!(scene.report(0, "check --include all"), ["unchanged", "unchanged"]);
+}
+
+#[test]
+fn a_skill_that_git_ignores_reaches_no_file_that_it_would_commit() {
+    let scene = teahouse("");
+    assert!(scene.write(".gitignore", ".claude/skills/tea\n").git("init"));
+    assert_eq!(scene.report(0, THERE), ["skipped kept-private", "created skill-missing"]);
+    assert_eq!(scene.files(".qwen"), ["agents/brewer.md"]);
 }

@@ -29,7 +29,10 @@ pub(super) fn private_settings(
         );
         Some((path, Diagnostic::new(Code::KeptPrivate, message)))
     };
-    let local = layout.private.as_ref().and_then(|file| warning(from.file(file), &|file| file.settings(part).len()));
+    let local = layout
+        .private
+        .as_ref()
+        .and_then(|file| warning(from.file(file), &|file| file.settings(part).map_or(0, |settings| settings.len())));
     let users = HostFolder::of_user(from.host, environment).filter(|_| part == Part::Servers);
     let project = lexically_absolute(&environment.directory, &from.base);
     let servers = |file: &SettingsFile| servers_of_project(layout, file, &project.to_string_lossy()).unwrap_or(0);

@@ -25,7 +25,7 @@ pub(super) struct Revision {
     pub diagnostics: Vec<Diagnostic>,
     /// Whether an edit is overwritten by force.
     pub needs_backup: bool,
-    /// Whether an entry was kept that differs from its original, or has none.
+    /// Whether an entry was kept whose original is gone.
     pub is_behind: bool,
 }
 
@@ -89,7 +89,6 @@ impl Reviser<'_> {
             return revision.rows.extend(wanted.row);
         }
         revision.rows.push(old.clone());
-        revision.is_behind = true;
         revision.diagnostics.push(if has_news {
             let message = format!("{at} was edited in {to}, and so was its original; make both say the same, or let `agentconv migrate --force` replace it");
             Diagnostic::new(Code::Conflict, message)
@@ -122,8 +121,11 @@ impl Reviser<'_> {
             None if is_occupied => "it was edited, so only you can delete it",
             None => return,
         };
-        let message =
-            format!("the original of an entry of {} in {} is gone; {advice}", ticked(at), self.target.folder.host);
+        let message = format!(
+            "what agentconv wrote to {} in {} has no original any more; {advice}",
+            ticked(at),
+            self.target.folder.host
+        );
         revision.diagnostics.push(Diagnostic::new(Code::Orphan, message));
         revision.rows.push(row.clone());
         revision.is_behind = true;

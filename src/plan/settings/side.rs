@@ -19,6 +19,8 @@ pub(super) struct Side<'s> {
     pub texts: IndexMap<PathBuf, Option<String>>,
     pub settings: IndexMap<Key, Stated>,
     pub are_hooks_off: bool,
+    /// By the file that their spans point into.
+    pub uncarried_limits: IndexMap<PathBuf, Vec<Diagnostic>>,
     /// The text of the ledger, and its rows of all parts.
     pub ledger: Option<String>,
     pub rows: Vec<Row>,
@@ -33,8 +35,19 @@ impl<'s> Side<'s> {
         let (ledger, rows) = ledger::read(disk, &path).map_err(|error| (path, error))?;
         let by_key = rows.iter().enumerate().map(|(index, row)| (row.key.clone(), index)).collect();
         let by_place = rows.iter().enumerate().map(|(index, row)| (row.key.at.clone(), index)).collect();
-        let (texts, settings) = Default::default();
-        let mut side = Self { folder, layout, texts, settings, are_hooks_off: false, ledger, rows, by_key, by_place };
+        let (texts, settings, uncarried_limits) = Default::default();
+        let mut side = Self {
+            folder,
+            layout,
+            texts,
+            settings,
+            are_hooks_off: false,
+            uncarried_limits,
+            ledger,
+            rows,
+            by_key,
+            by_place,
+        };
         // The servers that are switched off are listed in the main file.
         for path in [part, Part::Hooks].map(|part| folder.settings_file(layout, part)) {
             side.add_file(&path, part, disk).map_err(|error| (path, error))?;
@@ -46,7 +59,8 @@ impl<'s> Side<'s> {
         let text = disk.read_if_present(path)?;
         let file = SettingsFile::parse(self.folder.host, self.layout, text.as_deref().unwrap_or_default())?;
         self.are_hooks_off = file.value(self.layout.keys.hooks_off.split('.')) == Some(true.into());
-        for stated in file.settings(part) {
+        self.uncarried_limits.insert(path.to_owned(), file.uncarried_limits(part));
+        for stated in file.settings(part)? {
             if self.file_of(&stated.setting.slot) == path {
                 self.settings.entry(self.key(&stated.setting)).or_insert(stated);
             }

@@ -8,10 +8,10 @@ use super::revision::{Reviser, Revision, Wanted};
 use super::side::Side;
 use crate::collections::{HashSet, IndexMap};
 use crate::convert::Converter;
-use crate::diagnostic::{Code, Diagnostic, listed, position};
+use crate::diagnostic::{Code, Diagnostic, listed, position, ticked};
 use crate::discover::HostFolder;
 use crate::files::write::{self, unwritable};
-use crate::files::{Problem, git};
+use crate::files::{Problem, git, real_path};
 use crate::host::{Level, Part};
 use crate::plan::outcome::{Outcome, Status};
 use crate::plan::policy::Policy;
@@ -76,6 +76,14 @@ impl Transfer<'_> {
             level: from.level,
             choices: &self.converter.choices,
         };
+        let (path, destination) = (from.settings_file(old, part), to.settings_file(new, part));
+        if real_path(&path) == real_path(&destination) {
+            let message = format!(
+                "{} is a link to this file, and the hosts read settings differently; replace the link by a file",
+                destination.display()
+            );
+            return Err((path, Diagnostic::new(Code::Conflict, message)));
+        }
         let (source, target) = (Side::read(from, old, part, disk)?, Side::read(to, new, part, disk)?);
         Ok(Some(Passage { transfer: self, part, source, target, translation }))
     }
@@ -96,11 +104,17 @@ impl Passage<'_> {
         let (path, destination) = (self.file_on(&self.source), self.file_on(&self.target));
         let (mut wanted, mut diagnostics) = self.wanted();
         wanted.extend(self.lost_originals().filter(|_| restores));
-        diagnostics.extend(self.obstacle(&mut wanted));
-        let (from, removes) = (self.source.folder.host.id(), prunes || self.source.text(&path).is_some());
+        if let Some(warning) = self.exposure().filter(|_| !wanted.is_empty()) {
+            return Some(Outcome::of_problem((path, warning)));
+        }
+        diagnostics.extend(self.hooks_off().filter(|_| !wanted.is_empty()));
+        // A file with nothing in it may be halfway through a save.
+        let removes = prunes || self.source.text(&path).is_some_and(|text| !text.trim().is_empty());
+        let from = self.source.folder.host.id();
         let is_idle = wanted.is_empty();
         let mut revision =
             Reviser { target: &self.target, from, part: self.part, force: policy.force, removes }.revise(wanted);
+        revision.diagnostics.dedup_by(|one, other| one.message == other.message);
         diagnostics.append(&mut revision.diagnostics);
         converter.weigh_widening(&mut diagnostics);
         let is_admitted = policy.admits(&mut diagnostics);
@@ -115,6 +129,7 @@ impl Passage<'_> {
                 destination: Some(destination),
                 status: Status::Unchanged,
                 is_behind: revision.is_behind,
+                is_orphan: revision.is_behind,
                 ..outcome
             };
             if let Err((path, error)) = self.write(&revision, &mut outcome) {
@@ -131,8 +146,13 @@ impl Passage<'_> {
     /// The source's own settings that have an effect, and that the target does not say already in its own words.
     fn carried(&self) -> impl Iterator<Item = (&Stated, Carried)> {
         let (source, back) = (&self.source, self.translation.reversed());
-        let echoes = self.target.originals().flat_map(|stated| back.carry(&stated.setting).settings);
-        let echoes: HashSet<_> = echoes.map(|setting| source.key(&setting)).collect();
+        // A rule that was copied by hand means less in the target, so it is no stand-in for its twin.
+        let echoes_of = |Stated { setting, .. }: &Stated| {
+            let is_twin = |echo: &Setting| matches!(echo.slot, Slot::Rule(_)) && echo == setting;
+            Vec::from_iter(back.carry(setting).settings.into_iter().filter(|echo| !is_twin(echo)))
+        };
+        let echoes: HashSet<_> =
+            self.target.originals().flat_map(echoes_of).map(|setting| source.key(&setting)).collect();
         let is_off = |setting: &Setting| match &setting.slot {
             Slot::Server(name) => {
                 source.settings.contains_key(&source.key(&Setting::new(Slot::ServerOff, name.as_str())))
@@ -155,11 +175,25 @@ impl Passage<'_> {
         let has_rules = self.source.originals().any(|stated| matches!(stated.setting.slot, Slot::Rule(_)));
         let has_mode = self.source.settings.values().any(|stated| stated.setting.slot == Slot::Mode);
         if let Some(mode) = self.translation.unstated_mode().filter(|_| has_rules && !has_mode) {
-            wanted.extend(self.translation.carry(&mode).settings.into_iter().map(|setting| self.result(setting, None)));
+            for setting in self.translation.carry(&mode).settings {
+                let (name, to) = (ticked(setting.text()), self.target.folder.host);
+                let message = format!(
+                    "this file sets no mode, so {to} gets {name} at this level, since its own default asks less often"
+                );
+                others.push(Diagnostic::new(Code::EnforcedDifferently, message).about("session's mode"));
+                wanted.push(self.result(setting, None));
+            }
         }
         let text = self.source.text(&self.file_on(&self.source)).unwrap_or_default();
         position(&mut of_rules, text);
         position(&mut others, text);
+        for (path, limits) in &self.source.uncarried_limits {
+            let is_here = *path == self.file_on(&self.source);
+            let placed = |limit: Diagnostic| {
+                if is_here { limit.positioned_in(text) } else { Diagnostic { span: None, ..limit } }
+            };
+            others.extend(limits.iter().cloned().map(placed));
+        }
         (wanted, gathered(of_rules).chain(others).collect())
     }
 
@@ -178,22 +212,19 @@ impl Passage<'_> {
         self.source.settings.values().filter_map(restored).flatten().map(|setting| Wanted { setting, row: None })
     }
 
-    /// Why the `wanted` settings would be unsafe or without effect in the target. Unsafe ones are taken out.
-    fn obstacle(&self, wanted: &mut Vec<Wanted>) -> Option<Diagnostic> {
+    fn exposure(&self) -> Option<Diagnostic> {
         let (source, destination) = (self.file_on(&self.source), self.file_on(&self.target));
-        if wanted.is_empty() {
-            return None;
-        }
-        if self.source.folder.level == Level::Project && git::would_expose(&source, &destination) {
-            wanted.clear();
-            let message = format!(
-                "git ignores this file and would commit {}, so its {} stay here",
-                destination.display(),
-                self.part
-            );
-            return Some(Diagnostic::new(Code::KeptPrivate, message));
-        }
-        let message = format!("{} switches all hooks off, so these will not run", destination.display());
+        let message = format!(
+            "git ignores this file and would commit {}, so its {} are not carried over",
+            destination.display(),
+            self.part
+        );
+        (self.source.folder.level == Level::Project && git::would_expose(&source, &destination))
+            .then(|| Diagnostic::new(Code::KeptPrivate, message))
+    }
+
+    fn hooks_off(&self) -> Option<Diagnostic> {
+        let message = format!("{} switches all hooks off, so these will not run", self.file_on(&self.target).display());
         (self.part == Part::Hooks && self.target.are_hooks_off).then(|| Diagnostic::new(Code::HookChanged, message))
     }
 
@@ -214,6 +245,9 @@ impl Passage<'_> {
                     .push(write::back_up(path).map_err(|error| (path.clone(), unwritable(path, error)))?);
             }
             self.put(path, old.as_deref(), &new)?;
+            if outcome.status == Status::Unchanged {
+                outcome.destination = Some(path.clone());
+            }
             outcome.status = if old.is_none() { Status::Created } else { Status::Updated };
             let (before, after) = (self.listing(&[removed, here(&revision.replaced)].concat()), self.listing(&added));
             if let Some(diff) = policy.diff((path, &before), (path, &after)) {
