@@ -4,8 +4,9 @@ use std::collections::BTreeMap;
 
 use serde_json::{Map, Value};
 
-use super::agents::Plugin;
+use super::plugin::Plugin;
 use super::side::Side;
+use crate::host::FileKind;
 use crate::host::protocol::{CallRow, Subject};
 use crate::item::{Mcp, mode};
 
@@ -44,7 +45,7 @@ impl Translation<'_> {
     }
 
     fn agent_name(&self, name: &str) -> String {
-        self.plugin.map_or_else(|| name.to_owned(), |plugin| plugin.agent_name(name))
+        self.plugin.and_then(|plugin| plugin.own_name(&[FileKind::Agent], name)).unwrap_or_else(|| name.to_owned())
     }
 
     fn mode(&self, spelled: &str) -> Option<String> {
@@ -85,7 +86,10 @@ impl Translation<'_> {
                     input.extend(name.map(|name| (key.clone(), name.into())));
                 }
                 Some(Subject::Name(key)) => {
-                    let name = input.get(key).and_then(Value::as_str).and_then(|name| self.plugin?.skill_name(name));
+                    let name = input
+                        .get(key)
+                        .and_then(Value::as_str)
+                        .and_then(|name| self.plugin?.own_name(&[FileKind::Skill, FileKind::Command], name));
                     input.extend(name.map(|name| (key.clone(), name.into())));
                 }
                 Some(Subject::Path(key)) => path = input.get(key).cloned(),

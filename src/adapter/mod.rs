@@ -7,6 +7,7 @@ mod agents;
 mod answer;
 mod condition;
 mod input;
+mod plugin;
 mod process;
 mod run;
 mod side;

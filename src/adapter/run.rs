@@ -7,10 +7,11 @@ use std::{env, io};
 
 use serde_json::{Map, Value};
 
-use super::agents::{Caller, Plugin};
+use super::agents::Caller;
 use super::answer::{Answer, Verdict};
 use super::condition::Fit;
 use super::input::Translation;
+use super::plugin::Plugin;
 use super::side::Side;
 use super::{condition, process};
 use crate::host::Hosts;
@@ -99,7 +100,11 @@ fn command(adapted: &Adapted, own: Side, running: Side, variables: &[(String, St
     for (name, _) in self::variables(running, Path::new(""), "") {
         command.env_remove(name);
     }
-    command.args(arguments).envs(variables.iter().chain(&adapted.env).cloned());
+    let stated = adapted
+        .env
+        .iter()
+        .map(|(name, value)| (name, if adapted.plugin.is_some() { filled(value) } else { value.clone() }));
+    command.args(arguments).envs(variables.iter().cloned()).envs(stated);
     Ok(command)
 }
 

@@ -42,7 +42,7 @@ pub(super) enum Command {
     Check(CheckArgs),
     /// Rewrite deprecated forms in place
     Upgrade(UpgradeArgs),
-    /// Turn a Claude Code plugin into a Qwen Code extension
+    /// Turn a Claude Code plugin into a Qwen Code extension, or the reverse
     Import(ImportArgs),
     /// List the agents that a host would load here
     List(List),
@@ -322,11 +322,17 @@ pub(super) struct UpgradeArgs {
 
 #[derive(Args)]
 pub(super) struct ImportArgs {
-    /// A plugin's folder, a marketplace's folder, or a git URL
+    /// The folder or the git URL of a plugin, a marketplace or an extension
     pub source: PathBuf,
-    /// The extension's folder; for a marketplace, it gets a folder for each plugin
+    /// The result's folder; for a marketplace, it gets a folder for each plugin
     #[arg(short, long, value_name = "DIR")]
     pub output: PathBuf,
+    /// The target: qwen or claude [default: the one that the source is not for]
+    #[arg(long, value_name = "HOST")]
+    pub to: Option<String>,
+    /// Remove each file of an earlier import that the source no longer has, unless it was edited
+    #[arg(long)]
+    pub prune: bool,
     /// Take only this plugin of a marketplace
     #[arg(long = "plugin", value_name = "NAME")]
     pub plugins: Vec<String>,

@@ -9,18 +9,19 @@ use crate::diagnostic::listed;
 use crate::workflow::{Import, Outcomes};
 
 pub(super) fn run(context: &Context, args: &ImportArgs) -> Result {
-    let (plugins, root, options) = (args.plugins.clone(), args.root.clone(), args.flags.options());
-    let outcomes =
-        Import { plugins, root, options, ..Import::new(&args.source, &args.output) }.run(&context.workspace)?;
+    let (plugins, root, to) = (args.plugins.clone(), args.root.clone(), args.to.clone());
+    let (prune, options) = (args.prune, args.flags.options());
+    let import = Import { plugins, root, to, prune, options, ..Import::new(&args.source, &args.output) };
+    let outcomes = import.run(&context.workspace)?;
     let mut report = Report::of_changes(title(&outcomes), outcomes.files, &args.flags.common.preview);
     report.next_steps = outcomes.install_commands;
     report.strict(args.flags.common.strict).print(context)
 }
 
 fn title(outcomes: &Outcomes) -> String {
-    if outcomes.folders.is_empty() {
-        return "Imported nothing".to_owned();
+    let mut counts = outcomes.counts.iter().map(|&(noun, count)| counted(count, noun));
+    match counts.next().filter(|_| !outcomes.folders.is_empty()) {
+        Some(packages) => format!("{packages} with {}", listed(counts, "and")),
+        None => "Imported nothing".to_owned(),
     }
-    let parts = outcomes.counts.iter().map(|&(noun, count)| counted(count, noun));
-    format!("{} with {}", counted(outcomes.folders.len(), "extension"), listed(parts, "and"))
 }

@@ -30,6 +30,10 @@ pub(super) struct Trip<'t> {
 impl Trip<'_> {
     pub fn run(&mut self, recorded: Option<Recorded>) -> Result<Draft, Diagnostic> {
         let (file, from, to) = (self.file, self.file.host, self.to);
+        // An original from outside a package may have fields that have no effect in one.
+        let recorded = recorded.filter(|it| {
+            !to.schema.is_packaged || it.record.origin.host != to.id() || it.record.origin.is_in_package_of(to)
+        });
         let origin = match &recorded {
             Some(recorded) => recorded.record.origin.clone(),
             None => {
@@ -192,7 +196,9 @@ impl Trip<'_> {
 
     /// Reports what `result` grants or runs only thanks to a record.
     fn restored(&self, result: &Item) -> Option<Diagnostic> {
-        let (shown, _) = translate(self.file.host, self.to, &self.file.item, &self.choices.towards(self.to, result));
+        let (mut shown, _) =
+            translate(self.file.host, self.to, &self.file.item, &self.choices.towards(self.to, result));
+        shown.tools = self.choices.renames.in_tools(&shown.tools, &result.tools);
         let surplus = surplus(self.to, result, &shown);
         let names = listed(surplus.iter().map(ticked), "and");
         let message = format!("the record brought back {names}, which the file did not show");

@@ -25,6 +25,12 @@ pub(crate) fn clone(url: &str, revision: Option<&str>, protocols: Option<&str>) 
     Ok(folder)
 }
 
+/// Fetches the submodules of a clone, if it has any.
+pub(crate) fn add_submodules(clone: &Path, protocols: &str) -> Result<(), String> {
+    let update = || run(clone, &["submodule", "--quiet", "update", "--init", "--recursive"], Some(protocols));
+    if clone.join(".gitmodules").exists() { update() } else { Ok(()) }
+}
+
 /// The id and the path of every version that git knows of the files in `folder`, the newest first.
 pub(crate) fn versions_in(folder: &Path) -> Vec<(String, PathBuf)> {
     let listing = |arguments: &str| {

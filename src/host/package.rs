@@ -12,6 +12,8 @@ use super::schema::{FileKind, Names, Schema, Syntax};
 #[serde(default, deny_unknown_fields)]
 pub(crate) struct PackageLayout {
     pub manifest: PathBuf,
+    /// A folder without the manifest is no package.
+    pub needs_manifest: bool,
     pub marketplace: Option<PathBuf>,
     /// A folder that holds only what is the host's.
     pub own_folder: Option<PathBuf>,
@@ -23,6 +25,19 @@ pub(crate) struct PackageLayout {
     pub rules: PartPlace,
     pub hooks: PartPlace,
     pub servers: PartPlace,
+    pub language_servers: PartPlace,
+    pub workflows: PartPlace,
+    /// Files that the host adds to every session.
+    pub context: PartPlace,
+    /// Values that the user is asked for on installing.
+    pub options: PartPlace,
+    /// The key of a map in the manifest that switches skills off by name.
+    pub skill_switches: String,
+    /// The kinds of file that are called `PACKAGE:NAME`. The others share their names with all packages.
+    pub prefixed: Vec<FileKind>,
+    pub built_in_commands: Vec<String>,
+    /// Files of one installation, which may hold secrets.
+    pub private_files: Vec<PathBuf>,
     /// Keys of the manifest that say what the package is and who made it.
     pub credits: Vec<String>,
     /// What else a package can have, as keys of the manifest, as paths, and as the openings of variables.
@@ -52,6 +67,17 @@ pub(crate) struct PartPlace {
     pub key: String,
     pub default: PathBuf,
     pub replaces: bool,
+    /// A place that is itself one skill counts, and so does the package's root if there is no other place.
+    pub lone_skills: bool,
+    /// The ending of the part's files, where those are only copied.
+    pub suffix: String,
+    /// The keys that an entry must have, and its further ones.
+    pub needs: Vec<String>,
+    pub takes: Vec<String>,
+    /// An entry is named after the first value of the map under this key.
+    pub named_by: Option<String>,
+    /// What it takes for the part to work, as a clause that follows the host's title.
+    pub caveat: Option<String>,
 }
 
 #[derive(Clone, Debug, Default, Deserialize)]
@@ -60,9 +86,21 @@ pub(crate) struct PackageVariables {
     pub root: String,
     pub project: String,
     pub skill: Option<String>,
+    /// Stands for a folder in which the package may keep its data.
+    pub data: Option<String>,
+    /// Stands for one of the package's options, with `KEY` for its key.
+    pub option: Option<String>,
+    /// They work in prompts, and not only in the manifest.
+    pub in_prompts: bool,
+    /// Further variables of the manifest, each with what it equals.
+    pub synonyms: BTreeMap<String, String>,
+    /// What the package's servers and hooks find in their environment.
+    pub environment: BTreeMap<String, String>,
+    /// The variable that holds an option there, with `KEY` for its key in capitals.
+    pub option_in_environment: Option<String>,
     /// The root's name in the environment of a hook.
     pub root_in_hooks: Option<String>,
-    /// The same for a folder in which the package may keep its data.
+    /// The same for the folder of data.
     pub data_in_hooks: Option<String>,
 }
 
@@ -91,6 +129,8 @@ pub(crate) struct PackageLoader {
     pub optional_fields: Vec<String>,
     /// Of a file that has none, with `NAME` for the package's name.
     pub description: Option<String>,
+    /// A key that gives the item another name, though the file has no field for one elsewhere.
+    pub name_key: Option<String>,
     pub syntax: Option<Syntax>,
     pub names: Option<Names>,
 }
@@ -115,6 +155,21 @@ impl PackageLayout {
     /// A server's name as it stands in the names of its tools.
     pub fn server_name(&self, name: &str) -> String {
         restricted(name, &self.server_name_punctuation, '_')
+    }
+
+    /// What stands for a server of `package` in the names of its tools.
+    pub fn server_in_tools(&self, package: &str, server: &str) -> String {
+        self.servers_prefix(package) + &self.server_name(server)
+    }
+
+    /// What the host puts before the name of each server of `package`. It may be nothing.
+    pub fn servers_prefix(&self, package: &str) -> String {
+        self.server_prefix.as_ref().map(|prefix| format!("{prefix}{}_", self.server_name(package))).unwrap_or_default()
+    }
+
+    /// What people call an item of `package` that has this `name` there.
+    pub fn full_name(&self, kind: FileKind, package: &str, name: &str) -> String {
+        if self.prefixed.contains(&kind) { format!("{package}:{name}") } else { name.to_owned() }
     }
 
     /// How the host reads a file in a package, given how it reads one elsewhere.

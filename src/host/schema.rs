@@ -54,6 +54,8 @@ impl Schema {
 pub(crate) struct Layout {
     pub folder: String,
     pub suffix: String,
+    /// Files with this ending are TOML, with the fields and a `prompt`.
+    pub toml_suffix: Option<String>,
     pub subfolders: bool,
     /// If present, each item is a folder with a file of this name in it.
     pub main_file: Option<String>,
@@ -248,6 +250,8 @@ pub(crate) struct Prompt {
     /// If present, the prompt is a template, and any other `${word}` fails.
     pub variables: Option<Vec<String>>,
     pub forms: Vec<FormRow>,
+    /// Openings on which the host fails if their brace is never closed, each with a harmless spelling.
+    pub must_close: BTreeMap<String, String>,
     /// The host puts quotes around the arguments where they stand in a shell command.
     pub quotes_arguments: bool,
     /// Its first line is the description of a file that has none.

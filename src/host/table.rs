@@ -353,6 +353,9 @@ pub(crate) struct ServerRules {
     pub expand_variables: bool,
     /// Keys of a server that hold some of its tools back.
     pub filters: Vec<String>,
+    /// The keys that count in a server's `oauth`, and those of them that take a list and not words with spaces.
+    pub oauth_keys: Vec<String>,
+    pub oauth_lists: Vec<String>,
     /// If present, the names of MCP tools have `_` for all but letters, digits and these.
     pub name_punctuation: Option<String>,
     pub seen: Option<String>,

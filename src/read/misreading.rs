@@ -1,19 +1,30 @@
 //! A file that its host skips, repairs or misreads: what the text says, set against what the host does.
 
 use super::fields::Values;
-use super::findings::Findings;
+
 use super::loader::{Cause, CauseKind};
 use crate::diagnostic::{Code, Diagnostic, Edit, Safety, listed, ticked};
 use crate::document::{ChunkKind, Document, Soundness, top_key};
-use crate::host::{Host, Weight};
+use crate::host::{FileKind, Host, Weight};
 use crate::item::{Grants, Item, mode};
 use crate::role::Role;
 
 /// Notes that the host's loader gets no fields out of the file.
-pub(super) fn note_unloaded(host: Host, document: &Document, cause: Cause, findings: &mut Findings) {
-    let unclear = unclear_tool_list(host, document);
+pub(super) fn note_unloaded(host: Host, document: &Document, cause: Cause, said: &mut Values) {
+    let is_ignored = host.schema.syntax.optional_frontmatter && cause.kind != CauseKind::Size;
+    let mut unclear = unclear_tool_list(host, document);
     let fix = (cause.kind != CauseKind::Size && unclear.is_none()).then_some(Edit::Tidy);
-    let (code, effect, fact) = if host.schema.syntax.optional_frontmatter && cause.kind != CauseKind::Size {
+    let runs_without_fields = is_ignored && host.schema.kind == FileKind::Agent;
+    if runs_without_fields {
+        // It runs as it is, so there is no other meaning to guess at. Only the description is worth saving.
+        let description = said.item.values.remove_entry(&Role::Description);
+        (said.item, said.findings, unclear) =
+            (Item { values: description.into_iter().collect(), ..Item::default() }, Default::default(), None);
+    }
+    let findings = &mut said.findings;
+    let (code, effect, fact) = if runs_without_fields {
+        (Code::Misread, "ignores this frontmatter and gives the agent all tools", &mut findings.misreading)
+    } else if is_ignored {
         (Code::Misread, "ignores this frontmatter", &mut findings.misreading)
     } else {
         (Code::HostSkips, "skips this file", &mut findings.skip)

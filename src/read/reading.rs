@@ -62,7 +62,7 @@ impl<'a> Reading<'a> {
             }
             Loaded::Skipped(cause) => cause,
         };
-        misreading::note_unloaded(host, document, cause, &mut said.findings);
+        misreading::note_unloaded(host, document, cause, said);
         Some(Item::default())
     }
 

@@ -6,7 +6,7 @@ use std::path::Path;
 use super::words;
 use crate::document::with_line_ends;
 use crate::files::{real_path, stays_inside};
-use crate::host::Level;
+use crate::host::{Host, Level};
 
 /// A checksum of a text, whatever its line ends.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -84,6 +84,11 @@ pub(crate) struct Origin {
 }
 
 impl Origin {
+    /// Whether it lay in a plugin or an extension of `host`.
+    pub fn is_in_package_of(&self, host: Host) -> bool {
+        self.host == host.id() && self.place.level == Some(host.package_noun())
+    }
+
     /// Whether both can be one file, at the same or at different times.
     pub fn is_at(&self, other: &Self) -> bool {
         let levels = self.place.level.zip(other.place.level);

@@ -10,7 +10,7 @@ use crate::diagnostic::{Code, Diagnostic, ticked};
 use crate::document::edit::{Splice, apply};
 use crate::host::Host;
 use crate::host::schema::{FormRow, Meaning};
-use crate::item::prompt::{Form, forms};
+use crate::item::prompt::{Form, forms, paired_braces};
 use crate::shell;
 
 /// The new text of `body`, if it changes. It lies at `offset` in its file.
@@ -54,6 +54,22 @@ fn rewrites(from: Host, to: Host, body: &str) -> Vec<Rewrite> {
         rewrites.push(rewrite);
     }
     rewrites.extend(defused(from, to, body, done..body.len()));
+    rewrites.extend(unclosed(to, body));
+    rewrites
+}
+
+/// The openings that would make the target fail, since their brace is never closed.
+fn unclosed(to: Host, body: &str) -> Vec<Rewrite> {
+    let mut rewrites = Vec::new();
+    for (opening, harmless) in to.schema.prompt.must_close.iter().filter(|(opening, _)| body.contains(*opening)) {
+        let closings = paired_braces(body);
+        let spans = body.match_indices(opening).map(|(start, _)| start..start + opening.len());
+        rewrites.extend(spans.filter(|span| !closings.contains_key(&span.end)).map(|span| Rewrite {
+            span,
+            text: Some(harmless.clone()),
+            problem: Some(format!("was respelled, because {to} fails on it where its brace is never closed")),
+        }));
+    }
     rewrites
 }
 
@@ -91,6 +107,7 @@ fn translated(from: Host, to: Host, form: &Form) -> Rewrite {
 
 /// A shell command with the target's word for the arguments, and whether it uses one of them alone.
 fn shell_command(from: Host, to: Host, command: &str) -> (String, bool) {
+    let command = &defused_in_shell(from, to, command);
     let inside = forms(from, command);
     let has_single_argument = inside.iter().any(|form| form.row.means == Meaning::OneArgument);
     let Some(arguments) = spelling(to, Meaning::Arguments) else { return (command.to_owned(), false) };
@@ -104,6 +121,17 @@ fn shell_command(from: Host, to: Host, command: &str) -> (String, bool) {
     });
     let without = |text: String, empty: &&str| text.replace(&format!("{empty}{arguments}{empty}"), arguments);
     (["\"\"", "''"].iter().fold(replaced, without), has_single_argument)
+}
+
+/// `command` with empty quotes in each form of the target that is plain text in the source. The shell drops them.
+fn defused_in_shell(from: Host, to: Host, command: &str) -> String {
+    let own: HashSet<_> = forms(from, command).into_iter().map(|form| form.span.start).collect();
+    let starts = defused(from, to, command, 0..command.len()).into_iter().map(|rewrite| rewrite.span.start);
+    let mut gaps: Vec<_> =
+        starts.filter(|start| !own.contains(start)).map(|start| command.ceil_char_boundary(start + 1)).collect();
+    gaps.sort_unstable();
+    gaps.dedup();
+    shell::replace(command, gaps.into_iter().map(|at| at..at), |quote| quote.unwrap_or('\'').to_string().repeat(2))
 }
 
 /// The target's forms within `plain`, which is plain text in the source.

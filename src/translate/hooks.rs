@@ -68,12 +68,8 @@ fn group_matcher(
         _ => Scripts::Wrapped,
     };
     let renamed = if event.matches_agents { translator.choices.renames.in_matcher(stated) } else { stated.to_owned() };
-    let unprefixed = match owner {
-        // An installed plugin's agents have no prefix.
-        HookOwner::Plugin(plugin) if event.matches_agents => renamed.replace(&format!("{plugin}:"), ""),
-        _ => renamed,
-    };
-    let matcher = translate_matcher(from, to, event, &unprefixed, scripts).ok_or_else(obstacle)?;
+
+    let matcher = translate_matcher(from, to, event, &renamed, scripts).ok_or_else(obstacle)?;
     if event.matches_tools && has_become_void(from, stated, &matcher) {
         let message = format!("{to} has no tool like {}, so this hook never fires there", ticked(stated));
         translator.report(Code::HookChanged, &Role::Hooks, stated, message);

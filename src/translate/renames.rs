@@ -3,6 +3,7 @@
 use crate::collections::HashMap;
 use crate::document::edit::{Splice, apply};
 use crate::host::FileKind;
+use crate::item::{Mcp, Selector, ToolPolicy};
 
 /// What people put around a name.
 const QUOTES: [char; 4] = ['`', '"', '\'', '*'];
@@ -11,6 +12,8 @@ const QUOTES: [char; 4] = ['`', '"', '\'', '*'];
 pub(crate) struct Renames {
     /// By the first word of the old name, so that a text is searched once for all.
     by_first_word: HashMap<String, Vec<Rename>>,
+    /// Of MCP servers, as they stand in the names of tools.
+    pub servers: HashMap<String, String>,
 }
 
 #[derive(Clone, Debug)]
@@ -36,6 +39,13 @@ impl Renames {
     pub fn get(&self, kind: FileKind, old: &str) -> Option<&str> {
         let mut renames = self.by_first_word.get(first_word(old))?.iter();
         renames.find(|rename| rename.kind == kind && rename.old == old).map(|rename| rename.new.as_str())
+    }
+
+    /// `tools` with the servers' new names, but for the entries that are in the policy to `keep`.
+    pub fn in_tools(&self, tools: &ToolPolicy, keep: &ToolPolicy) -> ToolPolicy {
+        let renamed = |mcp: &Mcp| Some(Selector::Mcp(mcp.on_server(self.servers.get(mcp.server()?)?.clone())));
+        let is_kept = |entry: &Selector| keep.allowed.iter().chain([&keep.denied]).any(|list| list.contains(entry));
+        tools.filter_map(|entry| entry.mcp().filter(|_| !is_kept(entry)).and_then(renamed).or(Some(entry.clone())))
     }
 
     /// A hook's matcher for agents, with each whole name in it changed.
@@ -102,6 +112,7 @@ fn is_called(kind: FileKind, before: &str, after: &str) -> bool {
     if kind == FileKind::Agent {
         let is_in_call = key.ends_with("Agent(") || key.ends_with("Task(");
         return has_key("subagent_type")
+            || has_key("agentType")
             || is_in_call
             || before.ends_with('@')
             || has_noun("agent")

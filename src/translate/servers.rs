@@ -5,10 +5,14 @@ use serde_json::{Map, Value, json};
 use super::tools::any_tool_of;
 use super::translator::Translator;
 use crate::diagnostic::{Code, ticked};
+use crate::document::list;
+use crate::host::Host;
 use crate::host::table::Shape;
 use crate::item::servers::Servers;
 use crate::item::{Mcp, ToolPolicy, servers};
 use crate::role::Role;
+
+const OAUTH: &str = "oauth";
 
 pub(super) fn translate_servers(translator: &mut Translator, value: &Value, tools: &ToolPolicy) -> Option<Value> {
     let (from, to) = (translator.from, translator.to);
@@ -81,6 +85,15 @@ pub(crate) fn translate_server(translator: &mut Translator, name: &str, entry: &
     for (key, value) in entry.as_object()?.iter().filter(|(key, _)| *key != "type") {
         if *key == source.key {
             translated.insert(target.key.clone(), value.clone());
+        } else if let Some(oauth) = value.as_object().filter(|_| key == OAUTH && target.takes.contains(key)) {
+            let (oauth, lost) = translate_oauth(from, to, oauth);
+            translated.insert(key.clone(), oauth.into());
+            for part in lost {
+                report(
+                    Code::ServerChanged,
+                    format!("{to} signs in to the server {server} without its {}", ticked(part)),
+                );
+            }
         } else if target.takes.contains(key) || to.table.servers.filters.contains(key) {
             translated.insert(key.clone(), value.clone());
         } else if from.table.servers.filters.contains(key) {
@@ -90,4 +103,27 @@ pub(crate) fn translate_server(translator: &mut Translator, name: &str, entry: &
         }
     }
     Some(translated.into())
+}
+
+/// A server's way to sign in, in the target's shape, and the keys that are lost.
+fn translate_oauth(from: Host, to: Host, oauth: &Map<String, Value>) -> (Map<String, Value>, Vec<String>) {
+    let (source, target) = (&from.table.servers, &to.table.servers);
+    let (mut translated, mut lost) = (Map::new(), Vec::new());
+    // A table that lists no keys says nothing of them.
+    let is_known = |keys: &[String], key| keys.is_empty() || keys.contains(key);
+    for (key, value) in oauth.iter().filter(|(key, _)| is_known(&source.oauth_keys, *key)) {
+        let value = match (value, target.oauth_lists.contains(key)) {
+            (Value::String(words), true) => words.split_whitespace().collect(),
+            (Value::Array(_), false) if source.oauth_lists.contains(key) => {
+                Vec::from_iter(list::names(value)).join(" ").into()
+            }
+            _ => value.clone(),
+        };
+        if is_known(&target.oauth_keys, key) {
+            translated.insert(key.clone(), value);
+        } else {
+            lost.push(format!("{OAUTH}.{key}"));
+        }
+    }
+    (translated, lost)
 }

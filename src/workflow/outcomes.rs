@@ -15,7 +15,7 @@ pub struct Outcomes {
     pub files: Vec<Outcome>,
     /// The folders that hold the results.
     pub folders: Vec<PathBuf>,
-    /// How many parts of each kind an import has, by the noun for that kind.
+    /// How many packages an import has, and then how many parts of each kind, each with its noun.
     pub(crate) counts: Vec<(&'static str, usize)>,
     /// Where a migration looked, if it found nothing.
     pub(crate) searched: Option<String>,

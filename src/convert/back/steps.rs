@@ -74,7 +74,8 @@ impl<'w> WayBack<'w> {
             modernise_matchers(home, file.host, &original, &mut item);
         }
         let choices = &Choices { plain_hooks: plain_hooks || choices.plain_hooks, ..choices.towards(home, &original) };
-        let (shown, losses) = translate(file.host, home, &item, choices);
+        let (mut shown, losses) = translate(file.host, home, &item, choices);
+        shown.tools = choices.renames.in_tools(&shown.tools, &original.tools);
         let is_unserved =
             |name| home.field(&Role::Model).is_some() && served_model(file.host, home, name, choices).is_none();
         let keeps_model = is_as_written(record, file, &Role::Model).is_some()
@@ -146,7 +147,14 @@ impl<'w> WayBack<'w> {
         let loses_hooks = !self.converted_with.plain_hooks
             && losses.iter().any(|loss| loss.role == Some(Role::Hooks) && loss.loss.is_some());
         let model = merge.settled.contains(&Role::Model).then_some(Role::Model);
-        [Role::Name, Role::Description].into_iter().chain(model).chain((!loses_hooks).then_some(Role::Hooks)).collect()
+        // In a package, tools go by other names in each host, and a kept list would have the wrong ones.
+        let lists = [Role::Tools, Role::DeniedTools].into_iter().filter(|_| self.home.schema.is_packaged);
+        [Role::Name, Role::Description]
+            .into_iter()
+            .chain(model)
+            .chain(lists)
+            .chain((!loses_hooks).then_some(Role::Hooks))
+            .collect()
     }
 
     /// The original's text, changed to state the merged item.

@@ -49,7 +49,7 @@ impl Package<'_> {
     }
 
     /// The files at `places` that end in `suffix`, each with its path below its place.
-    pub(super) fn pages(&self, places: &[PathBuf], suffix: &str) -> IndexMap<PathBuf, PathBuf> {
+    pub fn pages(&self, places: &[PathBuf], suffix: &str) -> IndexMap<PathBuf, PathBuf> {
         let mut pages = IndexMap::default();
         for place in places {
             let (files, _) = self.files_below(place);

@@ -18,6 +18,8 @@ pub(crate) struct Package<'h> {
     pub layout: &'h PackageLayout,
     /// Without links.
     pub root: PathBuf,
+    /// Links may lead anywhere in this folder: the marketplace that the package lies in, or else its root.
+    bounds: PathBuf,
     /// The root as reports name it.
     pub shown: PathBuf,
     pub name: String,
@@ -41,8 +43,11 @@ impl<'h> Package<'h> {
             let reason = if root.exists() { "this is not a folder" } else { "there is no such folder" };
             return Err(broken(&shown, reason));
         }
-        let mut plugin =
-            Self { host, layout, root, shown, name: String::new(), manifest: Map::new(), entry, problems: Vec::new() };
+        let is_marketplace =
+            |folder: &&Path| layout.marketplace.as_ref().is_some_and(|file| folder.join(file).is_file());
+        let bounds = root.ancestors().skip(1).find(is_marketplace).unwrap_or(&root).to_owned();
+        let (name, manifest, problems) = Default::default();
+        let mut plugin = Self { host, layout, root, bounds, shown, name, manifest, entry, problems };
         plugin.manifest = plugin.read_object(&layout.manifest)?.unwrap_or_default();
         plugin.name = plugin.get("name").and_then(Value::as_str).map_or_else(|| plugin.folder_name(), str::to_owned);
         Ok(plugin)
@@ -60,7 +65,10 @@ impl<'h> Package<'h> {
 
     /// What the manifest and the entry state for a kind of part, lists taken apart.
     pub fn stated(&self, kind: &PartPlace) -> Vec<Value> {
-        let values = [&self.manifest, &self.entry].into_iter().filter_map(|object| object.get(&kind.key));
+        let values = [&self.manifest, &self.entry]
+            .into_iter()
+            .filter(|_| !kind.key.is_empty())
+            .filter_map(|object| object.get(&kind.key));
         values.filter(|value| !value.is_null()).flat_map(one_or_many).cloned().collect()
     }
 
@@ -68,10 +76,10 @@ impl<'h> Package<'h> {
         self.problems.push((self.shown.join(relative), diagnostic));
     }
 
-    /// Whether the path exists and stays in the plugin once its links are followed.
+    /// Whether the path exists, and stays in the plugin or its marketplace once its links are followed.
     pub fn holds(&self, relative: &Path) -> bool {
         let Ok(real) = dunce::canonicalize(self.root.join(relative)) else { return false };
-        real.strip_prefix(&self.root).is_ok_and(|inside| inside.iter().all(|part| part != ".git"))
+        real.strip_prefix(&self.bounds).is_ok_and(|inside| inside.iter().all(|part| part != ".git"))
     }
 
     /// A path that the manifest states, if the plugin holds it.
@@ -85,7 +93,9 @@ impl<'h> Package<'h> {
             _ => (Code::OutsidePlugin, "leads out of the plugin"),
         };
         let message = format!("{} in {} {fault}", ticked(stated), ticked(&kind.key));
-        self.report(&self.layout.manifest, Diagnostic::new(code, message).in_field(&kind.key).about(stated));
+        if !self.problems.iter().any(|(_, known)| known.subject.as_deref() == Some(stated)) {
+            self.report(&self.layout.manifest, Diagnostic::new(code, message).in_field(&kind.key).about(stated));
+        }
         None
     }
 
@@ -93,13 +103,21 @@ impl<'h> Package<'h> {
     pub fn places(&mut self, kind: &PartPlace) -> Vec<PathBuf> {
         let is_replaced = kind.replaces && self.manifest.get(&kind.key).is_some_and(|value| !value.is_null());
         let mut places = IndexSet::default();
-        if !is_replaced && self.holds(&kind.default) {
+        if !is_replaced && kind.default != Path::new("") && self.holds(&kind.default) {
             places.insert(kind.default.clone());
         }
         for stated in self.stated(kind).iter().filter_map(Value::as_str) {
             places.extend(self.resolve(kind, stated));
         }
         places.into_iter().collect()
+    }
+
+    /// The skills that its entry picks out, if it shares the marketplace's own folder with other plugins.
+    pub(super) fn picked_skills(&mut self) -> Vec<PathBuf> {
+        let (kind, source) = (&self.layout.skills, self.entry.get("source").and_then(Value::as_str));
+        let stated = self.entry.get(&kind.key).filter(|_| matches!(source, Some("." | "./"))).cloned();
+        let paths = stated.iter().flat_map(one_or_many).filter_map(Value::as_str);
+        paths.filter_map(|path| self.resolve(kind, path)).collect()
     }
 
     pub fn read(&self, relative: &Path) -> Result<String, Diagnostic> {

@@ -15,23 +15,36 @@ const ALL_PROTOCOLS: &str = "https:http:ssh:git:file";
 
 /// The plugins at one location.
 pub(crate) struct Catalogue<'h> {
-    host: Host<'h>,
+    pub host: Host<'h>,
     pub plugins: Vec<Result<Package<'h>, Problem>>,
     pub is_marketplace: bool,
+    /// What could not be fetched along with a repository.
+    pub gaps: Vec<Problem>,
     /// The plugins lie in these until the import is done.
     clones: Vec<TempDir>,
 }
 
 impl<'h> Catalogue<'h> {
     /// `wanted` names plugins of a marketplace. If it is empty, all are taken.
-    pub fn open(host: Host<'h>, location: &Path, wanted: &[String]) -> Result<Self, Problem> {
-        let mut source = Self { host, plugins: Vec::new(), is_marketplace: false, clones: Vec::new() };
+    ///
+    /// They are read for the first of the `hosts` whose manifest or marketplace is there, or else for the `usual` one.
+    pub fn open(hosts: &[Host<'h>], usual: Host<'h>, location: &Path, wanted: &[String]) -> Result<Self, Problem> {
+        let (plugins, gaps, clones) = Default::default();
+        let mut source = Self { host: usual, plugins, is_marketplace: false, gaps, clones };
         let url = as_url(location);
+        // What comes from afar has no business with the repositories on this machine.
+        let protocols = if url.is_some_and(|url| !url.starts_with("file:")) { REMOTE_PROTOCOLS } else { ALL_PROTOCOLS };
         let folder = match url {
-            Some(url) => source.fetch(url, None, None)?,
+            Some(url) => source.fetch(url, None, None, protocols)?,
             None => location.to_owned(),
         };
+        let host = hosts.iter().copied().find(|&host| is_marked_for(host, &folder)).unwrap_or(usual);
+        source.host = host;
         let top = Package::open(host, &folder, location.to_owned(), Object::new())?;
+        if top.layout.needs_manifest && !top.holds(&top.layout.manifest) {
+            let (kind, manifest) = (top.host.package_noun(), top.layout.manifest.display());
+            return Err(broken(location, format!("this is no {kind} of {host}, because it has no {manifest}")));
+        }
         let listing =
             top.layout.marketplace.as_ref().map_or(Ok(None), |file| top.read_object(file))?.unwrap_or_default().into();
         let marketplace = Marketplace { host, folder: &folder, shown: location, listing };
@@ -45,8 +58,7 @@ impl<'h> Catalogue<'h> {
         // Many a plugin lists itself, so that it can be installed from its repository.
         let lists_only_itself = matches!(entries[..], [entry] if matches!(path_of(entry), Some("." | "./")));
         source.is_marketplace = !(lists_only_itself && top.holds(&top.layout.manifest));
-        // A list from afar has no business with the repositories on this machine.
-        let protocols = if url.is_some_and(|url| !url.starts_with("file:")) { REMOTE_PROTOCOLS } else { ALL_PROTOCOLS };
+
         let is_wanted = |entry: &&Object| wanted.is_empty() || wanted.iter().any(|name| name == name_of(entry));
         for entry in entries.into_iter().filter(is_wanted) {
             let plugin = match entry.get("source") {
@@ -74,14 +86,25 @@ impl<'h> Catalogue<'h> {
                 return Err(broken(&marketplace.join(name_of(entry)), message));
             }
         };
-        let clone = self.fetch(&url, text("sha").or(text("ref")), Some(protocols))?;
+        let clone = self.fetch(&url, text("sha").or(text("ref")), Some(protocols), protocols)?;
         below(self.host, &clone, Path::new(&url), text("path").unwrap_or_default(), entry)
     }
 
-    fn fetch(&mut self, url: &str, revision: Option<&str>, protocols: Option<&str>) -> Result<PathBuf, Problem> {
+    /// `protocols` limits where the repository may come from, and `inner` does so for its submodules.
+    fn fetch(
+        &mut self,
+        url: &str,
+        revision: Option<&str>,
+        protocols: Option<&str>,
+        inner: &str,
+    ) -> Result<PathBuf, Problem> {
         let clone = git::clone(url, revision, protocols)
             .map_err(|reason| broken(Path::new(url), format!("git cannot fetch it: {reason}")))?;
         let path = clone.path().to_owned();
+        if let Err(reason) = git::add_submodules(&path, inner) {
+            let message = format!("the files of a submodule are missing, because git cannot fetch it: {reason}");
+            self.gaps.push((url.into(), Diagnostic::new(Code::MissingPart, message)));
+        }
         self.clones.push(clone);
         Ok(path)
     }
@@ -110,6 +133,11 @@ impl<'h> Marketplace<'h, '_> {
             None => below(self.host, self.folder, self.shown, path, entry),
         }
     }
+}
+
+fn is_marked_for(host: Host, folder: &Path) -> bool {
+    let mut marks = host.table.package.iter().flat_map(|layout| layout.marketplace.iter().chain([&layout.manifest]));
+    marks.any(|file| folder.join(file).exists())
 }
 
 pub(crate) fn as_url(location: &Path) -> Option<&str> {

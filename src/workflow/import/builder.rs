@@ -1,15 +1,19 @@
-//! An extension while it is put together. The module of each kind of part adds its method.
+//! A package while it is put together. The module of each kind of part adds its method.
 
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
+use super::placement::Placement;
 use super::references::References;
-use crate::collections::HashSet;
+use crate::collections::{HashMap, HashSet};
 use crate::convert::Converter;
-use crate::diagnostic::{Diagnostic, position};
+use crate::diagnostic::{Code, Diagnostic, position};
 use crate::discover::package::Package;
-use crate::host::package::PackageLayout;
+use crate::files::with_slashes;
+use crate::host::FileKind;
+use crate::host::package::{PackageLayout, PartPlace};
 use crate::plan::{Bundle, Outcome, Policy};
+use crate::translate::Translator;
 
 /// What an import counts.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, strum::IntoStaticStr)]
@@ -21,20 +25,38 @@ pub(super) enum Counted {
     Hook,
     #[strum(serialize = "MCP server")]
     Server,
+    #[strum(serialize = "language server")]
+    LanguageServer,
+    Workflow,
+    #[strum(serialize = "context file")]
+    Context,
+}
+
+impl From<FileKind> for Counted {
+    fn from(kind: FileKind) -> Self {
+        match kind {
+            FileKind::Agent => Self::Agent,
+            FileKind::Command => Self::Command,
+            FileKind::Skill => Self::Skill,
+            FileKind::Rule => Self::Context,
+        }
+    }
 }
 
 pub(super) struct Builder<'a> {
     pub converter: &'a Converter<'a>,
     pub target: &'a PackageLayout,
     policy: &'a Policy,
-    pub plugin: Package<'a>,
+    pub package: Package<'a>,
     pub references: References<'a>,
     pub bundle: Bundle<'a>,
     /// How many it has of each kind of part that it has.
     pub counts: BTreeMap<Counted, usize>,
+    /// What is wrong with the package as a whole, which is said of its manifest.
+    pub losses: Vec<Diagnostic>,
     /// Of what gives no file.
     pub left_out: Vec<Outcome>,
-    /// The plugin's files that were converted, and so are not copied.
+    /// The source's files that were converted, and so are not copied.
     pub used: HashSet<PathBuf>,
 }
 
@@ -43,12 +65,51 @@ impl<'a> Builder<'a> {
         converter: &'a Converter<'a>,
         target: &'a PackageLayout,
         policy: &'a Policy,
-        plugin: Package<'a>,
+        package: Package<'a>,
         references: References<'a>,
         bundle: Bundle<'a>,
     ) -> Self {
-        let (counts, left_out, used) = Default::default();
-        Self { converter, target, policy, plugin, references, bundle, counts, left_out, used }
+        let (counts, losses, left_out, used) = Default::default();
+        Self { converter, target, policy, package, references, bundle, counts, losses, left_out, used }
+    }
+
+    /// `rivals` has the files of the agents that the target has already. Nothing in `output` is copied.
+    pub fn add_all(&mut self, placement: Placement, rivals: &HashMap<String, PathBuf>, output: &Path) {
+        let Placement { parts, settings, servers, .. } = placement;
+        self.used.extend(settings.files.iter().chain([&self.package.layout.manifest]).cloned());
+        self.add_parts(&parts, rivals);
+        self.add_workflows();
+        let context = self.add_context();
+        self.add_assets(&parts, output);
+        self.add_manifest(settings, &servers, context);
+    }
+
+    /// For servers and hooks, which a host reads in a package as it does elsewhere.
+    pub fn translator(&self) -> Translator<'a> {
+        Translator::new(
+            self.package.host.outside_package(),
+            self.converter.to.outside_package(),
+            &self.converter.choices,
+        )
+    }
+
+    /// They are reported for the manifest, so one that is about another file has to name it.
+    pub fn report_of(&mut self, file: &Path, losses: impl IntoIterator<Item = Diagnostic>) {
+        let place = if *file == self.package.layout.manifest {
+            String::new()
+        } else {
+            format!(" (see {})", with_slashes(file))
+        };
+        self.losses.extend(losses.into_iter().map(|loss| Diagnostic { message: loss.message + &place, ..loss }));
+    }
+
+    /// Counts a kind of part that does not work in the target just like that.
+    pub fn count_with_caveat(&mut self, part: Counted, number: usize, place: &PartPlace) {
+        self.count(part, number);
+        if let Some(caveat) = place.caveat.as_ref().filter(|_| number > 0) {
+            self.losses
+                .push(Diagnostic::new(Code::NeedsSetup, format!("{} {caveat}", self.converter.to)).about(&place.key));
+        }
     }
 
     pub fn count(&mut self, part: Counted, number: usize) {
@@ -71,7 +132,7 @@ impl<'a> Builder<'a> {
         Outcome { text, ..Outcome::without_result(source, diagnostics) }
     }
 
-    /// Whether there is an extension worth writing. Under `--strict`, one that lacks a file is not.
+    /// Whether there is a package worth writing. Under `--strict`, one that lacks a file is not.
     pub fn is_whole(&self) -> bool {
         let parts = self.bundle.files.values().map(|file| &file.outcome);
         !parts.chain(self.left_out.iter().filter(|_| self.policy.strict)).any(Outcome::has_failed)

@@ -1,174 +1,144 @@
-//! What a plugin's texts refer to, in the forms that work in an extension: variables, paths and MCP tools.
+//! All that a package's texts refer to, in the forms that work in the target, and what cannot be made to.
 
 use std::ops::Range;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
-use regex_lite::Regex;
-
-use crate::collections::HashMap;
+use super::folders::{Folders, has_form};
+use super::options::UserOptions;
+use super::placement::Placement;
+use super::tool_names::ToolNames;
+use crate::convert::Converter;
 use crate::diagnostic::{Code, Diagnostic, ticked};
 use crate::discover::package::Package;
-use crate::document::edit::{Splice, apply};
-use crate::files::{with_slashes, write};
 use crate::host::package::{PackageLayout, PackageVariables};
 use crate::host::schema::Meaning;
 use crate::host::{FileKind, Host};
-use crate::item::prompt::{Form, forms};
-use crate::shell;
-
-/// Where an agent, a command or a skill is in the plugin, and where it goes in the extension.
-pub(super) struct Move {
-    pub kind: FileKind,
-    pub source: PathBuf,
-    pub destination: PathBuf,
-}
+use crate::translate::Renames;
 
 pub(super) struct References<'h> {
     source: &'h PackageLayout,
     target: &'h PackageLayout,
     to: Host<'h>,
-    /// Where the extension will be.
-    root: String,
-    /// How the MCP tools of any plugin start, and those of this one.
-    any_prefix: String,
-    prefix: String,
-    servers: Vec<String>,
-    /// The new path of each agent, command and skill that has another in the extension.
-    moved: HashMap<String, String>,
+    pub folders: Folders<'h>,
+    pub tools: ToolNames<'h>,
+    pub options: UserOptions,
+    full_names: &'h Renames,
+    short_names: Renames,
+    /// What stands before the name of each of the package's agents in the source.
+    agents_prefix: String,
+    /// Their names in the target.
+    agents: Vec<String>,
 }
 
 impl<'h> References<'h> {
+    /// `root` is where the user says that the result will be installed.
     pub fn new(
-        plugin: &Package<'h>,
-        to: Host<'h>,
+        package: &Package<'h>,
+        placement: &Placement,
+        converter: &'h Converter<'h>,
         target: &'h PackageLayout,
-        root: String,
-        servers: Vec<String>,
-        moves: &[Move],
+        root: Option<String>,
     ) -> Self {
-        let (source, moves) = (plugin.layout, moves.iter().filter(|part| part.source != part.destination));
-        let any_prefix =
-            format!("{}{}", plugin.host.table.mcp_names.prefix, source.server_prefix.as_deref().unwrap_or_default());
-        let moved = moves.map(|part| (with_slashes(&part.source), with_slashes(&part.destination))).collect();
-        let prefix = format!("{any_prefix}{}_", source.server_name(&plugin.name));
-        Self { source, target, to, root, any_prefix, prefix, servers, moved }
-    }
-
-    /// The file of a part that goes to `destination`, with all that it refers to. No variable works in it.
-    pub fn adapt(&self, host: Host, text: &str, destination: &Path) -> String {
-        let (kind, variables) = (host.schema.kind, &self.source.variables);
-        let body_start = host.parse(text).map_or(0, |document| document.fences.body.start);
-        // Only an agent's frontmatter has texts that reach a model.
-        let (fields, body) = text.split_at(if kind == FileKind::Agent { 0 } else { body_start });
-        let mut body = body.to_owned();
-        if let Some(own_folder) = variables.skill.as_ref().filter(|_| kind == FileKind::Skill) {
-            body =
-                body.replace(own_folder, &format!("{}/{}", variables.root, with_slashes(write::parent(destination))));
+        let (to, full_names) = (converter.to, &*converter.choices.renames);
+        let agents = placement.parts.iter().filter(|it| it.part.kind == FileKind::Agent && it.part.text.is_ok());
+        Self {
+            source: package.layout,
+            target,
+            to,
+            folders: Folders::new(package, placement, to, target, root),
+            tools: ToolNames::new(package, placement, to, target, &full_names.servers),
+            options: UserOptions::of(package),
+            full_names,
+            short_names: placement.short_names.clone(),
+            agents_prefix: package.layout.full_name(FileKind::Agent, &package.name, ""),
+            agents: agents.map(|it| it.name.clone()).collect(),
         }
-        body = self.paths(&body);
-        if self.takes(kind, Meaning::Shell) {
-            body = self.with_root_in_shell(host, &body);
-        }
-        if self.takes(kind, Meaning::File) {
-            body = body.replace(&format!("@{}", variables.root), &variables.root);
-        }
-        self.tools(fields) + &self.with_variables(&body, &self.root, ".")
     }
 
-    /// Where a path in the extension will be once that is installed.
-    pub fn installed(&self, path: &Path) -> String {
-        format!("{}/{}", self.root, with_slashes(path))
+    /// The file of a part that goes to `destination`, with all that it refers to.
+    pub fn in_part(&self, from: Host, text: &str, destination: &Path) -> String {
+        let (text, to) = (self.with_names(text), self.to.for_kind(from.schema.kind).unwrap_or(self.to));
+        // No host fills in a variable in the frontmatter.
+        let (fields, prompt) = text.split_at(from.parse(&text).map_or(0, |document| document.fences.body.start));
+        fields.to_owned() + &self.options.in_prompt(self.folders.in_prompt(from, to, prompt, destination))
     }
 
-    fn separator(&self) -> &str {
-        &self.to.table.mcp_names.separator
+    /// `text` with the new names of agents, commands, skills and MCP tools.
+    pub fn with_names(&self, text: &str) -> String {
+        self.tools.in_text(&self.full_names.in_text(&self.short_names.in_text(text)))
     }
 
-    /// Whether the target has such forms in this kind of file.
-    fn takes(&self, kind: FileKind, meaning: Meaning) -> bool {
-        self.to.for_kind(kind).is_some_and(|to| to.schema.prompt.forms.iter().any(|row| row.means == meaning))
+    pub fn in_manifest(&self, text: &str, losses: &mut Vec<Diagnostic>) -> String {
+        let text = self.options.in_manifest(self.folders.in_manifest(text));
+        losses.extend(self.unfilled(&text, &text));
+        self.tools.in_text(&text)
     }
 
-    /// A shell does not expand `~` between quotes, so inline commands find the root through `$HOME`.
-    fn with_root_in_shell(&self, host: Host, body: &str) -> String {
-        let variable = &self.source.variables.root;
-        let root = |quote| {
-            let home = if quote == Some('\'') { "'\"$HOME\"'" } else { "$HOME" };
-            self.root.strip_prefix('~').map_or_else(|| self.root.clone(), |below| format!("{home}{below}"))
-        };
-        let splice = |form: Form| {
-            let (whole, command) = (&body[form.span.clone()], form.text.filter(|_| form.row.means == Meaning::Shell)?);
-            let spans = command.match_indices(variable).map(|(at, _)| at..at + variable.len());
-            Some(Splice { text: whole.replacen(command, &shell::replace(command, spans, root), 1), range: form.span })
-        };
-        apply(body, 0..body.len(), forms(host, body).into_iter().filter_map(splice).collect())
-    }
-
-    /// `text` with the plugin's MCP tools under their new names.
-    pub fn tools(&self, text: &str) -> String {
-        replace_after(text, &self.prefix, &self.target.server_name_punctuation, |name| {
-            let is_its_server = |server: &String| {
-                name.strip_prefix(server).is_some_and(|tool| tool.is_empty() || tool.starts_with(self.separator()))
-            };
-            self.servers
-                .iter()
-                .any(is_its_server)
-                .then(|| shortened(self.target.longest_tool_name, format!("{}{name}", self.to.table.mcp_names.prefix)))
+    /// A text of a hook whose script will get its variables from the environment, where only one host's are.
+    pub fn in_script(&self, text: &str) -> String {
+        let has_own = !self.source.variables.environment.is_empty();
+        self.options.in_manifest(if has_own {
+            self.folders.following_moves(text)
+        } else {
+            self.folders.in_manifest(text)
         })
     }
 
-    /// `text` with each path below the plugin's root leading to where its file has moved.
-    pub fn paths(&self, text: &str) -> String {
-        let root = format!("{}/", self.source.variables.root);
-        replace_after(text, &root, "_-./", |word| {
-            // A full stop may follow it.
-            let path = word.trim_end_matches('.');
-            Some(format!("{root}{}{}", self.moved.get(path)?, &word[path.len()..]))
-        })
-    }
-
-    /// A text of the manifest, where the host has variables of its own.
-    pub fn manifest(&self, text: &str) -> String {
-        self.with_variables(&self.paths(text), &self.target.variables.root, &self.target.variables.project)
-    }
-
-    fn with_variables(&self, text: &str, root: &str, project: &str) -> String {
-        let variables = &self.source.variables;
-        self.tools(text).replace(&variables.root, root).replace(&variables.project, project)
-    }
-
-    /// A hook's matcher. Where a pattern stands for the server, a look-ahead keeps it to the plugin's own.
-    pub fn matcher(&self, matcher: &str) -> String {
-        self.tools(matcher).replace(
-            &self.prefix,
-            &format!("{}(?=({}){})", self.to.table.mcp_names.prefix, self.servers.join("|"), self.separator()),
-        )
-    }
-
-    /// The new name of a tool that `matcher` picks out in the plugin, and would not in the extension.
-    ///
-    /// Only a running server tells its tools, so this tries the words of the matcher as their names.
-    pub fn missed_tool(&self, matcher: &str) -> Option<String> {
-        let old = Regex::new(matcher).ok()?;
-        let new = Regex::new(&self.tools(matcher).replace(&self.prefix, &self.to.table.mcp_names.prefix)).ok()?;
-        let words =
-            matcher.split(self.separator()).flat_map(|part| part.split(|it: char| !it.is_alphanumeric() && it != '_'));
-        let tools = words.chain(["tool"]).filter(|word| !word.is_empty());
-        let names =
-            tools.flat_map(|tool| self.servers.iter().map(move |server| format!("{server}{}{tool}", self.separator())));
-        names
-            .filter(|name| old.is_match(&format!("{}{name}", self.prefix)))
-            .map(|name| shortened(self.target.longest_tool_name, format!("{}{name}", self.to.table.mcp_names.prefix)))
-            .find(|name| !new.is_match(name))
+    /// A hook's matcher for agents. Where a pattern stands for the name, a look-ahead keeps it to the package's own.
+    pub fn agent_matcher(&self, matcher: &str) -> String {
+        let renamed = self.full_names.in_matcher(matcher);
+        if self.agents_prefix.is_empty() || !renamed.contains(&self.agents_prefix) {
+            return renamed;
+        }
+        renamed.replace(&self.agents_prefix, &format!("^(?=({})$)", self.agents.join("|")))
     }
 
     /// What the `original` of a part refers to, and its `result` has only in a weaker form.
     pub fn warnings_for_part(&self, kind: FileKind, original: &str, result: &str) -> Vec<Diagnostic> {
-        let PackageVariables { root, project, .. } = &self.source.variables;
+        let mut warnings =
+            if self.target.variables.in_prompts { Vec::new() } else { self.lost_variables(kind, original, result) };
+        warnings.extend(self.unfilled(original, &self.options.in_prompt(original.to_owned())));
+        let mut warn = |code, word: &str, message: String| {
+            warnings.push(Diagnostic { span: find(original, word), ..Diagnostic::new(code, message).about(word) });
+        };
+        let (to, package) = (self.to, self.to.package_noun());
+        if let Some(server) = self.source.server_prefix.as_ref().and_then(|start| self.tools.stranger(original, start))
+        {
+            let message = format!("{} is no server of an imported plugin, and matches nothing in {to}", ticked(server));
+            warn(Code::PartChanged, server, message);
+        }
+        if let Some(server) = self.tools.newly_meant(original).filter(|_| kind == FileKind::Agent) {
+            let message = format!(
+                "the tools of {} were those of a server of the user's, and are now the {package}'s own",
+                ticked(server)
+            );
+            warn(Code::NowActive, &format!("{}{server}", to.table.mcp_names.prefix), message);
+        }
+        if let Some(agent) = self.foreign_agent(original) {
+            let message = format!("{to} has no agent {}; import its plugin along with this one", ticked(agent));
+            warn(Code::PartChanged, agent, message);
+        }
+        warnings
+    }
+
+    /// An agent that `text` starts by a name with a prefix, and that is in none of the imported packages.
+    fn foreign_agent<'t>(&self, text: &'t str) -> Option<&'t str> {
+        let is_in_name = |it: char| it.is_alphanumeric() || "_-:".contains(it);
+        let values =
+            text.split("subagent_type").skip(1).map(|rest| rest.trim_start_matches([':', '=', ' ', '"', '\'', '`']));
+        let mut names =
+            values.filter_map(|value| value.split(|it| !is_in_name(it)).next()).map(|it| it.trim_end_matches(':'));
+        names.find(|name| {
+            !self.agents_prefix.is_empty() && name.contains(':') && self.full_names.get(FileKind::Agent, name).is_none()
+        })
+    }
+
+    fn lost_variables(&self, kind: FileKind, original: &str, result: &str) -> Vec<Diagnostic> {
+        let (PackageVariables { root, project, .. }, new_root) = (&self.source.variables, &self.folders.new.root);
         let mut warnings = Vec::new();
-        // Inline shell finds the extension through `$HOME`, and needs no warning.
-        if let Some(span) = find(original, root).filter(|_| self.root.starts_with('~') && result.contains(&self.root)) {
-            let (old, new) = (ticked(root), ticked(&self.root));
+        // A shell finds the extension through `$HOME`, and needs no warning.
+        if let Some(span) = find(original, root).filter(|_| new_root.starts_with('~') && result.contains(new_root)) {
+            let (old, new) = (ticked(root), ticked(new_root));
             let message = format!("{old} became {new}, but the file tools want an absolute path; pass it with --root");
             warnings.push(Diagnostic::new(Code::PluginRoot, message).at(span));
         }
@@ -177,57 +147,30 @@ impl<'h> References<'h> {
             warnings.extend(find(original, text).map(|span| warning.at(span)));
         };
         changed(project, "became `.`, but the file tools want an absolute path");
-        if self.takes(kind, Meaning::File) {
+        if self.to.for_kind(kind).is_some_and(|to| has_form(to, Meaning::File)) {
             changed(
                 &format!("@{root}"),
                 "gives the model a path: a command cannot take in a file from outside the project",
             );
         }
-        warnings.extend(self.warnings(original));
         warnings
     }
 
-    /// The variables and tool names in `text` that mean nothing in an extension.
-    pub fn warnings(&self, text: &str) -> Vec<Diagnostic> {
+    /// The variables that the `result` of `original` still has, and that the target has no value for.
+    fn unfilled(&self, original: &str, result: &str) -> Vec<Diagnostic> {
         let unfilled = |opening: &String| {
-            let start = text.find(opening)?;
-            let span = start..start + text[start..].find('}')? + 1;
-            let message = format!("an extension has no value for {}", ticked(&text[span.clone()]));
-            Some(Diagnostic::new(Code::PartChanged, message).about(opening).at(span))
+            let rest = &result[result.find(opening)?..];
+            let variable = &rest[..=rest.find('}')?];
+            let message = format!("{} has no value for {}", self.to, ticked(variable));
+            Some(Diagnostic {
+                span: find(original, variable),
+                ..Diagnostic::new(Code::PartChanged, message).about(opening)
+            })
         };
-        let mut warnings: Vec<_> = self.source.other_variables.iter().filter_map(unfilled).collect();
-        let prefix = &self.any_prefix;
-        if self.tools(text).contains(prefix) {
-            let message = format!(
-                "a name with {} is not one of this plugin's MCP tools, and matches nothing in an extension",
-                ticked(prefix)
-            );
-            warnings.push(Diagnostic::new(Code::PartChanged, message).about(prefix));
-        }
-        warnings
+        self.source.other_variables.iter().filter_map(unfilled).collect()
     }
 }
 
 fn find(text: &str, word: &str) -> Option<Range<usize>> {
     text.find(word).map(|at| at..at + word.len())
-}
-
-/// Replaces each `prefix` along with the word after it, where `replacement` has something for that word.
-fn replace_after(text: &str, prefix: &str, punctuation: &str, replacement: impl Fn(&str) -> Option<String>) -> String {
-    let ends_word = |character: char| !character.is_ascii_alphanumeric() && !punctuation.contains(character);
-    let splice = |(start, _): (usize, &str)| {
-        let word = text[start + prefix.len()..].split(ends_word).next()?;
-        Some(Splice { range: start..start + prefix.len() + word.len(), text: replacement(word)? })
-    };
-    apply(text, 0..text.len(), text.match_indices(prefix).filter_map(splice).collect())
-}
-
-/// A long name is cut, and ends in its FNV-1a hash as seven digits of base 36.
-fn shortened(longest: Option<usize>, name: String) -> String {
-    const DIGITS: u32 = 7;
-    let Some(longest) = longest.filter(|&longest| name.len() > longest) else { return name };
-    let hash = name.bytes().fold(0x811c_9dc5_u32, |hash, byte| (hash ^ u32::from(byte)).wrapping_mul(0x0100_0193));
-    let digits = (0..DIGITS).rev().filter_map(|place| char::from_digit(hash / 36_u32.pow(place) % 36, 36));
-    let kept = longest.saturating_sub(DIGITS as usize + 1);
-    name.chars().take(kept).chain(['_']).chain(digits).collect()
 }

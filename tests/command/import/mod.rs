@@ -1,5 +1,10 @@
 //! `import`.
 
+mod back;
+mod layouts;
+mod names;
+mod settings;
+
 use std::fs;
 use std::process::Command;
 
@@ -62,7 +67,7 @@ fn listed_folders_are_searched_and_missing_ones_reported() {
     scene.write("plugin/agents/a/x.md", agent("same", "")).write("plugin/agents/b/x.md", agent("same", ""));
     assert_eq!(
         scene.report(0, IMPORT),
-        ["created name-changed", "created", "created name-changed outside-plugin missing-part"]
+        ["created name-changed", "created", "created now-active name-changed outside-plugin missing-part"]
     );
     assert_eq!(manifest(&scene)["name"], "My-Tools");
     assert!(scene.read("ext/agents/b-x.md").contains("name: b-x\n"));
@@ -76,9 +81,14 @@ fn hooks_and_servers_are_read_in_every_form_and_appear_once() {
     scene.write(MANIFEST, inline.to_string()).write("plugin/hooks/hooks.json", hooks.to_string());
     scene.write("plugin/.mcp.json", r#"{"my.db": {"command": "${CLAUDE_PLUGIN_ROOT}/db"}}"#);
     scene.write("plugin/agents/a.md", agent("aa", "tools: mcp__plugin_p_my_db__query")).run(0, IMPORT);
+    let environment = json!({
+        "CLAUDE_PLUGIN_DATA": "${HOME}/.qwen/plugin-data/p",
+        "CLAUDE_PLUGIN_ROOT": "${extensionPath}",
+        "CLAUDE_PROJECT_DIR": "${workspacePath}",
+    });
     assert_eq!(
         manifest(&scene)["mcpServers"],
-        json!({"my_db": {"command": "${extensionPath}/db"}, "web": {"httpUrl": "/mcp"}})
+        json!({"my_db": {"command": "${extensionPath}/db", "env": environment}, "web": {"httpUrl": "/mcp"}})
     );
     assert_eq!(manifest(&scene)["hooks"].to_string().matches("-- 'true'").count(), 1);
     assert!(scene.read("ext/agents/a.md").contains("  - mcp__my_db__query\n"));
@@ -167,7 +177,7 @@ fn a_marketplace_in_a_git_repository_gives_a_folder_for_each_plugin() {
     let scene = Scene::new();
     let plugins = json!([{"name": "one", "source": "./one", "version": "2.0.0"}, {"name": "two", "source": "./two"}]);
     scene.write("market/.claude-plugin/marketplace.json", json!({"name": "m", "plugins": plugins}).to_string());
-    scene.write("market/one/commands/c.md", "Go.").write("market/two/commands/c.md", "Go.");
+    scene.write("market/one/commands/b.md", "Go.").write("market/two/commands/c.md", "Go.");
     for line in ["init -q", "add .", "-c user.name=t -c user.email=t@example.com commit -qm all"] {
         let mut git = Command::new("git");
         git.args(line.split(' '))
@@ -209,7 +219,7 @@ fn a_matcher_for_all_of_a_plugins_tools_goes_on_matching() {
         json!({"name": "p", "hooks": hooks, "mcpServers": {"a": {"command": "a"}, "b": {"command": "b"}}}).to_string(),
     );
     scene.write("plugin/agents/a.md", agent("Explore", "disallowedTools: mcp__plugin_other_s__drop"));
-    assert_eq!(scene.report(0, IMPORT)[0], "created replaces-built-in part-changed");
+    assert_eq!(scene.report(0, IMPORT)[0], "created name-changed part-changed");
     assert_eq!(manifest(&scene)["hooks"]["PreToolUse"][0]["matcher"], "mcp__(?=(a|b)__).*");
 }
 
@@ -326,4 +336,48 @@ fn a_new_record_alone_does_not_collide_with_an_edit() {
     scene.write("plugin/commands/c.md", "Fix $ARGUMENTS.\n").run(0, &format!("{IMPORT} --no-record"));
     scene.edit("ext/commands/c.md", "Fix", "Mend");
     assert_eq!(scene.report(0, IMPORT), ["skipped destination-edited", "unchanged"]);
+}
+
+#[test]
+fn pruning_removes_what_the_plugin_lost_unless_it_was_edited() {
+    let scene = Scene::new();
+    for name in ["kept", "gone", "edited"] {
+        scene.write(&format!("plugin/commands/{name}.md"), "Go.");
+    }
+    scene.run(0, IMPORT);
+    scene.edit("ext/commands/edited.md", "Go.", "Run.");
+    for name in ["gone", "edited"] {
+        scene.remove(&format!("plugin/commands/{name}.md"));
+    }
+    assert_eq!(scene.report(0, &format!("{IMPORT} --prune"))[2..], ["skipped orphan", "removed orphan"]);
+    assert_eq!(scene.files("ext/commands"), ["edited.md", "kept.md"]);
+}
+
+#[test]
+fn the_install_command_needs_something_sound_to_install() {
+    let scene = Scene::new();
+    let offers = |code, flags: &str| scene.run(code, &format!("{IMPORT}{flags}")).out.contains("extensions install");
+    scene.write("plugin/commands/c.md", "Go.");
+    assert!(!offers(0, " --dry-run"));
+    assert!(offers(0, ""));
+    scene.write("plugin/commands/c.md", "Run.").edit("ext/commands/c.md", "Go.", "Walk.");
+    assert!(!offers(1, ""));
+}
+
+#[test]
+fn a_path_between_quotes_finds_the_home_folder() {
+    let scene = Scene::new();
+    let text = r#"Run sh "${CLAUDE_SKILL_DIR}/go.sh" ${CLAUDE_PLUGIN_DATA}/log"#;
+    scene.write("plugin/skills/s/SKILL.md", text).run(0, IMPORT);
+    let expected = r#"Run sh "$HOME/.qwen/extensions/plugin/skills/s/go.sh" ~/.qwen/plugin-data/plugin/log"#;
+    assert!(scene.read("ext/skills/s/SKILL.md").ends_with(expected));
+}
+
+#[test]
+fn plain_text_stays_plain_inside_a_shell_command_and_without_its_brace() {
+    let scene = Scene::new();
+    let text = r#"!`echo '{{args}}' "@{a.txt}"` x@{key.pem} @{README} @{upstream} @{open"#;
+    scene.write("plugin/commands/c.md", text).run(0, IMPORT);
+    let expected = r#"!{echo '{''{args}}' "@""{a.txt}"} x@ {key.pem} @ {README} @{upstream} @ {open"#;
+    assert_eq!(without_record(&scene, "ext/commands/c.md"), expected);
 }
