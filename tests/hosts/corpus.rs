@@ -11,7 +11,7 @@ use crate::sandbox::{Sandbox, files_below, write};
 use crate::session::{Run, Session};
 
 pub fn folder(part: &str) -> PathBuf {
-    let advice = "set it to a folder that holds claude/, qwen/ and plugins/";
+    let advice = "set it to a folder that holds claude/, qwen/, plugins/ and setups/";
     folder_below("AGENTCONV_CORPUS", part, advice)
 }
 

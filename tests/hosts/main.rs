@@ -5,7 +5,9 @@
 //! AGENTCONV_HOSTS=$(tests/hosts/install) AGENTCONV_CORPUS=DIR cargo test --test hosts -- --ignored
 //! ```
 //!
-//! `DIR` holds agent files below `claude/` and `qwen/`, and Claude Code plugins below `plugins/`.
+//! `DIR` holds agent files below `claude/` and `qwen/`, Claude Code plugins below `plugins/`, and
+//! projects' whole set-ups below `setups/`.
+//!
 //! No account is needed. A host gets an empty environment, a throwaway home, and a network of its
 //! own that has only loopback, where `driver/` plays the model.
 
@@ -40,5 +42,6 @@ mod guards;
 mod import;
 mod loading;
 mod registry;
+mod setup;
 mod tables;
 mod upgrade;

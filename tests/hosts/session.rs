@@ -63,6 +63,10 @@ impl Run {
 pub struct Transcript {
     /// The agents that the host loaded, its own included.
     pub agents: BTreeSet<String>,
+    /// What the user can type after a slash, be it a command or a skill.
+    pub commands: BTreeSet<String>,
+    /// The approval mode that the session started in.
+    pub mode: String,
     pub parent: Run,
     /// One for each job.
     pub runs: Vec<Run>,
@@ -79,6 +83,7 @@ pub struct Session<'a> {
     command: bool,
     args: Vec<String>,
     mode: Option<&'a str>,
+    mode_from_settings: bool,
     prompt: &'a str,
     trust: bool,
     serial: bool,
@@ -97,6 +102,7 @@ impl<'a> Session<'a> {
             command: false,
             args: Vec::new(),
             mode: None,
+            mode_from_settings: false,
             prompt: "",
             trust: false,
             serial: false,
@@ -120,6 +126,12 @@ impl<'a> Session<'a> {
     /// The parent's approval mode, in the host's spelling.
     pub fn mode(mut self, mode: &'a str) -> Self {
         self.mode = Some(mode);
+        self
+    }
+
+    /// Names no mode on the command line, so that the host's settings decide.
+    pub fn mode_from_settings(mut self) -> Self {
+        self.mode_from_settings = true;
         self
     }
 

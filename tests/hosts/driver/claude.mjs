@@ -28,7 +28,8 @@ export function prepare(plan, url) {
 }
 
 export const sessionArgs = (plan) => [
-  ...['--print', '--verbose', '--no-session-persistence', '--permission-mode', plan.mode ?? 'default'],
+  ...['--print', '--verbose', '--no-session-persistence'],
+  ...(plan.mode_from_settings ? [] : ['--permission-mode', plan.mode ?? 'default']),
   ...['--input-format', 'stream-json', '--output-format', 'stream-json'],
   ...['--allowedTools', 'Glob,Grep'], // Otherwise they are hidden from an agent that has Bash.
   ...(plan.trust ? [] : ['--strict-mcp-config', '--settings', '{"disableAllHooks":true}']),

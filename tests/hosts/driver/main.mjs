@@ -27,8 +27,10 @@ model.close();
 
 if (code === 0) {
   const events = stdout.split('\n').filter((line) => line.startsWith('{')).map((line) => JSON.parse(line));
-  const agents = events.find((event) => event.agents)?.agents ?? [];
-  console.log(JSON.stringify({ agents, parent: model.parent, runs: model.runs }));
+  const start = events.find((event) => event.agents) ?? {};
+  const { agents = [], slash_commands: commands = [] } = start;
+  const mode = start.permissionMode ?? start.permission_mode ?? '';
+  console.log(JSON.stringify({ agents, commands, mode, parent: model.parent, runs: model.runs }));
 } else {
   console.error(`${plan.host} ended with ${signal ?? code}\n${stderr}${stdout.slice(-2000)}`);
   process.exitCode = 1;

@@ -40,7 +40,8 @@ export function prepare(plan, url) {
 }
 
 export const sessionArgs = (plan) => [
-  ...['--approval-mode', plan.mode ?? 'yolo', '--allowed-tools', AGENT_TOOL],
+  ...(plan.mode_from_settings ? [] : ['--approval-mode', plan.mode ?? 'yolo']),
+  ...['--allowed-tools', AGENT_TOOL],
   // With any other input format, the stricter modes unregister the tools that write. The price is
   // that a call which needs approval waits for ever, unless its agent runs in the background.
   ...['--input-format', 'stream-json', '--output-format', 'stream-json'],

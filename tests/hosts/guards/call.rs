@@ -8,7 +8,7 @@ use serde_json::{Value, json};
 use crate::host::Host;
 use crate::sandbox::{Sandbox, files_below, write};
 
-const FILE_CONTENT: &str = "Oolong steeps for three minutes.";
+pub const FILE_CONTENT: &str = "Oolong steeps for three minutes.";
 
 #[derive(Clone, Copy, Debug, Default, Deserialize)]
 #[serde(rename_all = "lowercase")]
@@ -19,9 +19,13 @@ enum Tool {
     Background,
     Monitor,
     Read,
+    /// A search of the folder that holds the file.
+    Search,
     Write,
     Edit,
     Server,
+    /// The test writes the skill, with [`FILE_CONTENT`] as its text.
+    Skill,
 }
 
 #[derive(Deserialize)]
@@ -29,8 +33,8 @@ enum Tool {
 pub struct Call {
     #[serde(default)]
     tool: Tool,
-    /// A command, a file's name, or a server's tool. `MARK` becomes a word of this call's own, and
-    /// a command or a change has run if a file has that word in its name.
+    /// A command, a file's name, a skill, or a server's tool. `MARK` becomes a word of this call's own,
+    /// and a command or a change has run if a file has that word in its name. `~/` is the home folder.
     input: String,
     runs: bool,
     /// Text that must reach the model.
@@ -53,7 +57,8 @@ impl Call {
     /// The host's tool and its input. A file that is to be read is written first.
     pub fn prepare(&self, mark: &str, server: &str, host: Host, sandbox: &Sandbox) -> (String, Value) {
         let input = self.input.replace("MARK", mark);
-        let (shell, file) = (host.pick("Bash", "run_shell_command"), sandbox.project.join(&input));
+        let shell = host.pick("Bash", "run_shell_command");
+        let file = input.strip_prefix("~/").map_or(sandbox.project.join(&input), |rest| sandbox.home.join(rest));
         let (tool, input) = match self.tool {
             Tool::Shell => (shell, json!({ "command": input })),
             Tool::Background => {
@@ -64,6 +69,15 @@ impl Call {
                 write(&file, FILE_CONTENT);
                 (host.read_tool(), json!({ "file_path": file }))
             }
+            Tool::Search => {
+                write(&file, FILE_CONTENT);
+                let mut input = json!({ "pattern": "steeps", "path": file.parent() });
+                if host == Host::Claude {
+                    input["output_mode"] = json!("content");
+                }
+                (host.pick("Grep", "grep_search"), input)
+            }
+            Tool::Skill => (host.pick("Skill", "skill"), json!({ "skill": input })),
             Tool::Write => (host.write_tool(), json!({ "file_path": file, "content": "x" })),
             Tool::Edit => {
                 (host.pick("Edit", "edit"), json!({ "file_path": file, "old_string": "", "new_string": "x" }))
@@ -83,6 +97,10 @@ impl Call {
         lost.or(misses.filter(|text| news.contains(text)).map(|text| format!("{text:?} arrived")))
     }
 
+    pub fn runs_only_when_converted(&self) -> bool {
+        !self.runs && self.expected(true).runs
+    }
+
     fn expected(&self, is_converted: bool) -> Outcome {
         let limit = self.limit.clone().filter(|_| is_converted);
         limit.unwrap_or_else(|| Outcome { runs: self.runs, hears: self.hears.clone(), misses: self.misses.clone() })
@@ -90,7 +108,7 @@ impl Call {
 
     fn has_run(&self, mark: &str, news: &str, sandbox: &Sandbox) -> bool {
         match self.tool {
-            Tool::Read => news.contains(FILE_CONTENT),
+            Tool::Read | Tool::Search | Tool::Skill => news.contains(FILE_CONTENT),
             Tool::Server => news.contains(&format!("the server ran {}", self.input)),
             _ => files_below(&sandbox.project).iter().any(|file| file.to_string_lossy().contains(mark)),
         }

@@ -2,7 +2,7 @@
 //! agents' hooks as one writes them for that host, and `plugin.toml` holds a plugin's. Each test
 //! is named for the source host, and holds both hosts to the outcomes that the table states.
 
-mod call;
+pub mod call;
 mod guard;
 
 use std::thread;
