@@ -94,13 +94,24 @@ impl Builder<'_> {
             place: Place::new(Some(from.package_noun()), &part.relative),
             name: Some(placed.name.as_str()).filter(|_| placed.gave_way && converter.to.field(&Role::Name).is_some()),
             description: part.description.as_deref(),
-            adapt: Some(&|text| self.references.in_part(from, text, &placed.destination)),
+            adapt: Some(&|text| self.references.in_part(from, &self.without_prefix(from, text), &placed.destination)),
             ..Source::default()
         });
         if let Some(draft) = draft.as_ref().filter(|draft| draft.route != Route::Back) {
             diagnostics.extend(self.references.warnings_for_part(part.kind, text, &draft.text));
         }
         (draft, diagnostics)
+    }
+
+    /// `text` without the package's name in its own, where the target puts that before it anyway.
+    fn without_prefix(&self, from: Host, text: &str) -> String {
+        let prefix = self.target.full_name(from.schema.kind, self.bundle.name.as_deref().unwrap_or_default(), "");
+        let shortened = from.field(&Role::Name).filter(|_| !prefix.is_empty()).and_then(|row| {
+            let document = from.parse(text).ok()?;
+            let name = document.fields.get(&row.key)?.node.as_str()?.strip_prefix(&prefix)?;
+            Some(document.apply(vec![document.set(&row.key, &name.into())]))
+        });
+        shortened.unwrap_or_else(|| text.to_owned())
     }
 
     /// Of a command that gave way, and of an agent whose name is one that the user has already.

@@ -131,8 +131,8 @@ impl<'h> Namespace<'h> {
         let mut shelf = Shelf { from, to, target, package: &placement.name, taken_by_others, stems, names };
         let (placed, old_names): (Vec<_>, Vec<_>) = parts.into_iter().map(|part| shelf.place(part)).unzip();
 
-        // What a path gives is only a second name, so it never takes the place of a first.
-        for rank in [0, 1] {
+        // The name that a part keeps comes first, so that another part's second name never takes its place.
+        for rank in if to.field(&Role::Name).is_some() { [0, 1] } else { [1, 0] } {
             for (placed, old) in placed.iter().zip(&old_names).filter(|(placed, _)| placed.part.text.is_ok()) {
                 let new = target.full_name(kind, &placement.name, &placed.name);
                 self.renames.add(kind, &package.layout.full_name(kind, &package.name, &old[rank]), &new);
@@ -156,7 +156,7 @@ impl Shelf<'_> {
         let (relative, name, gave_way) = match (&part.text, self.original(&part)) {
             (Err(_), _) => (part.relative.clone(), String::new(), false),
             (_, Some((relative, name))) => (relative, name, false),
-            _ if self.to.field(&Role::Name).is_none() => self.named_by_path(&old),
+            _ if self.to.field(&Role::Name).is_none() => self.named_by_path(&old[1]),
             _ => self.named_by_field(&part, &old[0]),
         };
         (Placed { part, destination: Path::new(&self.to.schema.layout.folder).join(relative), name, gave_way }, old)
@@ -177,12 +177,13 @@ impl Shelf<'_> {
     }
 
     /// Where the path is the name, a folder with the package's name keeps the one that it had in the source.
-    fn named_by_path(&self, [name, by_path]: &[String; 2]) -> (PathBuf, String, bool) {
-        let legal = |word: &str| if name == by_path { word.to_owned() } else { self.target.legal_name(word) };
-        let mut words: Vec<_> = name.split(':').map(legal).collect();
-        let gives_way = self.taken_by_others.owner(words.join(":")).is_some();
+    ///
+    /// A name that the file states is only an alias in the source, and may be another file's too.
+    fn named_by_path(&self, by_path: &str) -> (PathBuf, String, bool) {
+        let mut words: Vec<_> = by_path.split(':').collect();
+        let gives_way = self.taken_by_others.owner(by_path).is_some();
         if gives_way {
-            words.insert(0, self.package.to_owned());
+            words.insert(0, self.package);
         }
         (self.to.schema.layout.path_of(PathBuf::from_iter(&words)), words.join(":"), gives_way)
     }
@@ -194,6 +195,9 @@ impl Shelf<'_> {
         let own = path.file_name().unwrap_or_default().to_string_lossy();
         let stem = self.stems.take([&own, &with_folders], |number| format!("{with_folders}-{number}"));
 
+        // A name that has the package's in it already would get that twice.
+        let prefix = self.target.full_name(part.kind, self.package, "");
+        let old_name = old_name.strip_prefix(&prefix).unwrap_or(old_name);
         let own = name::legal(to, old_name.splitn(path.iter().count(), ':').last().unwrap_or_default());
         let is_others = self.taken_by_others.owner(&own).is_some();
         let longer = name::legal(to, &if is_others { format!("{}-{own}", self.package) } else { with_folders });

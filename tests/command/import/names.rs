@@ -27,9 +27,9 @@ fn uses_follow_the_names_of_agents_commands_and_skills() {
     scene.write("plugin/commands/git/up.md", "Push.").write("plugin/commands/old.md", "---\nname: newer\n---\nGo.");
     let text = "subagent_type: kit:owl, kit:wild:fox, /kit:git:up, /kit:newer, kit:tea, kit:owlet";
     scene.write("plugin/commands/go.md", text).run(0, IMPORT);
-    let expected = "subagent_type: owl, red-fox, /git:up, /newer, kit:green-tea, kit:owlet";
+    let expected = "subagent_type: owl, red-fox, /git:up, /old, kit:green-tea, kit:owlet";
     assert_eq!(without_record(&scene, "ext/commands/go.md"), expected);
-    assert_eq!(scene.files("ext/commands"), ["git/up.md", "go.md", "newer.md"]);
+    assert_eq!(scene.files("ext/commands"), ["git/up.md", "go.md", "old.md"]);
 }
 
 #[test]
@@ -96,4 +96,26 @@ fn names_that_mean_something_else_now_are_reported() {
         .write("plugin/.mcp.json", r#"{"db": {"command": "db"}}"#);
     scene.write("plugin/commands/c.md", "Use subagent_type=\"other:elk\".");
     assert_eq!(scene.report(0, IMPORT)[..3], ["created shadowed", "created now-active", "created part-changed"]);
+}
+
+#[test]
+fn a_stated_name_neither_doubles_a_prefix_nor_displaces_a_command() {
+    let scene = Scene::new();
+    for (file, name) in [("skills/tea/SKILL", "plugin:tea"), ("commands/git/up", "git:up"), ("commands/a", "go")] {
+        scene.write(&format!("plugin/{file}.md"), agent(name, ""));
+    }
+    scene.write("plugin/commands/go.md", "Use /plugin:tea, then /plugin:git:up.").run(0, IMPORT);
+    assert_eq!(scene.files("ext/commands"), ["a.md", "git/up.md", "go.md"]);
+    assert_eq!(without_record(&scene, "ext/commands/go.md"), "Use /plugin:tea, then /git:up.");
+    assert!(scene.read("ext/skills/tea/SKILL.md").contains("\nname: tea\n"));
+    scene.run(0, "import ext -o back");
+    assert_eq!(scene.read("back/skills/tea/SKILL.md"), scene.read("plugin/skills/tea/SKILL.md"));
+}
+
+#[test]
+fn a_commands_path_counts_for_more_than_anothers_alias() {
+    let scene = Scene::new();
+    scene.write("plugin/commands/a.md", agent("go", "")).write("plugin/commands/go.md", "Again: /plugin:go");
+    scene.run(0, IMPORT);
+    assert_eq!(without_record(&scene, "ext/commands/go.md"), "Again: /go");
 }
