@@ -39,10 +39,19 @@ pub(crate) fn variables_in(text: &str) -> impl Iterator<Item = Variable<'_>> {
             .filter(|name| name.starts_with(|first: char| !first.is_ascii_digit()))?;
         let (default, after) = match after.strip_prefix(":-") {
             _ if !has_braces => (None, after),
-            Some(rest) => rest.split_once('}').map(|(default, after)| (Some(default), after))?,
+            Some(rest) => split_at_closing_brace(rest).map(|(default, after)| (Some(default), after))?,
             None => (None, after.strip_prefix('}')?),
         };
         Some(Variable { span: start..text.len() - after.len(), name, has_braces, default })
+    })
+}
+
+/// A default may hold a variable, as in `${DB:-${CLAUDE_PLUGIN_ROOT}/db}`.
+fn split_at_closing_brace(text: &str) -> Option<(&str, &str)> {
+    let mut depth = 1;
+    text.split_once(|character| {
+        depth += i32::from(character == '{') - i32::from(character == '}');
+        depth == 0
     })
 }
 

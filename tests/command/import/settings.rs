@@ -64,3 +64,11 @@ fn a_variable_that_the_target_would_fill_in_a_hook_is_hidden_or_reported() {
     assert!(!manifest(&scene).to_string().contains("$HOME"));
     assert!(scene.run(0, &format!("{IMPORT} --plain-hooks")).out.contains("fills in the variable `HOME`"));
 }
+
+#[test]
+fn a_default_may_lie_in_the_plugin() {
+    let scene = Scene::new();
+    let server = json!({"command": "tea", "args": ["${DB:-${CLAUDE_PLUGIN_ROOT}/db}"]});
+    scene.write("plugin/.mcp.json", json!({"tea": server}).to_string()).run(0, IMPORT);
+    assert_eq!(manifest(&scene)["mcpServers"]["tea"]["args"], json!(["${extensionPath}/db"]));
+}
