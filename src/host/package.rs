@@ -36,6 +36,8 @@ pub(crate) struct PackageLayout {
     /// The kinds of file that are called `PACKAGE:NAME`. The others share their names with all packages.
     pub prefixed: Vec<FileKind>,
     pub built_in_commands: Vec<String>,
+    /// What it takes for inline shell to run, as a clause that follows the host's title.
+    pub shell_caveat: Option<String>,
     /// Files of one installation, which may hold secrets.
     pub private_files: Vec<PathBuf>,
     /// Keys of the manifest that say what the package is and who made it.

@@ -299,4 +299,6 @@ pub(crate) enum Meaning {
     Shell,
     /// The content of a file.
     File,
+    /// Its own text, without the mark that keeps it from being another form.
+    Escaped,
 }

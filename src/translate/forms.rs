@@ -45,7 +45,8 @@ struct Rewrite {
 fn rewrites(from: Host, to: Host, body: &str) -> Vec<Rewrite> {
     let (mut rewrites, mut done) = (Vec::new(), 0);
     for form in forms(from, body) {
-        let rewrite = translated(from, to, &form);
+        let mut rewrite = translated(from, to, &form);
+        rewrite.text = rewrite.text.map(|text| set_apart(to, &body[..form.span.start], text));
         // A form that stays is plain text in the target, like what stands around it.
         if rewrite.text.is_some() {
             rewrites.extend(defused(from, to, body, done..form.span.start));
@@ -56,6 +57,13 @@ fn rewrites(from: Host, to: Host, body: &str) -> Vec<Rewrite> {
     rewrites.extend(defused(from, to, body, done..body.len()));
     rewrites.extend(unclosed(to, body));
     rewrites
+}
+
+/// `form` with a space before it, if the target would not see it right after `before`.
+fn set_apart(to: Host, before: &str, form: String) -> String {
+    let joined = String::from_iter(before.chars().next_back()) + &form;
+    let is_lost = forms(to, &joined).len() < forms(to, &form).len();
+    if is_lost { format!(" {form}") } else { form }
 }
 
 /// The openings that would make the target fail, since their brace is never closed.
@@ -99,6 +107,8 @@ fn translated(from: Host, to: Host, form: &Form) -> Rewrite {
             let problem = text.as_ref().map(|_| "gives the file's name, and no longer its content".to_owned());
             (text, problem)
         }
+        (Meaning::Escaped, text) => (text.map(str::to_owned), None),
+        (Meaning::File, Some(path)) if path.contains(' ') => (None, None),
         (_, text) => (with_text(text.unwrap_or_default()), None),
     };
     let stays = || text.is_none().then(|| format!("stays literal text in a {kind} of {to}"));
@@ -117,6 +127,7 @@ fn shell_command(from: Host, to: Host, command: &str) -> (String, bool) {
     // Where the host quotes them itself, they have to stand outside any quotes.
     let replaced = shell::replace(command, spans, |quote| match quote.filter(|_| to.schema.prompt.quotes_arguments) {
         Some(quote) => format!("{quote}{arguments}{quote}"),
+        None if quote.is_none() && from.schema.prompt.quotes_arguments => format!("\"{arguments}\""),
         None => arguments.to_owned(),
     });
     let without = |text: String, empty: &&str| text.replace(&format!("{empty}{arguments}{empty}"), arguments);
@@ -139,10 +150,17 @@ fn defused(from: Host, to: Host, body: &str, plain: Range<usize>) -> Vec<Rewrite
     let (text, start) = (&body[plain.clone()], plain.start);
     let defuse = |(row, found): (&FormRow, regex_lite::Match)| {
         let (part, harmless) = row.defused.as_ref()?;
+        // A second backslash would undo the first.
+        let is_escaped = harmless.starts_with('\\') && text[..found.start()].ends_with('\\');
+        let harmless = if is_escaped { part } else { harmless };
         Some(Rewrite {
             span: start + found.start()..start + found.end(),
             text: Some(found.as_str().replacen(part, harmless, 1)),
-            problem: Some(format!("was respelled, because it is plain text in {from} and would act in {to}")),
+            problem: Some(if is_escaped {
+                format!("loses the backslash before it, which {to} takes for an escape")
+            } else {
+                format!("was respelled, because it is plain text in {from} and would act in {to}")
+            }),
         })
     };
     // Row by row, so that a form inside another is found too.

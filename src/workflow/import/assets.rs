@@ -45,7 +45,10 @@ impl Builder<'_> {
             }
             let moved = |folder: &Path| Some(skill_folders.get(folder)?.join(path.strip_prefix(folder).ok()?));
             let in_skill = path.ancestors().skip(1).find_map(moved);
-            in_skill.iter().for_each(|destination| self.copy(&path, destination));
+            if let Some(destination) = &in_skill {
+                self.copy(&path, destination);
+                self.check_names(&path, destination);
+            }
             // A skill that moves keeps a copy where the package's paths point.
             if !active.iter().any(|pattern| pattern.matches_path_with(&path, by_folder)) {
                 self.copy(&path, &path);
@@ -54,6 +57,15 @@ impl Builder<'_> {
                 self.leave_out(&shown, Diagnostic::new(Code::FieldDisarmed, message));
             }
         }
+    }
+
+    /// The model reads a skill's other pages too, and would call what they name.
+    fn check_names(&mut self, source: &Path, destination: &Path) {
+        let is_page = source.extension().is_some_and(|it| it == "md") && !source.ends_with("README.md");
+        let Some(text) = is_page.then(|| self.package.read(source).ok()).flatten() else { return };
+        let Some(warning) = self.references.old_name_in(&text) else { return };
+        let outcome = self.outcome(&self.package.shown.join(source), Some(text), vec![warning]);
+        self.bundle.files.entry(destination.to_owned()).and_modify(|file| file.outcome = outcome);
     }
 
     /// A package's folder may also be someone's project, or an installed copy.

@@ -13,6 +13,7 @@ use crate::discover::package::Package;
 use crate::host::package::{PackageLayout, PackageVariables};
 use crate::host::schema::Meaning;
 use crate::host::{FileKind, Host};
+use crate::item::prompt::forms;
 use crate::translate::Renames;
 
 pub(super) struct References<'h> {
@@ -98,6 +99,7 @@ impl<'h> References<'h> {
         let mut warnings =
             if self.target.variables.in_prompts { Vec::new() } else { self.lost_variables(kind, original, result) };
         warnings.extend(self.unfilled(original, &self.options.in_prompt(original.to_owned())));
+        warnings.extend(self.unapproved_shell(kind, result));
         let mut warn = |code, word: &str, message: String| {
             warnings.push(Diagnostic { span: find(original, word), ..Diagnostic::new(code, message).about(word) });
         };
@@ -119,6 +121,22 @@ impl<'h> References<'h> {
             warn(Code::PartChanged, agent, message);
         }
         warnings
+    }
+
+    /// Approving the command here would grant what the source's host asked about.
+    fn unapproved_shell(&self, kind: FileKind, result: &str) -> Option<Diagnostic> {
+        let (to, caveat) = (self.to.for_kind(kind)?, self.target.shell_caveat.as_ref()?);
+        let command = forms(to, result).into_iter().find(|form| form.row.means == Meaning::Shell)?.text?;
+        Some(Diagnostic::new(Code::NeedsSetup, format!("{to} {caveat}")).about(command))
+    }
+
+    /// The first line with an old name in a `page` that is only copied, having no place for a record.
+    pub fn old_name_in(&self, page: &str) -> Option<Diagnostic> {
+        let renamed = self.with_names(page);
+        let (old, new) = page.lines().zip(renamed.lines()).find(|(old, new)| old != new)?;
+        let message =
+            format!("the page is copied as it is, but in {} this line should be {}", self.to, ticked(new.trim()));
+        Some(Diagnostic { span: find(page, old), ..Diagnostic::new(Code::PartChanged, message) })
     }
 
     /// An agent that `text` starts by a name with a prefix, and that is in none of the imported packages.

@@ -119,3 +119,20 @@ fn a_command_in_broken_toml_is_named_with_its_line() {
     assert!(report.contains("bad.toml:2:10"), "{report}");
     assert_eq!(scene.files("back/commands"), ["go.md"]);
 }
+
+#[test]
+fn a_form_acts_in_the_plugin_where_it_did_in_the_extension_and_nowhere_else() {
+    for (prompt, expected, warning) in [
+        ("On (!{git branch}), see:@{a.md}", "On ( !`git branch`), see: @a.md", "allows it"),
+        ("!{grep {{args}} a}", "!`grep \"$ARGUMENTS\" a`", "allows it"),
+        ("See @{my notes.md}", "See @{my notes.md}", "stays literal"),
+        ("Pay $10.", r"Pay \$10.", "was respelled"),
+        (r"Print \$1.", r"Print \$1.", "loses the backslash"),
+    ] {
+        let scene = Scene::new();
+        let report =
+            scene.write(EXTENSION, r#"{"name": "kit"}"#).write("ext/commands/c.md", prompt).run(0, TO_PLUGIN).out;
+        assert_eq!(without_record(&scene, "back/commands/c.md"), expected);
+        assert!(report.contains(warning), "{report}");
+    }
+}

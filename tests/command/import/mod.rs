@@ -381,3 +381,11 @@ fn plain_text_stays_plain_inside_a_shell_command_and_without_its_brace() {
     let expected = r#"!{echo '{''{args}}' "@""{a.txt}"} x@ {key.pem} @ {README} @{upstream} @ {open"#;
     assert_eq!(without_record(&scene, "ext/commands/c.md"), expected);
 }
+
+#[test]
+fn an_escaped_placeholder_is_plain_text() {
+    let scene = Scene::new();
+    scene.write("plugin/commands/c.md", r"Pay \$1 for \$ARGUMENTS, and \\$ARGUMENTS.");
+    assert_eq!(scene.report(0, IMPORT)[0], "created");
+    assert_eq!(without_record(&scene, "ext/commands/c.md"), r"Pay $1 for $ARGUMENTS, and \\{{args}}.");
+}

@@ -99,6 +99,16 @@ fn names_that_mean_something_else_now_are_reported() {
 }
 
 #[test]
+fn an_old_name_in_a_skills_other_page_is_reported() {
+    let scene = Scene::new();
+    let page = "# Steps\nStart subagent_type: plugin:fox\n";
+    scene.write("plugin/agents/fox.md", agent("fox", "")).write("plugin/skills/tea/SKILL.md", "Read steps.md.");
+    let report = scene.write("plugin/skills/tea/steps.md", page).run(0, IMPORT).out;
+    assert!(report.contains("steps.md:2:1") && report.contains("should be `Start subagent_type: fox`"), "{report}");
+    assert_eq!(scene.read("ext/skills/tea/steps.md"), page);
+}
+
+#[test]
 fn a_stated_name_neither_doubles_a_prefix_nor_displaces_a_command() {
     let scene = Scene::new();
     for (file, name) in [("skills/tea/SKILL", "plugin:tea"), ("commands/git/up", "git:up"), ("commands/a", "go")] {
