@@ -1,14 +1,20 @@
-//! Round trips over real agent files, below `claude/` and `qwen/` in the folder `AGENTCONV_CORPUS`.
+//! Round trips over real agent files and plugins, below `claude/`, `qwen/` and `plugins/` in the folder `AGENTCONV_CORPUS`.
 
 use std::fs;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
+use std::process::Command;
 
 use agentconv::{Code, Converter, Hosts};
+use serde_json::Value;
 use walkdir::WalkDir;
 
+fn folder(part: &str) -> PathBuf {
+    let root = std::env::var_os("AGENTCONV_CORPUS").expect("set AGENTCONV_CORPUS to the corpus folder");
+    std::path::absolute(root).unwrap().join(part)
+}
+
 fn corpus(host: &str) -> Vec<(PathBuf, String)> {
-    let root = PathBuf::from(std::env::var_os("AGENTCONV_CORPUS").expect("set AGENTCONV_CORPUS to the corpus folder"));
-    let paths = WalkDir::new(root.join(host)).into_iter().map(|entry| entry.unwrap().into_path());
+    let paths = WalkDir::new(folder(host)).into_iter().map(|entry| entry.unwrap().into_path());
     let files: Vec<_> = paths
         .filter(|path| path.extension().is_some_and(|it| it == "md"))
         .map(|path| (path.clone(), fs::read_to_string(path).unwrap()))
@@ -81,4 +87,43 @@ fn the_median_record_is_at_most_five_lines() {
     lengths.sort_unstable();
     println!("the median record has {} lines", lengths[lengths.len() / 2]);
     assert!((1..=5).contains(&lengths[lengths.len() / 2]));
+}
+
+#[test]
+#[ignore = "needs the corpus"]
+fn each_plugin_comes_back_from_its_extension() {
+    let paths = WalkDir::new(folder("plugins")).into_iter().map(|entry| entry.unwrap().into_path());
+    let mut compared = 0;
+    for manifest in paths.filter(|path| path.ends_with(".claude-plugin/plugin.json")) {
+        let (plugin, home) = (manifest.ancestors().nth(2).unwrap(), tempfile::tempdir().unwrap());
+        import(home.path(), plugin, "extension");
+        import(home.path(), Path::new("extension"), "back");
+        for (original, place) in parts_of(plugin) {
+            let returned = fs::read(home.path().join("back").join(place)).ok();
+            assert!(returned == Some(fs::read(&original).unwrap()), "{}", original.display());
+            compared += 1;
+        }
+    }
+    println!("{compared} files came back");
+    assert!(compared > 0);
+}
+
+/// The files of a plugin's agents, commands and skills, each with its place in a plugin that lists none.
+fn parts_of(plugin: &Path) -> Vec<(PathBuf, PathBuf)> {
+    let files = ["agents", "commands", "skills"].iter().flat_map(|kind| WalkDir::new(plugin.join(kind))).flatten();
+    let files = files.filter(|entry| entry.file_type().is_file()).map(|entry| entry.into_path());
+    let in_folders = files.map(|file| (file.clone(), file.strip_prefix(plugin).unwrap().to_owned()));
+
+    let manifest: Value =
+        serde_json::from_slice(&fs::read(plugin.join(".claude-plugin/plugin.json")).unwrap()).unwrap();
+    let listed = manifest["agents"].as_array().into_iter().flatten().map(|path| plugin.join(path.as_str().unwrap()));
+    let listed = listed.filter(|path| path.is_file());
+    in_folders.chain(listed.map(|file| (file.clone(), Path::new("agents").join(file.file_name().unwrap())))).collect()
+}
+
+fn import(home: &Path, source: &Path, output: &str) {
+    let mut command = Command::new(env!("CARGO_BIN_EXE_agentconv"));
+    command.current_dir(home).env_clear().env("HOME", home).arg("import").arg(source).args(["-o", output]);
+    let result = command.output().unwrap();
+    assert!(result.status.success(), "{}: {}", source.display(), String::from_utf8_lossy(&result.stdout));
 }
