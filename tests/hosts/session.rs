@@ -51,6 +51,9 @@ pub struct Run {
     pub news: Vec<String>,
     /// What the parent was told.
     pub outcome: String,
+    /// The text in which Qwen Code describes the agents to the parent.
+    #[serde(default)]
+    pub agent_list: String,
 }
 
 impl Run {

@@ -44,6 +44,7 @@ export async function startModel(host, { jobs, serial, background }) {
 
   async function answerParent(request) {
     record(parent, request);
+    parent.agent_list ??= request.agent_list;
     for (const { id, text } of request.results) {
       const run = runs.find((_, index) => taskOf(index) === id);
       if (run) run.outcome ||= text;

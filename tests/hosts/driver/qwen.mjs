@@ -56,6 +56,7 @@ export function readRequest({ model, messages, tools = [] }) {
     text: textFrom('user'),
     news: newsOf(messages),
     tools: tools.map((tool) => tool.function.name),
+    agent_list: tools.find((tool) => tool.function.name === AGENT_TOOL)?.function.description,
     results: from('tool').map((result) => ({ id: result.tool_call_id, text: textOf(result.content) })),
   };
 }
