@@ -31,7 +31,7 @@ pub(super) struct Folders<'h> {
 /// How a prompt names a package's folders in one host: by a variable, or by a path.
 pub(super) struct InPrompts {
     pub root: String,
-    data: String,
+    pub data: String,
 }
 
 impl InPrompts {

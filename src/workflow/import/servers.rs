@@ -45,6 +45,7 @@ impl Builder<'_> {
     fn server(&self, translator: &mut Translator, name: &str, mut entry: Value) -> Option<Value> {
         let (from, to) = (translator.from, translator.to);
         if entry["command"].is_string() {
+            translator.losses.extend(self.missing_data_folder(name, &entry));
             self.complete_environment(&mut entry);
             translator.losses.extend(start_in_its_folder(to, name, &mut entry));
         }
@@ -54,6 +55,16 @@ impl Builder<'_> {
         let style = |host: Host| host.table.settings.as_ref().map(|it| it.server_variables).unwrap_or_default();
         translate_variables(translator, (style(from), style(to)), name, &mut entry);
         Some(entry)
+    }
+
+    /// The adapter makes that folder for a hook, but no server goes through the adapter.
+    fn missing_data_folder(&self, name: &str, entry: &Value) -> Option<Diagnostic> {
+        let variable = self.package.layout.variables.data_in_hooks.as_ref()?;
+        let (to, folder) = (self.converter.to, ticked(&self.references.folders.new.data));
+        let message =
+            format!("the server {} keeps data in {folder}; make that folder, since {to} does not", ticked(name));
+        let is_missing = self.target.variables.data.is_none() && entry.to_string().contains(variable);
+        is_missing.then(|| Diagnostic::new(Code::NeedsSetup, message).about(name))
     }
 
     /// Writes out what the source's host puts into the environment of a package's programs.

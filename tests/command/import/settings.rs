@@ -72,3 +72,14 @@ fn a_default_may_lie_in_the_plugin() {
     scene.write("plugin/.mcp.json", json!({"tea": server}).to_string()).run(0, IMPORT);
     assert_eq!(manifest(&scene)["mcpServers"]["tea"]["args"], json!(["${extensionPath}/db"]));
 }
+
+#[test]
+fn a_server_that_needs_the_folder_of_data_is_reported() {
+    let scene = Scene::new();
+    let servers = json!({"db": {"command": "db", "args": ["${CLAUDE_PLUGIN_DATA}/db"]}, "tea": {"command": "tea"}});
+    let report = scene.write("plugin/.mcp.json", servers.to_string()).run(0, IMPORT).out;
+    assert!(
+        report.contains("`db` keeps data in `~/.qwen/plugin-data/plugin`") && !report.contains("`tea`"),
+        "{report}"
+    );
+}
