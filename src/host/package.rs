@@ -55,6 +55,8 @@ pub(crate) struct PackageLayout {
     /// If present, this and the package's name stand before each of its servers in the names of tools.
     pub server_prefix: Option<String>,
     pub longest_tool_name: Option<usize>,
+    /// In characters. Of a hook that prints more, the model gets only the beginning.
+    pub longest_hook_output: Option<usize>,
     pub variables: PackageVariables,
     pub installed: Installed,
     /// Where the host reads a package's files otherwise than a project's.

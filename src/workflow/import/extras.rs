@@ -44,9 +44,11 @@ impl Builder<'_> {
                 to.package_noun()
             );
             let (shown, destination) = (self.package.shown.join(&path), Path::new(CONTEXT_FOLDER).join(&path));
-            let command =
-                format!("cat \"{}\"/{}", self.target.variables.root, shell::word(&with_slashes(&destination)));
-            groups.push(json!({"hooks": [{"type": "command", "command": command}]}));
+            let installed = format!("\"{}\"/{}", self.target.variables.root, shell::word(&with_slashes(&destination)));
+            let text = self.package.read(&path).unwrap_or_default();
+            let handler = |printer| json!({"type": "command", "command": format!("{printer} {installed}")});
+            let printers = printers(&text, self.target.longest_hook_output.unwrap_or(usize::MAX));
+            groups.push(json!({"hooks": Vec::from_iter(printers.into_iter().map(handler))}));
             let mut file = BundledFile::copy_of(self.package.root.join(&path), &shown);
             file.outcome = self.outcome(&shown, None, vec![Diagnostic::new(Code::PartChanged, message)]);
             self.bundle.files.insert(destination, file);
@@ -55,4 +57,19 @@ impl Builder<'_> {
         self.count(Counted::Context, groups.len());
         groups
     }
+}
+
+/// Commands that print a file with this `text` between them, each no more than `longest` characters of whole lines.
+fn printers(text: &str, longest: usize) -> Vec<String> {
+    let (mut printers, mut first, mut length) = (Vec::new(), 1, 0);
+    for (number, line) in (1..).zip(text.split_inclusive('\n')) {
+        let added = line.encode_utf16().count();
+        if length + added > longest && number > first {
+            printers.push(format!("sed -n {first},{}p", number - 1));
+            (first, length) = (number, 0);
+        }
+        length += added;
+    }
+    printers.push(if first == 1 { "cat".to_owned() } else { format!("tail -n +{first}") });
+    printers
 }

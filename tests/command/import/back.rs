@@ -136,3 +136,13 @@ fn a_form_acts_in_the_plugin_where_it_did_in_the_extension_and_nowhere_else() {
         assert!(report.contains(warning), "{report}");
     }
 }
+
+#[test]
+fn a_long_context_file_is_printed_in_pieces() {
+    let scene = Scene::new();
+    scene.write(EXTENSION, r#"{"name": "kit"}"#).write("ext/QWEN.md", "Warm pots\n".repeat(2001)).run(0, TO_PLUGIN);
+    let handlers = ["sed -n 1,1000p", "sed -n 1001,2000p", "tail -n +2001"].map(|printer| {
+        json!({"type": "command", "command": format!("{printer} \"${{CLAUDE_PLUGIN_ROOT}}\"/context/QWEN.md")})
+    });
+    assert_eq!(manifest(&scene, "back")["hooks"]["SessionStart"], json!([{"hooks": handlers}]));
+}

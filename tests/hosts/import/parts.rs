@@ -64,7 +64,8 @@ fn write_teahouse(host: Host, sandbox: &Sandbox) -> PathBuf {
             let manifest =
                 json!({ "name": "teahouse", "version": "1.0.0", "hooks": hooks, "mcpServers": { "kettle": kettle } });
             write(package.join("qwen-extension.json"), manifest.to_string());
-            write(package.join("QWEN.md"), CONTEXT);
+            // It is longer than what Claude Code takes from one hook.
+            write(package.join("QWEN.md"), format!("{0}{CONTEXT}\n{0}", "Warm pots\n".repeat(999)));
         }
     }
     package
