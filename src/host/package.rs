@@ -78,6 +78,8 @@ pub(crate) struct PartPlace {
     /// The keys that an entry must have, and its further ones.
     pub needs: Vec<String>,
     pub takes: Vec<String>,
+    /// The host refuses an entry with a value of the wrong type, such as a number in `env`.
+    pub checks_types: bool,
     /// An entry is named after the first value of the map under this key.
     pub named_by: Option<String>,
     /// What it takes for the part to work, as a clause that follows the host's title.

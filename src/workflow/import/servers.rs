@@ -44,6 +44,11 @@ impl Builder<'_> {
 
     fn server(&self, translator: &mut Translator, name: &str, mut entry: Value) -> Option<Value> {
         let (from, to) = (translator.from, translator.to);
+        if mend_types(&mut entry) && self.package.layout.servers.checks_types {
+            let message =
+                format!("{from} refuses the server {} for a value of the wrong type; it will now run", ticked(name));
+            translator.losses.push(Diagnostic::new(Code::NowActive, message).about(name));
+        }
         if entry["command"].is_string() {
             translator.losses.extend(self.missing_data_folder(name, &entry));
             self.complete_environment(&mut entry);
@@ -126,6 +131,25 @@ pub(super) fn add_environment(entry: &mut Value, variables: impl IntoIterator<It
             env.entry(name).or_insert(value.into());
         }
     }
+}
+
+/// Gives each value of a server the type that every host takes, and tells whether one had another.
+fn mend_types(entry: &mut Value) -> bool {
+    let stated = entry.clone();
+    let Some(fields) = entry.as_object_mut() else { return false };
+    let as_text = |value: &mut Value| *value = value.as_str().map_or_else(|| value.to_string(), str::to_owned).into();
+    for (key, value) in fields.iter_mut() {
+        match (key.as_str(), value) {
+            ("args", Value::Array(items)) => items.iter_mut().for_each(as_text),
+            ("env" | "headers", Value::Object(map)) => map.values_mut().for_each(as_text),
+            ("timeout", value @ Value::String(_)) => {
+                *value = value.as_str().and_then(|text| text.trim().parse::<u64>().ok()).into();
+            }
+            _ => {}
+        }
+    }
+    fields.retain(|_, value| !value.is_null());
+    *entry != stated
 }
 
 /// Has a shell change the folder, for a host that has no `cwd`. Otherwise a relative path would lead nowhere.

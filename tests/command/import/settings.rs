@@ -83,3 +83,16 @@ fn a_server_that_needs_the_folder_of_data_is_reported() {
         "{report}"
     );
 }
+
+#[test]
+fn a_servers_values_get_the_types_that_claude_code_demands() {
+    let scene = Scene::new();
+    let server = json!({"command": "db", "args": [80], "env": {"DEBUG": true}, "timeout": "5000"});
+    let stated = json!({"name": "kit", "mcpServers": {"db": server}}).to_string();
+    assert_eq!(scene.write("own/qwen-extension.json", &stated).report(0, "import own -o back"), ["created"]);
+    assert_eq!(
+        super::back::manifest(&scene, "back")["mcpServers"]["db"],
+        json!({"command": "db", "args": ["80"], "env": {"DEBUG": "true"}, "timeout": 5000})
+    );
+    assert_eq!(scene.write(MANIFEST, stated).report(0, IMPORT), ["created now-active"]);
+}
