@@ -32,3 +32,11 @@ fn the_readme_shows_what_its_first_command_prints() {
 fn completions_know_the_flags() {
     assert!(Scene::new().run(0, "completions bash").out.contains("--allow-widening"));
 }
+
+#[test]
+fn the_page_on_imports_shows_what_its_example_gives() {
+    let (scene, page) = (Scene::new(), include_str!("../../docs/import.md"));
+    let example = page.split("```console\n$ agentconv ").nth(1).unwrap().split("```").next().unwrap();
+    let (line, shown) = example.split_once('\n').unwrap();
+    assert_eq!(scene.copy("examples", "examples").run(0, line).out, shown);
+}
