@@ -3,7 +3,7 @@
   description: Rewrite deprecated forms in AI agent files.
   entry: agentconv upgrade
   language: rust
-  files: (^|/)\.(claude|qwen)/agents/.*\.md$
+  files: (^|/)\.((claude|qwen|gemini|github)/agents|opencode/agents?)/.*\.md$
   # Links too: agentconv writes through them.
   types: []
   types_or: [file, symlink]
@@ -14,7 +14,7 @@
   description: Find AI agent files that their host skips, cannot start, or restricts less than they say.
   entry: agentconv check
   language: rust
-  files: (^|/)\.(claude|qwen)/agents/.*\.md$
+  files: (^|/)\.((claude|qwen|gemini|github)/agents|opencode/agents?)/.*\.md$
   types: []
   types_or: [file, symlink]
   require_serial: true

@@ -15,7 +15,8 @@ type Guess<'h> = (Host<'h>, Option<Diagnostic>);
 /// The familiar hosts are asked first. Another is taken only for a file that they can make nothing
 /// of, so adding a table does not change how their files are read.
 pub(crate) fn guess<'h>(hosts: &'h Hosts, text: &str) -> Result<Guess<'h>, Diagnostic> {
-    let (familiar, added): (Vec<_>, Vec<_>) = hosts.iter().partition(|host| host.is_familiar());
+    let (familiar, added): (Vec<_>, Vec<_>) =
+        hosts.iter().filter(|host| !host.table.files.only_where_used).partition(|host| host.is_familiar());
     let first = guess_among(&familiar, text);
     let first_reading = first.as_ref().ok().and_then(|(host, _)| Reading::new(*host, text).ok());
     let fits_better = |host: &Host| {

@@ -104,8 +104,9 @@ fn is_done(edits: &[&Edit], after: &Reading) -> bool {
     !(matches!(edits, [Edit::Tidy]) && left.any(|fix| matches!(fix.edit, Edit::Tidy)))
 }
 
+/// A file that was skipped may come to load, but only with the meaning that it had.
 fn is_unchanged(before: &Reading, after: &Reading) -> bool {
-    before.actual() == after.actual() && before.item == after.item
+    before.item == after.item && before.actual().is_none_or(|actual| Some(actual) == after.actual())
 }
 
 /// All edits to one tool list, which is written as a whole.
@@ -128,6 +129,8 @@ fn splices(reading: &Reading, edits: &[&Edit]) -> Vec<Splice> {
                 // The current key is there, but with a value that the host ignores.
                 splices.extend(lookup(&document.fields, path).map(|field| document.set(key, &field.node.to_value())));
             }
+            Edit::Lift { path, key } if !path.contains('.') => splices.extend(document.rename(path, key)),
+            Edit::Supersede { old, key, value } => splices.extend(document.supersede(old, key, value)),
             Edit::Lift { path, key } => splices.extend(document.lift(path, key)),
             Edit::Rename { key, new_key } => splices.extend(document.rename(key, new_key)),
             Edit::Item { key, index, name } => lists.entry(key).or_default().replaced.extend([(*index, name.as_ref())]),

@@ -1,4 +1,4 @@
-//! Round trips over real agent files and plugins, below `claude/`, `qwen/` and `plugins/` in the folder `AGENTCONV_CORPUS`.
+//! Round trips over real agent files and plugins, in the folders of each host and `plugins/` below `AGENTCONV_CORPUS`.
 
 use std::fs;
 use std::path::{Path, PathBuf};
@@ -7,6 +7,9 @@ use std::process::Command;
 use agentconv::{Code, Converter, Hosts};
 use serde_json::Value;
 use walkdir::WalkDir;
+
+/// The hosts that the corpus has agents of.
+const HOMES: [&str; 5] = ["claude", "qwen", "gemini", "opencode", "copilot"];
 
 fn folder(part: &str) -> PathBuf {
     let root = std::env::var_os("AGENTCONV_CORPUS").expect("set AGENTCONV_CORPUS to the corpus folder");
@@ -27,7 +30,7 @@ fn corpus(host: &str) -> Vec<(PathBuf, String)> {
 #[ignore = "needs the corpus"]
 fn nearly_all_files_convert_and_each_comes_back_over_every_chain() {
     let hosts = Hosts::built_in().unwrap();
-    for home in ["claude", "qwen"].map(|id| hosts.get(id).unwrap()) {
+    for home in HOMES.map(|id| hosts.get(id).unwrap()) {
         let files = corpus(home.id());
         for first in hosts.iter().filter(|&host| host != home) {
             let second = hosts.iter().find(|&host| host != home && host != first).unwrap();
@@ -61,8 +64,10 @@ fn nearly_all_files_convert_and_each_comes_back_over_every_chain() {
 #[ignore = "needs the corpus"]
 fn an_edit_to_the_prompt_changes_nothing_else() {
     let hosts = Hosts::built_in().unwrap();
-    for (from, to) in [("claude", "qwen"), ("qwen", "claude"), ("claude", "elftia")] {
-        let (from, to) = (hosts.get(from).unwrap(), hosts.get(to).unwrap());
+    let homes = HOMES.map(|id| hosts.get(id).unwrap());
+    for (from, to) in
+        homes.into_iter().flat_map(|from| hosts.iter().map(move |to| (from, to))).filter(|(from, to)| from != to)
+    {
         for (path, source) in corpus(from.id()) {
             let Some(there) = Converter::new(to).from(from).convert(&source).text else { continue };
             let back = Converter::new(from).convert(&(there + "One more thing.")).text;

@@ -9,7 +9,7 @@ use crate::host::protocol::{AnswerRow, Protocol, VerdictForm};
 
 /// The exit code by which a script blocks.
 const BLOCKS: i32 = 2;
-/// What both hosts read alike.
+/// What hosts read alike.
 const SHARED_KEYS: [&str; 4] = ["continue", "stopReason", "systemMessage", "suppressOutput"];
 
 #[derive(Clone, Copy, Debug, PartialEq, strum::Display, strum::EnumString)]
@@ -47,7 +47,9 @@ impl Answer {
 
     pub fn read(protocol: &Protocol, event: &str, ended: &Ended) -> Self {
         let row = protocol.answer(event).cloned().unwrap_or_default();
-        let (stdout, stderr, blocks) = (ended.stdout.trim(), ended.stderr.trim(), ended.code == Some(BLOCKS));
+        let (stdout, stderr) = (ended.stdout.trim(), ended.stderr.trim());
+        let fails_closed = protocol.failures_block && row.verdict == VerdictForm::Permission;
+        let blocks = ended.code == Some(BLOCKS) || (fails_closed && ended.code != Some(0));
         let output = if protocol.answers_on_stderr && (blocks || stdout.is_empty()) { stderr } else { stdout };
         let json = object(output);
         let mut answer = json.as_ref().map(|json| Self::from_json(protocol, &row, json)).unwrap_or_default();
@@ -72,6 +74,10 @@ impl Answer {
         let (verdict, reason, holder) = match row.verdict {
             VerdictForm::None => (None, None, own),
             VerdictForm::Decision => (blocked, text(&json["reason"]), own),
+            VerdictForm::Permission if protocol.flat_permission => {
+                let holder = if own.get("permissionDecision").is_some() { own } else { json };
+                (word(&holder["permissionDecision"]), text(&holder["permissionDecisionReason"]), own)
+            }
             VerdictForm::Permission => {
                 let older = blocked.or_else(|| match json["decision"].as_str()? {
                     "allow" | "approve" => Some(Verdict::Allow),

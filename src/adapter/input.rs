@@ -60,8 +60,8 @@ impl Translation<'_> {
         if let Some((_, alias)) = self.aliases.iter().find(|(tool, _)| tool == name) {
             return Some(alias.clone());
         }
-        if let Some(tool) = running.tool(name) {
-            return Some(own.tool_in_hooks(tool)?.name.clone());
+        if let Some(tool) = running.hooked_tool(name) {
+            return Some(own.tool_in_hooks(tool)?.name_in_hooks().to_owned());
         }
         let mcp = Mcp::parse(running, name)?;
         let renamed = self.plugin.and_then(|plugin| plugin.server_name(mcp.server()?));
@@ -96,7 +96,7 @@ impl Translation<'_> {
                 _ => {}
             }
         }
-        if let Some(result) = call.get_mut("tool_response") {
+        if let Some(result) = self.own.protocol.keys.get("result").and_then(|key| call.get_mut(key)) {
             *result = rebuilt(result, path, running, own);
         }
     }

@@ -78,7 +78,7 @@ fn variables(side: Side, project: &Path, session: &str) -> Vec<(String, String)>
     let protocol = side.protocol;
     let project = protocol.project_variables.iter().map(|name| (name.clone(), project.to_string_lossy().into_owned()));
     project
-        .chain([(protocol.session_variable.clone(), session.to_owned())])
+        .chain(protocol.session_variable.clone().map(|name| (name, session.to_owned())))
         .chain(protocol.constant_variables.clone())
         .collect()
 }

@@ -10,6 +10,7 @@ use super::context::Context;
 use super::report::print_json;
 use super::terminal::{BOLD, Stream, counted, paint, safe, table};
 use crate::collections::{HashMap, IndexSet};
+use crate::diagnostic::{listed, ticked};
 use crate::discover::{Detail, Entry, Registry, State};
 use crate::host::{Host, Level};
 use crate::item::name;
@@ -17,7 +18,7 @@ use crate::item::name;
 pub(super) fn run(context: &Context, args: &List) -> Result {
     let (stated, environment) =
         (context.workspace.optional_host(args.host.as_deref())?, context.session(&args.session)?);
-    let hosts = context.workspace.hosts.iter().filter(|host| stated.is_none_or(|stated| stated == *host));
+    let hosts = context.workspace.hosts_to_ask(stated);
     let registries: Vec<_> = hosts
         .map(|host| (host, Registry::load_levels(host, &environment, &host.table.files.levels, Detail::WithoutPrompts)))
         .collect();
@@ -98,7 +99,23 @@ fn in_detail(context: &Context, host: Host, entries: &[Entry]) -> String {
             text += &format!("\n{}\n{lines}", paint(BOLD, title));
         }
     }
+    text += &borrowed(context, host, entries);
     text + &format!("\n{host} loads {} here.\n", counted(rows.len() - 1, "agent"))
+}
+
+/// The section on agents that `host` runs from another host's folder without some of their fields.
+fn borrowed(context: &Context, host: Host, entries: &[Entry]) -> String {
+    let affected = entries.iter().filter(|entry| entry.state == State::Loaded && !entry.ignored_keys.is_empty());
+    let line = |entry: &Entry| {
+        let keys = listed(entry.ignored_keys.iter().map(ticked), "and");
+        format!("  {}: {host} ignores {keys}\n", safe(file(context, entry).unwrap_or_default()))
+    };
+    let lines: String = affected.map(line).collect();
+    if lines.is_empty() {
+        return lines;
+    }
+    let title = paint(BOLD, "Read from another host's folder");
+    format!("\n{title}\n{lines}  `agentconv migrate --to {}` writes files that take their place.\n", host.id())
 }
 
 fn side_by_side(registries: &[(Host, Registry)]) -> String {

@@ -114,7 +114,7 @@ fn from_file<'c>(context: &'c Context, stated: Option<Host<'c>>, args: &Show) ->
 fn by_name<'c>(context: &'c Context, stated: Option<Host<'c>>, args: &Show) -> Result<(Host<'c>, Entry)> {
     let (environment, wanted) = (context.session(&args.session)?, args.agent.to_string_lossy());
     let (mut skipped, mut known) = (None, IndexSet::default());
-    let hosts = context.workspace.hosts.iter().filter(|host| stated.is_none_or(|stated| stated == *host));
+    let hosts = context.workspace.hosts_to_ask(stated);
     let mut registries: Vec<_> = hosts.map(|host| (host, Registry::load(host, &environment))).collect();
     registries.sort_by_cached_key(|(_, registry)| !registry.find(&wanted).is_ok_and(|entry| entry.name == wanted));
     for (host, registry) in registries {

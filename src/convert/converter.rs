@@ -115,6 +115,9 @@ impl<'h> Converter<'h> {
             if is_sources && !diagnostic.is_fixed {
                 diagnostic.severity = Severity::Warning;
             }
+            if diagnostic.code == Code::NotPortable {
+                diagnostic.severity = Severity::Error;
+            }
             diagnostic.fix = None;
         }
         self.weigh_widening(&mut diagnostics);

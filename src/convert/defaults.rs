@@ -22,7 +22,8 @@ pub(super) fn completed<'r>(file: &'r Reading, to: Host, origin: &Origin, descri
         item.to_mut().set(Role::Name, Some(by_path().into()));
     }
     let is_required = |host: Host| host.field(&Role::Description).is_some_and(FieldRow::is_required);
-    if !item.has(&Role::Description) && !is_required(host) && (is_required(to) || description.is_some()) {
+    let runs_without = item.text(&Role::Description).map_or(!is_required(host), |text| text.trim().is_empty());
+    if runs_without && (is_required(to) || description.is_some()) {
         let from_prompt = || first_line(file.document.body()).filter(|_| host.schema.prompt.describes);
         let text = description.or_else(from_prompt).or(item.name()).map_or_else(by_path, str::to_owned);
         item.to_mut().set(Role::Description, Some(text.into()));

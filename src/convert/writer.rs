@@ -32,8 +32,12 @@ impl<'a> Frontmatter<'a> {
     /// `unplaced` holds further fields to write, which are no part of the item.
     pub fn new(source: &Reading<'a>, to: Host<'a>, item: &Item, mut unplaced: Map<String, Value>) -> Self {
         let document = &source.document;
-        for (row, value) in item.roles().into_iter().filter_map(|role| to.field(role).zip(item.stated(to, role))) {
-            insert_at(&mut unplaced, &row.key, value);
+        for (key, value) in item.fields(to) {
+            // Of several values that cancel a default, the one that the user chose stays.
+            let is_neutral = |value: &Value| to.rows_under(key).any(|row| row.neutral.contains(value));
+            if !(is_neutral(&value) && unplaced.get(key).is_some_and(is_neutral)) {
+                insert_at(&mut unplaced, key, value);
+            }
         }
         let mut writer = Writer { source, to, unplaced, losses: Vec::new(), record: record::start(document) };
         let pieces = document.chunks.iter().map(|chunk| writer.piece(chunk)).collect();
@@ -62,7 +66,7 @@ impl<'a> Frontmatter<'a> {
 /// The role of a key whose value is a list of names.
 pub(super) fn list_role<'h>(host: Host<'h>, key: &str) -> Option<&'h Role> {
     let row = host.rows_under(key).find(|row| row.key == key)?;
-    row.role.as_ref().filter(|role| row.r#type == Type::List || role.is_tool_list())
+    row.role.as_ref().filter(|role| row.r#type == Type::List || (role.is_tool_list() && !row.holds_rules()))
 }
 
 /// A new entry, with a list in the style that the host's users write.
@@ -141,6 +145,9 @@ impl<'a> Writer<'a, '_> {
                 Code::FieldDisarmed,
                 format!("took out {}, which {from} ignores and {to} would obey", ticked(key)),
             )
+        } else if from.schema.syntax.unknown_keys == UnknownKeys::Sent {
+            // The reading has said what becomes of it there.
+            return false;
         } else if to.schema.syntax.unknown_keys != UnknownKeys::Ignore {
             Diagnostic::new(Code::FieldDropped, format!("{to} takes only its own fields, and {} is none", ticked(key)))
         } else {

@@ -58,6 +58,14 @@ pub enum Code {
     /// Name the host with --from or --host if the guess is wrong.
     GuessedHost,
 
+    /// The file is a remote agent, or its frontmatter is code.
+    ///
+    /// agentconv never runs or fetches anything, so it cannot tell what such an agent may do. A check passes over it
+    /// with a warning, and a conversion is refused.
+    ///
+    /// Write the fields as YAML, or leave the file out with `exclude` in agentconv.toml.
+    NotPortable,
+
     /// The file's own host skips it.
     ///
     /// Hosts skip a file without a message. A conversion goes by what the file plainly says, so its
@@ -155,9 +163,17 @@ pub enum Code {
     ///
     /// Nothing, unless the prompt depends on it. The record keeps it for the way back.
     ToolDropped,
+    /// The target has one switch for writing and editing files, so an agent that had one of them gets both.
+    ///
+    /// Nothing, if the agent may change files anyway. Otherwise take both tools from the source.
+    ToolsJoined,
+    /// The source allows a tool only for some inputs, which the target cannot enforce, so the tool is withheld.
+    ///
+    /// Pass --allow-widening to grant the whole tool, and hold the scope with the target's permission settings.
+    ScopeWithheld,
     /// The target grants an MCP server's tools only one by one.
     ///
-    /// List each tool as mcp__SERVER__TOOL.
+    /// List each tool by its own name.
     ServerToolsUnlisted,
     /// A deny list became an allow list, so the agent gets no tool that is added later.
     ///
@@ -421,8 +437,8 @@ impl Code {
             | PlaceholderLiteral | MemoryPrompted | HookChanged | ServerChanged | PartChanged | PluginRoot => {
                 Some(Loss::Approximated)
             }
-            ToolDropped | ServerToolsUnlisted | ToolListFixed | RuleDropped => Some(Loss::Narrowed),
-            Widened | NowActive | RuleWeaker => Some(Loss::Widened),
+            ToolDropped | ServerToolsUnlisted | ToolListFixed | RuleDropped | ScopeWithheld => Some(Loss::Narrowed),
+            Widened | NowActive | RuleWeaker | ToolsJoined => Some(Loss::Widened),
             _ => None,
         }
     }

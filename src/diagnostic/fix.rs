@@ -39,6 +39,12 @@ pub(crate) enum Edit {
         key: String,
         new_key: String,
     },
+    /// Put a field in the place of an `old` one, whose value has another shape.
+    Supersede {
+        old: String,
+        key: String,
+        value: Value,
+    },
     /// Replace one name of a list, or remove it.
     Item {
         key: String,

@@ -4,7 +4,7 @@ use serde::Serialize;
 use serde_json::{Map, Value};
 
 use crate::host::Host;
-use crate::item::{Grants, Item, Selector, servers};
+use crate::item::{Condition, Grants, Item, Selector, servers};
 use crate::read::Reading;
 use crate::role::Role;
 
@@ -62,7 +62,9 @@ impl Definition {
             mode: agent.text(&Role::Mode).map(str::to_owned),
             max_turns: agent.get(&turn_limit).and_then(Value::as_u64),
             tools: Tools::of(host, agent),
-            fields: others.filter_map(|(role, value)| Some((host.field(role)?.key.clone(), value.clone()))).collect(),
+            fields: others
+                .filter_map(|(role, _)| Some((host.field(role)?.key.clone(), agent.stated(host, role)?)))
+                .collect(),
             prompt: reading.document.body().trim().to_owned(),
         })
     }
@@ -75,7 +77,10 @@ impl Tools {
         let own_servers: Vec<_> = servers::past_allow_list(host, agent).into_iter().map(Selector::Mcp).collect();
         let unlisted = own_servers.iter().filter(|server| !grants.has(server) && !grants.denies(server));
         let (granted, conditional) = grants.tools.iter().chain(unlisted).partition(|tool| tool.is_always_offered(host));
-        let asks = |tool: &&Selector| host.table.tool_lists.confirms && !tool.tool(host).is_some_and(|row| row.safe);
+        let asks = |tool: &&Selector| {
+            agent.tools.conditions.get(*tool) == Some(&Condition::Asks)
+                || (host.table.tool_lists.confirms && !tool.tool(host).is_some_and(|row| row.safe))
+        };
         Self {
             allow: agent.tools.allowed.as_ref().map(|allowed| names(allowed.iter().collect())),
             deny: names(agent.tools.denied.iter().collect()),

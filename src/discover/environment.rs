@@ -67,9 +67,21 @@ impl Environment {
 
     /// The user's folder of the host's settings, such as `~/.qwen`.
     pub(crate) fn user_root(&self, host: Host) -> Option<PathBuf> {
+        self.moved_root(host).or_else(|| Some(self.home.as_ref()?.join(host.table.files.in_home())))
+    }
+
+    /// The same, if a variable names it.
+    pub(crate) fn moved_root(&self, host: Host) -> Option<PathBuf> {
         let files = &host.table.files;
-        let moved = files.folder_variable.as_ref().and_then(|name| self.variable(name));
-        moved.or_else(|| Some(self.home.as_ref()?.join(files.in_home())))
+        let value = |name: &Option<String>| self.variable(name.as_ref()?);
+        value(&files.folder_variable)
+            .or_else(|| Some(value(&files.parent_variable)?.join(Path::new(files.in_home()).file_name()?)))
+    }
+
+    /// Whether a command that names no host takes this one in.
+    pub(crate) fn uses(&self, host: Host) -> bool {
+        let mut folders = [Level::Project, Level::User].into_iter().flat_map(|level| self.folders(host, level));
+        !host.table.files.only_where_used || folders.any(|folder| folder.is_dir())
     }
 
     /// The shortest path by which this process reaches `path`, which is absolute or starts at the directory.
@@ -108,6 +120,6 @@ impl Environment {
             Level::User => self.user_root(host).into_iter().collect(),
             _ => Vec::new(),
         };
-        roots.into_iter().map(|root| root.join(&host.schema.layout.folder)).collect()
+        roots.iter().flat_map(|root| host.schema.layout.folders_in(root)).collect()
     }
 }

@@ -26,9 +26,12 @@ impl<'h, T> Winners<'h, T> {
 
 /// The error for a file that lies where `host` does not look, at `relative` below its folder of agents.
 pub(crate) fn unsearched(host: Host, relative: &Path) -> Option<Diagnostic> {
-    let message = || format!("{host} skips this file, because it does not search subfolders");
-    (!host.schema.layout.subfolders && !host.table.files.guest && relative.iter().count() > 1)
-        .then(|| Diagnostic::new(Code::HostSkips, message()))
+    let reason = if !host.schema.layout.subfolders && !host.table.files.guest && relative.iter().count() > 1 {
+        "it does not search subfolders"
+    } else {
+        host.schema.layout.is_hidden(relative).then_some("of the first character of its name")?
+    };
+    Some(Diagnostic::new(Code::HostSkips, format!("{host} skips this file, because {reason}")))
 }
 
 /// A warning if an agent of this name would run in place of one of the host's own.

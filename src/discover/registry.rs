@@ -53,6 +53,8 @@ pub struct Entry {
     pub reason: Option<String>,
     /// There is none for a built-in agent, or for a file that is skipped.
     pub definition: Option<Definition>,
+    /// For a file in another host's folder: the keys that have an effect there, and none here.
+    pub(crate) ignored_keys: Vec<String>,
 }
 
 /// What a host does with an [`Entry`].
@@ -195,7 +197,14 @@ impl Entry {
             reading.as_ref().ok().and_then(|it| Definition::of(it, &name, defaults.description.as_deref()));
         let fault = reading.as_ref().map_or_else(Some, |reading| reading.findings.failure());
         let state = if definition.is_some() { State::Loaded } else { State::Skipped };
-        Self { name, level, path, state, reason: fault.map(|fault| fault.message.clone()), definition }
+        let owner = path
+            .as_deref()
+            .filter(|_| host.table.files.borrowed_folder.is_some())
+            .and_then(|path| host.hosts.owner_of(path));
+        let keys = reading.iter().flat_map(|reading| reading.document.fields.keys());
+        let ignored_keys =
+            keys.filter(|key| owner.is_some_and(|owner| owner.obeys(key)) && !host.obeys(key)).cloned().collect();
+        Self { name, level, path, state, reason: fault.map(|fault| fault.message.clone()), definition, ignored_keys }
     }
 
     fn unreadable(host: Host, level: Level, path: Option<PathBuf>, name: String, error: Diagnostic) -> Self {
@@ -214,6 +223,7 @@ fn entries_at(host: Host, environment: &Environment, level: Level, detail: Detai
                 state: State::Loaded,
                 reason: None,
                 definition: None,
+                ignored_keys: Vec::new(),
             };
             host.table.files.built_in.iter().map(entry).collect()
         }
@@ -229,6 +239,12 @@ fn entries_at(host: Host, environment: &Environment, level: Level, detail: Detai
         Level::Extension => {
             let roots = installed::extensions(host, environment).into_iter();
             roots.flat_map(|root| in_folder(root.join(&host.schema.layout.folder))).collect()
+        }
+        Level::Project if host.table.files.borrowed_folder.is_some() => {
+            let borrowed =
+                |project: &Path| project.join(host.table.files.borrowed_folder.as_deref().unwrap_or_default());
+            let folders = environment.folders(host, level).into_iter().zip(environment.projects());
+            folders.flat_map(|(own, project)| [own, borrowed(project)]).flat_map(in_folder).collect()
         }
         _ => environment.folders(host, level).into_iter().flat_map(in_folder).collect(),
     }

@@ -94,6 +94,16 @@ impl Document<'_> {
         self.entry(key).and(self.fields.get(key)).map(|field| self.splice(field.key_span.clone(), new_key))
     }
 
+    /// Gives `key` this value and takes out the entry `old`, in whose place it goes if it has none yet.
+    pub fn supersede(&self, old: &str, key: &str, value: &Value) -> Vec<Splice> {
+        let mut removal = self.remove(old);
+        if self.fields.contains_key(key) {
+            return vec![removal, self.set(key, value)];
+        }
+        removal.text += &with_line_ends(&emit::entry(key, value), self.line_end());
+        vec![removal]
+    }
+
     /// Writes the entry for `key` anew, or removes it. Its comments stay.
     pub fn rewrite(&self, key: &str, value: Option<&Value>) -> Splice {
         let entry = value.map(|value| emit::entry(key, value)).unwrap_or_default();

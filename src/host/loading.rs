@@ -20,7 +20,14 @@ macro_rules! built_in {
 }
 
 const VOCABULARY: (&str, &str) = built_in!("vocabulary");
-const BUILT_IN: [(&str, &str); 3] = [built_in!("claude"), built_in!("qwen"), built_in!("elftia")];
+const BUILT_IN: [(&str, &str); 6] = [
+    built_in!("claude"),
+    built_in!("qwen"),
+    built_in!("elftia"),
+    built_in!("gemini"),
+    built_in!("opencode"),
+    built_in!("copilot"),
+];
 
 /// Why the tables could not be loaded.
 #[derive(Debug, thiserror::Error)]
@@ -44,7 +51,7 @@ pub struct Hosts {
 }
 
 impl Hosts {
-    /// Claude Code, Qwen Code and Elftia.
+    /// Claude Code, Qwen Code, Elftia, Gemini CLI, OpenCode and GitHub Copilot.
     pub fn built_in() -> Result<Self, TableError> {
         let tables = BUILT_IN.into_iter().map(parse_built_in).collect::<Result<_, _>>()?;
         let mut hosts = Self { tables, vocabulary: parse_built_in(VOCABULARY)? };
@@ -143,7 +150,8 @@ fn index_tools(table: &mut Table) -> Result<(), String> {
     for (position, row) in table.tools.iter_mut().enumerate() {
         row.id = ToolId(position);
         for spelling in row.spellings() {
-            if table.tool_index.insert(spelling.clone(), row.id).is_some() {
+            let key = if table.tool_lists.any_case { spelling.to_lowercase() } else { spelling.clone() };
+            if table.tool_index.insert(key, row.id).is_some() {
                 return Err(format!(
                     "tools, row {}: {} already names another row",
                     ticked(&row.name),
@@ -175,6 +183,7 @@ fn overlay(table: &mut Table, more: Table, stated: &toml::Table) {
     replace(has("syntax"), &mut table.syntax, more.syntax);
     replace(has("names"), &mut table.names, more.names);
     replace(has("tool_lists"), &mut table.tool_lists, more.tool_lists);
+    replace(has("rule_map"), &mut table.rule_map, more.rule_map);
     replace(has("approval"), &mut table.approval, more.approval);
     replace(has("model_ids"), &mut table.model_ids, more.model_ids);
     replace(has("prompt"), &mut table.prompt, more.prompt);

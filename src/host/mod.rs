@@ -11,6 +11,7 @@ pub(crate) mod table;
 mod validation;
 mod vocabulary;
 
+use std::borrow::Cow;
 use std::ffi::OsStr;
 use std::fmt;
 use std::path::{Path, PathBuf};
@@ -38,14 +39,17 @@ impl Hosts {
 
     /// The host whose own folder `path` lies in.
     pub(crate) fn owner_of(&self, path: &Path) -> Option<Host<'_>> {
-        let owner = |folder| self.iter().find(|host| !host.table.files.guest && host.is_own_folder(folder));
+        let is_agent = || self.agents_folder_of(&path.join("_")).is_some();
+        // Such a folder as `.github` holds much that is not the host's.
+        let may_own = |host: &Host| !host.table.files.guest && (!host.table.files.only_where_used || is_agent());
+        let owner = |folder| self.iter().find(|host| host.is_own_folder(folder) && may_own(host));
         path.ancestors().find_map(owner)
     }
 
     /// The host's folder of agents that `path` lies below, going by its text.
     pub(crate) fn agents_folder_of<'p>(&self, path: &'p Path) -> Option<&'p Path> {
         let holds_agents = |folder: &Path, host: Host| {
-            folder.ends_with(&host.schema.layout.folder) && folder.parent().is_some_and(|own| host.is_own_folder(own))
+            host.schema.layout.names_folder(folder) && folder.parent().is_some_and(|own| host.is_own_folder(own))
         };
         let mut above = path.ancestors().skip(1).take_while(|folder| !folder.ends_with(".."));
         above.find(|folder| self.iter().any(|host| holds_agents(folder, host)))
@@ -59,6 +63,10 @@ impl Hosts {
             Some((hosts.find(|host| folder.ends_with(&host.schema.layout.folder))?, folder))
         };
         path.ancestors().skip(1).find_map(reader).filter(|(host, _)| host.schema.kind != FileKind::Agent)
+    }
+
+    pub(crate) fn is_harmless(&self, ability: &str) -> bool {
+        self.vocabulary.harmless_abilities.iter().any(|harmless| harmless == ability)
     }
 
     /// What is at stake when a role's field comes or goes.
@@ -137,7 +145,7 @@ impl<'h> Host<'h> {
 
     /// The folder of this kind of file in a project.
     pub(crate) fn folder_in(self, project: &Path) -> PathBuf {
-        project.join(&self.table.files.folder).join(&self.schema.layout.folder)
+        self.schema.layout.folder_in(&project.join(&self.table.files.folder))
     }
 
     /// Whether `folder` has the name of the host's own, in a project or in the user's home.
@@ -162,6 +170,11 @@ impl<'h> Host<'h> {
     /// The field that is written for `role`.
     pub(crate) fn field(self, role: &Role) -> Option<&'h FieldRow> {
         self.schema.fields.iter().find(|row| row.role.as_ref() == Some(role) && !row.deprecated)
+    }
+
+    /// The field that states both tool lists as one map of rules, if the host has that.
+    pub(crate) fn rules_field(self) -> Option<&'h FieldRow> {
+        self.field(&Role::Tools).filter(|row| row.holds_rules())
     }
 
     /// The rows for a top-level key and for the keys below it.
@@ -190,7 +203,14 @@ impl<'h> Host<'h> {
 
     /// The tool with this name, alias or old name.
     pub(crate) fn tool(self, spelling: &str) -> Option<&'h ToolRow> {
-        self.tool_with_id(*self.table.tool_index.get(spelling)?)
+        let key = if self.table.tool_lists.any_case { Cow::Owned(spelling.to_lowercase()) } else { spelling.into() };
+        let index = &self.table.tool_index;
+        let by_last_part = || {
+            let separator = self.table.tool_lists.last_part_after.as_ref()?;
+            let last = &key[key.rfind(separator)?..];
+            index.get(last).or_else(|| index.get(&last[separator.len()..]))
+        };
+        self.tool_with_id(*index.get(&*key).or_else(by_last_part)?)
     }
 
     pub(crate) fn tool_with_id(self, id: ToolId) -> Option<&'h ToolRow> {
@@ -211,7 +231,15 @@ impl<'h> Host<'h> {
     }
 
     pub(crate) fn tool_for(self, ability: &str) -> Option<&'h ToolRow> {
-        self.usable_tools().find(|tool| tool.ability.as_deref() == Some(ability))
+        let is_switch = |tool: &&ToolRow| tool.one_switch && tool.abilities().any(|given| given == ability);
+        self.usable_tools()
+            .find(|tool| tool.ability.as_deref() == Some(ability))
+            .or_else(|| self.usable_tools().find(is_switch))
+    }
+
+    /// The tool that has this name in a hook's input.
+    pub(crate) fn hooked_tool(self, name: &str) -> Option<&'h ToolRow> {
+        self.table.tools.iter().find(|tool| tool.in_hooks.as_deref() == Some(name)).or_else(|| self.tool(name))
     }
 
     /// The tool that another host's `tool` is to this host's hooks.

@@ -12,7 +12,7 @@ pub(crate) struct Protocol {
     pub shell: Vec<String>,
     /// The variables that hold the project's folder, the first being the host's own.
     pub project_variables: Vec<String>,
-    pub session_variable: String,
+    pub session_variable: Option<String>,
     pub constant_variables: BTreeMap<String, String>,
     /// The host's key for each shared one in the input, where hosts differ.
     pub keys: BTreeMap<String, String>,
@@ -22,10 +22,16 @@ pub(crate) struct Protocol {
     pub shares_agent_hooks: bool,
     /// The values of `decision` that block.
     pub blocking_words: Vec<String>,
+    /// Any exit code but 0 blocks a call.
+    pub failures_block: bool,
+    /// `permissionDecision` also counts outside the event's own output, where `decision` does not.
+    pub flat_permission: bool,
     /// With exit code 2, standard error is the whole answer. It is also read when standard output is empty.
     pub answers_on_stderr: bool,
     /// Programs that run the command which follows them, as far as a handler's `if` is concerned.
     pub command_runners: Vec<String>,
+    /// What the adapter cannot make up for, in hooks on tools.
+    pub caveat: Option<String>,
     pub calls: Vec<CallRow>,
     pub answers: Vec<AnswerRow>,
     pub seen: Option<String>,

@@ -7,6 +7,7 @@ use std::sync::OnceLock;
 
 use regex_lite::Regex;
 use serde::Deserialize;
+use serde_json::Value;
 
 use crate::collections::IndexMap;
 use crate::role::Role;
@@ -53,7 +54,13 @@ impl Schema {
 #[serde(default, deny_unknown_fields)]
 pub(crate) struct Layout {
     pub folder: String,
+    /// Further names that the folder may have.
+    pub other_folders: Vec<String>,
     pub suffix: String,
+    /// A longer form of `suffix` that new files get, and that is no part of a name.
+    pub full_suffix: Option<String>,
+    /// The host passes over a file whose name starts with one of these characters.
+    pub hidden_starts: String,
     /// Files with this ending are TOML, with the fields and a `prompt`.
     pub toml_suffix: Option<String>,
     pub subfolders: bool,
@@ -67,11 +74,47 @@ pub(crate) struct Layout {
 }
 
 impl Layout {
+    /// The folders of this kind in the host's `own` folder. Where none is there yet, it is the one to make.
+    pub fn folders_in(&self, own: &Path) -> Vec<PathBuf> {
+        let usual = own.join(&self.folder);
+        let mut folders: Vec<_> =
+            self.other_folders.iter().map(|name| own.join(name)).filter(|it| it.is_dir()).collect();
+        if folders.is_empty() || usual.is_dir() {
+            folders.insert(0, usual);
+        }
+        folders
+    }
+
+    /// The first of [`Self::folders_in`].
+    pub fn folder_in(&self, own: &Path) -> PathBuf {
+        self.folders_in(own).swap_remove(0)
+    }
+
+    pub fn names_folder(&self, folder: &Path) -> bool {
+        self.other_folders.iter().chain([&self.folder]).any(|name| folder.ends_with(name))
+    }
+
+    pub fn is_hidden(&self, path: &Path) -> bool {
+        path.file_name()
+            .is_some_and(|name| name.to_string_lossy().starts_with(|first| self.hidden_starts.contains(first)))
+    }
+
+    /// `stem` without the start that would hide its file.
+    pub fn unhidden(&self, stem: &Path) -> PathBuf {
+        let Some(name) = stem.file_name().filter(|_| self.is_hidden(stem)) else { return stem.to_owned() };
+        let name = name.to_string_lossy();
+        let visible = name.trim_start_matches(|first| self.hidden_starts.contains(first));
+        stem.with_file_name(if visible.is_empty() { "agent" } else { visible })
+    }
+
     /// The path of the item that is called `stem`, which may have folders in it.
     pub fn path_of(&self, stem: impl AsRef<Path>) -> PathBuf {
         match &self.main_file {
             Some(file) => stem.as_ref().join(file),
-            None => OsString::from_iter([stem.as_ref().as_os_str(), self.suffix.as_ref()]).into(),
+            None => {
+                let suffix = self.full_suffix.as_ref().unwrap_or(&self.suffix);
+                OsString::from_iter([self.unhidden(stem.as_ref()).as_os_str(), suffix.as_ref()]).into()
+            }
         }
     }
 
@@ -85,7 +128,8 @@ impl Layout {
         if self.main_file.is_some() {
             return relative.parent().unwrap_or(relative).to_owned();
         }
-        let stem = relative.to_str().and_then(|path| path.strip_suffix(&self.suffix));
+        let mut suffixes = self.full_suffix.iter().chain([&self.suffix]);
+        let stem = suffixes.find_map(|suffix| relative.to_str()?.strip_suffix(suffix));
         stem.map_or_else(|| relative.with_extension(""), PathBuf::from)
     }
 }
@@ -98,9 +142,19 @@ pub(crate) struct FieldRow {
     pub role: Option<Role>,
     pub meant: Option<String>,
     pub deprecated: bool,
+    /// The host skips a file that has this deprecated key.
+    pub retired: bool,
     /// A name or a description that the file may lack.
     pub optional: bool,
+    /// A description that may be an empty text.
+    pub may_be_empty: bool,
     pub invalid: Invalid,
+    /// What the host takes where the key is absent, if that differs from what other hosts do.
+    pub default: Option<Value>,
+    /// The values that do what other hosts do without the field. The first is written to cancel a `default`.
+    pub neutral: Vec<Value>,
+    /// Pairs of a value as other hosts have it, and as this key states it.
+    pub spellings: Vec<(Value, Value)>,
     pub r#type: Type,
     pub values: Vec<String>,
     pub aliases: IndexMap<String, String>,
@@ -129,6 +183,11 @@ impl FieldRow {
     pub fn is_required(&self) -> bool {
         matches!(self.role, Some(Role::Name | Role::Description)) && !self.optional
     }
+
+    /// Whether the field gives tools their actions, and so stands for both tool lists at once.
+    pub fn holds_rules(&self) -> bool {
+        matches!(self.r#type, Type::Rules | Type::Switches)
+    }
 }
 
 /// What a host does about an invalid value.
@@ -150,6 +209,10 @@ pub(crate) enum Type {
     Hint,
     Count,
     Number,
+    /// A number, which may be 0 or less.
+    AnyNumber,
+    /// One of the `values`, or `#RRGGBB`.
+    Color,
     Flag,
     Choice,
     ChoiceOrNumber,
@@ -157,6 +220,10 @@ pub(crate) enum Type {
     /// A list of globs, which may hold spaces.
     Globs,
     Map,
+    /// A map from tools to `allow`, `ask` or `deny`.
+    Rules,
+    /// A map from tools to true or false, which stands before the rules.
+    Switches,
 }
 
 /// How a number, a flag or globs may be given as a string.
@@ -180,6 +247,12 @@ pub(crate) struct Syntax {
     pub scalars_as_text: bool,
     pub unknown_keys: UnknownKeys,
     pub lists: ListStyle,
+    /// Any value of a wrong type, null included, makes the host skip the file.
+    pub strict: bool,
+    /// Such a value keeps the host from loading anything at all.
+    pub one_breaks_all: bool,
+    /// A fence such as `---js` makes the host run the frontmatter.
+    pub runs_code: bool,
     /// A file needs no frontmatter, and one that cannot be read counts as empty.
     pub optional_frontmatter: bool,
     /// A field that does not carry over stays in the file, where the host ignores it.
@@ -192,6 +265,8 @@ pub(crate) struct Syntax {
 pub(crate) enum FenceRule {
     #[default]
     Exact,
+    /// Like `Exact`, but blanks may follow a fence.
+    Padded,
     AnyHyphens,
 }
 
@@ -201,6 +276,7 @@ pub(crate) enum Repair {
     #[default]
     Skip,
     QuoteValues,
+    QuoteColons,
     LineByLine,
 }
 
@@ -212,6 +288,8 @@ pub(crate) enum UnknownKeys {
     /// Nobody knows what the host does with them, so none is written.
     Unsafe,
     Skip,
+    /// They go to the model's provider, so none is written.
+    Sent,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Deserialize)]
@@ -234,6 +312,13 @@ pub(crate) struct Names {
     pub not_last: String,
     pub reserved: Vec<String>,
     pub never_run: Vec<String>,
+    /// A file of such a name changes the built-in agent, instead of making one.
+    pub merged: Vec<String>,
+    /// Those of them that hand their restrictions on to the file.
+    pub merged_with_limits: Vec<String>,
+    /// The words of these lists count only in the letter case that they have there.
+    pub exact_words: bool,
+    pub only_ascii: bool,
     pub any_case: bool,
     pub only_lower_case: bool,
     /// If present, a name that comes from a path has the subfolders in it, with this between them.
@@ -249,6 +334,10 @@ pub(crate) struct Prompt {
     pub min_length: usize,
     /// If present, the prompt is a template, and any other `${word}` fails.
     pub variables: Option<Vec<String>>,
+    /// The one of them that holds the task.
+    pub task_variable: Option<String>,
+    /// A word that starts with a digit, as in `${1}`, counts too.
+    pub numbered_variables: bool,
     pub forms: Vec<FormRow>,
     /// Openings on which the host fails if their brace is never closed, each with a harmless spelling.
     pub must_close: BTreeMap<String, String>,
@@ -299,6 +388,8 @@ pub(crate) enum Meaning {
     Shell,
     /// The content of a file.
     File,
+    /// Something that the host knows, such as its working directory.
+    Fact,
     /// Its own text, without the mark that keeps it from being another form.
     Escaped,
 }

@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 
 use serde::Deserialize;
+use serde_json::{Map, Value};
 
 use super::Level;
 use super::package::{PackageLayout, Plugins};
@@ -28,10 +29,11 @@ pub(crate) struct Table {
     pub syntax: Syntax,
     pub names: Names,
     pub tool_lists: ToolLists,
+    pub rule_map: Option<RuleMap>,
     pub approval: Caveat,
     pub model_ids: ModelIds,
     pub prompt: Prompt,
-    pub hooks: Caveat,
+    pub hooks: HookRules,
     pub servers: ServerRules,
     pub plugins: Plugins,
     pub mcp_names: McpNames,
@@ -73,16 +75,30 @@ impl Table {
             .chain([&self.mcp_names.seen, &self.matchers.seen])
             .chain(self.protocol.iter().map(|it| &it.seen));
         let setup = self.settings.iter().map(|it| &it.seen).chain(self.context.iter().map(|it| &it.seen));
+        let setup = setup.chain(self.rule_map.iter().map(|it| &it.seen));
         let packaged = packaged.chain(setup).chain([&self.permissions.seen]);
         rows.chain(sections).chain(more).chain(kinds).chain(packaged).flatten().map(String::as_str)
     }
 
     /// Works out [`Self::schemas`] from the sections.
     pub(super) fn derive_schemas(&mut self) {
-        let Files { agents_folder, suffix, subfolders, .. } = self.files.clone();
+        let Files { agents_folder, other_agents_folders, suffix, full_suffix, hidden_starts, subfolders, .. } =
+            self.files.clone();
+        let mut fields = self.fields.clone();
+        if self.syntax.strict {
+            fields.iter_mut().for_each(|row| row.invalid = Invalid::Skip);
+        }
         let agent = Schema {
-            fields: self.fields.clone(),
-            layout: Layout { folder: agents_folder, suffix, subfolders, ..Layout::default() },
+            fields,
+            layout: Layout {
+                folder: agents_folder,
+                other_folders: other_agents_folders,
+                suffix,
+                full_suffix,
+                hidden_starts,
+                subfolders,
+                ..Layout::default()
+            },
             syntax: self.syntax.clone(),
             names: self.names.clone(),
             prompt: self.prompt.clone(),
@@ -112,9 +128,17 @@ pub(crate) struct ToolRow {
     pub includes: Vec<String>,
     /// An ability of which the tool gives a part, so that it is denied along with it.
     pub part_of: Option<String>,
+    /// The host has no other way to give the abilities that it `includes`.
+    pub one_switch: bool,
+    /// Abilities that other hosts have a tool of their own for, and that go when this one is denied.
+    pub denial_covers: Vec<String>,
+    /// It is off unless a rule names it.
+    pub only_if_named: bool,
     pub denied_with: Option<String>,
     pub aliases: Vec<String>,
     pub old_names: Vec<String>,
+    /// What a hook's matcher and script know it as, if that is not `name`.
+    pub in_hooks: Option<String>,
     pub hook_names: Vec<String>,
     /// A tool whose hooks also fire for this one.
     pub matched_with: Option<String>,
@@ -133,6 +157,10 @@ pub(crate) struct ToolId(pub(super) usize);
 impl ToolRow {
     pub fn spellings(&self) -> impl Iterator<Item = &String> {
         [&self.name].into_iter().chain(&self.aliases).chain(&self.old_names)
+    }
+
+    pub fn name_in_hooks(&self) -> &str {
+        self.in_hooks.as_ref().unwrap_or(&self.name)
     }
 
     pub fn abilities(&self) -> impl Iterator<Item = &str> {
@@ -168,6 +196,8 @@ pub(crate) struct ModelRow {
     pub name: String,
     pub means: Option<Tier>,
     pub family: Option<String>,
+    /// For a name that stands for one release of a model: what the model's maker calls it.
+    pub id: Option<String>,
     pub seen: Option<String>,
 }
 
@@ -186,6 +216,8 @@ pub(crate) struct EventRow {
     pub matches_agents: bool,
     pub blocks: bool,
     pub in_agent: Option<String>,
+    /// Its scripts get other input than `protocol` describes, so its hooks go to no other host, and come from none.
+    pub own_protocol: bool,
     pub seen: Option<String>,
 }
 
@@ -202,6 +234,8 @@ pub(crate) struct HandlerRow {
     pub name: String,
     pub needs: Vec<String>,
     pub takes: Vec<String>,
+    /// Further spellings of its keys.
+    pub aliases: BTreeMap<String, String>,
     pub milliseconds_from: Option<f64>,
     /// In seconds.
     pub default_timeout: Option<f64>,
@@ -219,6 +253,8 @@ pub(crate) struct TransportRow {
     /// Further spellings of `type`.
     pub other_types: Vec<String>,
     pub takes: Vec<String>,
+    /// The keys that a server must have, each with the value that changes nothing.
+    pub needs: Map<String, Value>,
     pub seen: Option<String>,
 }
 
@@ -229,8 +265,17 @@ pub(crate) struct Files {
     /// Below the user's home, if that is not `folder`.
     pub user_folder: Option<String>,
     pub agents_folder: String,
+    pub other_agents_folders: Vec<String>,
+    /// Another host's folder of agents in a project, which this one reads after its own.
+    pub borrowed_folder: Option<String>,
     pub suffix: String,
+    pub full_suffix: Option<String>,
+    pub hidden_starts: String,
     pub folder_variable: Option<String>,
+    /// A variable that names the folder in which the user's folder lies.
+    pub parent_variable: Option<String>,
+    /// The host plays a part only where it is named, or has a folder of agents. Its files are never guessed.
+    pub only_where_used: bool,
     /// The folder is another host's.
     pub guest: bool,
     pub subfolders: bool,
@@ -257,8 +302,14 @@ impl Default for Files {
             folder: String::new(),
             user_folder: None,
             agents_folder: "agents".to_owned(),
+            other_agents_folders: Vec::new(),
+            borrowed_folder: None,
             suffix: ".md".to_owned(),
             folder_variable: None,
+            full_suffix: None,
+            hidden_starts: String::new(),
+            parent_variable: None,
+            only_where_used: false,
             guest: false,
             subfolders: false,
             parent_projects: false,
@@ -280,12 +331,26 @@ pub(crate) struct McpNames {
     pub separator: String,
     /// A server's name alone stands for all its tools. Otherwise that takes the separator and a `*`.
     pub bare_server: bool,
+    /// Servers' names hold the separator too, so a name does not show where its server ends.
+    pub ambiguous: bool,
+    /// Words that stand where a server's name would, and are the host's own.
+    pub not_servers: Vec<String>,
+    /// It stands in for `separator` where the name would pick out one of the host's own tools.
+    pub other_separator: Option<String>,
     pub seen: Option<String>,
 }
 
 impl Default for McpNames {
     fn default() -> Self {
-        Self { prefix: "mcp__".to_owned(), separator: "__".to_owned(), bare_server: true, seen: None }
+        Self {
+            prefix: "mcp__".to_owned(),
+            separator: "__".to_owned(),
+            bare_server: true,
+            ambiguous: false,
+            not_servers: Vec::new(),
+            other_separator: None,
+            seen: None,
+        }
     }
 }
 
@@ -296,6 +361,11 @@ pub(crate) struct ToolLists {
     pub unknown_tools: Invalid,
     /// The host skips a file that gives the names as one text.
     pub only_lists: bool,
+    pub any_case: bool,
+    /// A name with one of these starts is valid, though the table has no row for it.
+    pub open_prefixes: Vec<String>,
+    /// If present, what follows the last of these in an entry also picks out a tool. An alias that starts with it counts only so.
+    pub last_part_after: Option<String>,
     pub split_on_spaces: bool,
     pub scopes: bool,
     pub empty: EmptyList,
@@ -304,6 +374,19 @@ pub(crate) struct ToolLists {
     pub confirms: bool,
     pub allow_patterns: Vec<McpPattern>,
     pub deny_patterns: Vec<McpPattern>,
+    pub seen: Option<String>,
+}
+
+/// What a field of the type `rules` holds besides tools.
+#[derive(Clone, Debug, Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub(crate) struct RuleMap {
+    /// Keys for questions that the host asks, which a rule for `*` would answer too.
+    pub questions: Vec<String>,
+    /// The keys that take only an action, and no patterns.
+    pub without_patterns: Vec<String>,
+    /// The rule that a switch sets, where that has another name.
+    pub switches: BTreeMap<String, String>,
     pub seen: Option<String>,
 }
 
@@ -342,6 +425,14 @@ pub(crate) struct ModelIds {
     pub providers: Vec<String>,
     pub foreign: Vec<String>,
     pub swap_family: bool,
+    /// An id opens with its provider and this.
+    pub provider_separator: Option<String>,
+    /// Its ids are those of its own service. Without `prefixes`, it gets only the models that the table lists.
+    pub own_ids: bool,
+    /// A list of models is valid, and the first counts.
+    pub takes_list: bool,
+    /// An agent that inherits its model is written without one.
+    pub omits_inherit: bool,
     pub seen: Option<String>,
 }
 
@@ -353,6 +444,11 @@ pub(crate) struct ServerRules {
     pub expand_variables: bool,
     /// Keys of a server that hold some of its tools back.
     pub filters: Vec<String>,
+    /// Those of them that name the only tools to give, and the tools to leave out.
+    pub include_key: Option<String>,
+    pub exclude_key: Option<String>,
+    /// If there are any, the host skips a file in which a server has another `type`.
+    pub types: Vec<String>,
     /// The keys that count in a server's `oauth`, and those of them that take a list and not words with spaces.
     pub oauth_keys: Vec<String>,
     pub oauth_lists: Vec<String>,
@@ -370,6 +466,15 @@ pub(crate) enum Shape {
     List,
 }
 
+#[derive(Clone, Debug, Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub(crate) struct HookRules {
+    pub caveat: Option<String>,
+    /// A handler may stand in the place of its group, and is of the first type unless it names one.
+    pub loose_shapes: bool,
+    pub seen: Option<String>,
+}
+
 /// How a hook's matcher picks out a tool.
 #[derive(Clone, Debug, Default, Deserialize)]
 #[serde(default, deny_unknown_fields)]
@@ -378,5 +483,7 @@ pub(crate) struct Matchers {
     pub words_are_exact: bool,
     /// A tool's alias also works with this after it.
     pub alias_suffix: Option<String>,
+    /// If present, hooks know an MCP tool as its server, this and its own name, so no pattern picks out just those.
+    pub mcp_separator: Option<String>,
     pub seen: Option<String>,
 }

@@ -67,6 +67,7 @@ fn field(vocabulary: &Vocabulary, table: &Table, schema: &Schema, row: &FieldRow
     require(is_key, "`key` must be a key, or a key and one below it")?;
     require(row.role.iter().chain(&row.excludes).all(is_shared), "the role is not in vocabulary.toml")?;
     require(row.meant.iter().all(is_field), "`meant` names no field")?;
+    require(!row.holds_rules() || table.rule_map.is_some(), "rules and switches need the section `rule_map`")?;
     require(!is_choice || !row.values.is_empty(), "a choice needs `values`")?;
     require(row.grants.iter().all(|name| table.tool_index.contains_key(name)), "`grants` names no tool")
 }

@@ -11,6 +11,10 @@ pub(crate) struct Vocabulary {
     /// The ids of the hosts whose words people mix up.
     pub familiar_hosts: Vec<String>,
     pub abilities: Vec<String>,
+    /// The abilities that reach nothing outside the agent, so that gaining one is no widening.
+    pub harmless_abilities: Vec<String>,
+    /// The abilities that an agent which only plans must not use.
+    pub changing_abilities: Vec<String>,
     pub modes: Vec<SharedMode>,
     /// Modes by how much they let run without a question. Only the built-in vocabulary sets this.
     pub freedom: Vec<Vec<String>>,
@@ -51,4 +55,5 @@ pub(crate) enum Weight {
     Limit,
     Barrier,
     Power,
+    Essence,
 }

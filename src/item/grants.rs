@@ -19,7 +19,7 @@ pub(crate) struct Grants<'a> {
 
 impl<'a> Grants<'a> {
     pub fn of(host: Host<'a>, item: &'a Item) -> Self {
-        let ToolPolicy { allowed, denied } = &item.tools;
+        let ToolPolicy { allowed, denied, .. } = &item.tools;
         let patterns =
             denied.iter().filter_map(Selector::mcp).filter(|mcp| matches!(mcp, Mcp::Prefix { .. } | Mcp::All));
         let denied_starts = patterns.map(|mcp| mcp.spelled(host).trim_end_matches('*').to_owned()).collect();
@@ -49,6 +49,12 @@ impl<'a> Grants<'a> {
             || self.denied_starts.iter().any(|start| name.starts_with(start))
     }
 
+    /// Whether any tool of a whole `server` is denied.
+    pub fn denies_part_of(&self, server: &Mcp) -> bool {
+        self.denies(&Selector::Mcp(server.clone()))
+            || self.denied.iter().filter_map(Selector::mcp).any(|mcp| mcp.whole_server() == *server)
+    }
+
     pub fn has(&self, selector: &Selector) -> bool {
         let comes_with_others = |mcp: &Mcp| {
             [mcp.whole_server(), Mcp::All].into_iter().any(|wider| self.tools.contains(&Selector::Mcp(wider)))
@@ -63,6 +69,13 @@ impl<'a> Grants<'a> {
 
     pub fn abilities(&self) -> HashSet<&'a str> {
         self.rows().flat_map(ToolRow::abilities).collect()
+    }
+
+    /// The tools that can change things. Nothing tells that an MCP tool cannot.
+    pub fn changing_tools(&self) -> Vec<Selector> {
+        let changing = &self.host.hosts.vocabulary.changing_abilities;
+        let can_change = |tool: &ToolRow| tool.abilities().any(|ability| changing.iter().any(|it| it == ability));
+        self.tools.iter().filter(|selector| selector.tool(self.host).is_none_or(can_change)).cloned().collect()
     }
 
     /// What this grants and `other`, of the same host, does not.

@@ -25,6 +25,18 @@ impl HookScope {
     pub fn fired(self, event: &EventRow) -> Option<&str> {
         if self == Self::Agent { event.name_in_agent() } else { Some(&event.name) }
     }
+
+    /// The event under which a file of `host` puts the hooks that are to fire as `name`.
+    pub fn event_for<'h>(self, host: Host<'h>, name: &str) -> Option<&'h EventRow> {
+        host.event(name).into_iter().chain(&host.table.events).find(|event| self.fired(event) == Some(name))
+    }
+}
+
+/// A value as a file of `host` states it.
+pub(crate) fn stated(host: Host, hooks: &Value) -> Value {
+    let scope = HookScope::of(host.schema.kind);
+    let key = |name: &String| scope.event_for(host, name).map_or(name, |event| &event.name).clone();
+    hooks.as_object().into_iter().flatten().map(|(name, groups)| (key(name), groups.clone())).collect()
 }
 
 pub(crate) fn add_group(hooks: &mut Map<String, Value>, event: &str, matcher: Option<&str>, handlers: Vec<Value>) {

@@ -69,7 +69,9 @@ impl<'m> Matcher<'m> {
     }
 
     pub fn takes_by_name(&self, name: &str) -> bool {
-        self.names.iter().any(|word| *word == name || self.tool_called(word).is_some_and(|tool| tool.name == name))
+        self.names
+            .iter()
+            .any(|word| *word == name || self.tool_called(word).is_some_and(|tool| tool.name_in_hooks() == name))
             || self.patterns.iter().flat_map(|(_, regex)| regex).any(|regex| regex.is_match(name))
     }
 
@@ -77,7 +79,7 @@ impl<'m> Matcher<'m> {
         let host = self.host;
         let without_suffix = || host.tool(word.strip_suffix(host.table.matchers.alias_suffix.as_ref()?)?);
         let by_hook_name = host.table.tools.iter().find(|tool| tool.hook_names.iter().any(|name| name == word));
-        by_hook_name.or_else(|| host.tool(word)).or_else(without_suffix)
+        by_hook_name.or_else(|| host.hooked_tool(word)).or_else(without_suffix)
     }
 }
 

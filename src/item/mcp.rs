@@ -22,10 +22,21 @@ impl Mcp {
     pub fn parse(host: Host, spelling: &str) -> Option<Self> {
         let names = &host.table.mcp_names;
         let rest = spelling.strip_prefix(&names.prefix).filter(|rest| !rest.is_empty())?;
-        let (server, last) = match rest.split_once(&names.separator) {
-            Some((server, tool)) => (Some(server.to_owned()), tool),
-            None => (None, rest),
-        };
+        // Where a wildcard may stand anywhere, `a_b_*` most likely is all of the server `a_b`.
+        let takes_any_wildcard = names.ambiguous && host.table.tool_lists.allow_patterns.contains(&McpPattern::Prefix);
+        let whole_server = rest.rsplit_once(&names.separator).filter(|&(_, last)| takes_any_wildcard && last == "*");
+        let by_other_separator =
+            || rest.rsplit_once(names.other_separator.as_ref()?).filter(|(_, tool)| host.tool(tool).is_some());
+        let (server, last) =
+            match whole_server.or_else(|| rest.split_once(&names.separator)).or_else(by_other_separator) {
+                Some((server, _))
+                    if server.is_empty() || names.not_servers.iter().any(|own| own.eq_ignore_ascii_case(server)) =>
+                {
+                    return None;
+                }
+                Some((server, tool)) => (Some(server.to_owned()), tool),
+                None => (None, rest),
+            };
         Some(match (server, last.strip_suffix('*')) {
             (None, Some("")) => Self::All,
             (Some(server), Some("")) => Self::Server(server),
@@ -36,8 +47,11 @@ impl Mcp {
     }
 
     pub fn spelled(&self, host: Host) -> String {
-        let McpNames { prefix, separator, bare_server, .. } = &host.table.mcp_names;
+        let McpNames { prefix, separator, bare_server, other_separator, .. } = &host.table.mcp_names;
         match self {
+            Self::Tool { server, tool } if other_separator.is_some() && host.tool(tool).is_some() => {
+                format!("{prefix}{server}{}{tool}", other_separator.as_deref().unwrap_or(separator))
+            }
             Self::Tool { server, tool } => format!("{prefix}{server}{separator}{tool}"),
             Self::Server(server) if *bare_server => format!("{prefix}{server}"),
             Self::Server(server) => format!("{prefix}{server}{separator}*"),
@@ -45,6 +59,25 @@ impl Mcp {
             Self::Prefix { server: None, start } => format!("{prefix}{start}*"),
             Self::All => format!("{prefix}*"),
         }
+    }
+
+    /// Each thing that the name can mean in `host`, this one first.
+    pub fn readings(&self, host: Host) -> Vec<Self> {
+        /// No real name has more separators, and each reading is as long as the name.
+        const MOST: usize = 8;
+        let McpNames { prefix, separator, ambiguous, .. } = &host.table.mcp_names;
+        let spelled = if *ambiguous { self.spelled(host) } else { String::new() };
+        let name = spelled.strip_prefix(prefix).unwrap_or_default();
+        let reading = |(at, _)| {
+            let (server, last) = (name[..at].to_owned(), &name[at + separator.len()..]);
+            match last.strip_suffix('*') {
+                Some("") => Self::Server(server),
+                Some(start) => Self::Prefix { server: Some(server), start: start.to_owned() },
+                None => Self::Tool { server, tool: last.to_owned() },
+            }
+        };
+        let others = name.match_indices(separator).take(MOST).map(reading).filter(|other| other != self);
+        std::iter::once(self.clone()).chain(others).collect()
     }
 
     /// Whether a list that understands `patterns` understands this.
@@ -94,7 +127,8 @@ impl Mcp {
 
     /// The same, unless `host` would take that spelling for another sort of entry.
     pub fn intact_in(&self, host: Host) -> Option<Self> {
-        Some(self.in_host(host)).filter(|new| std::mem::discriminant(new) == std::mem::discriminant(self))
+        let spelled = Some(self.in_host(host).spelled(host)).filter(|spelled| host.tool(spelled).is_none())?;
+        Self::parse(host, &spelled).filter(|new| std::mem::discriminant(new) == std::mem::discriminant(self))
     }
 
     /// Whether any tool can have the name. Only a server's part of it may hold a space.

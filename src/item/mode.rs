@@ -6,6 +6,14 @@ use crate::host::Host;
 
 /// The mode that an agent without one is compared as.
 pub(crate) const USUAL: &str = "ask";
+/// The mode in which an agent changes nothing.
+pub(crate) const PLAN: &str = "plan";
+/// The mode in which it edits files unasked.
+pub(crate) const EDIT: &str = "edit";
+
+pub(crate) fn is_as_free_as(host: Host, meaning: &str, other: &str) -> bool {
+    host.hosts.vocabulary.freedom(meaning) >= host.hosts.vocabulary.freedom(other)
+}
 
 pub(crate) fn meaning<'h>(host: Host<'h>, name: &str) -> Option<&'h str> {
     host.table.modes.iter().find(|mode| mode.name == name).map(|mode| mode.means.as_str())

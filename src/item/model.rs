@@ -9,13 +9,37 @@ pub(crate) fn counterpart(from: Host, to: Host, name: &str) -> Option<String> {
         return Some(same.name.clone());
     }
     match word(from, name) {
-        Some(row) => row
-            .family
-            .as_ref()
-            .and_then(|family| Some(word(to, family)?.name.clone()))
-            .or_else(|| tier_word(to, row.means?)),
-        None => Some(without_provider(from, name)).filter(|id| serves(to, id)).map(str::to_owned),
+        Some(ModelRow { id: Some(id), .. }) => with_id(from, to, id),
+        Some(row) => row.family.as_ref().and_then(|family| of_family(to, family)).or_else(|| tier_word(to, row.means?)),
+        None => with_id(from, to, without_provider(from, name)),
     }
+}
+
+fn with_id(from: Host, to: Host, id: &str) -> Option<String> {
+    if let Some(row) = to.table.models.iter().find(|row| row.id.as_deref() == Some(id)) {
+        return Some(row.name.clone());
+    }
+    // A host that takes any id would send it to a provider that has never heard of it.
+    let is_blind = has_own_ids(from, to) && to.table.model_ids.prefixes.is_empty();
+    (serves(to, id) && !is_blind).then(|| id.to_owned())
+}
+
+fn has_own_ids(from: Host, to: Host) -> bool {
+    from.table.model_ids.own_ids || to.table.model_ids.own_ids
+}
+
+fn of_family(host: Host, family: &str) -> Option<String> {
+    let first = || host.table.models.iter().find(|row| row.family.as_deref() == Some(family));
+    Some(word(host, family).or_else(first)?.name.clone())
+}
+
+/// The target's model of the same family, where the hosts have no ids in common.
+pub(crate) fn relative(from: Host, to: Host, name: &str) -> Option<String> {
+    of_family(to, family(from, name).filter(|_| has_own_ids(from, to))?)
+}
+
+pub(crate) fn inherits(host: Host, name: &str) -> bool {
+    word(host, name).is_some_and(|row| row.means == Some(Tier::Inherit))
 }
 
 /// The id that a host asks for when the parent runs on `parent`, if the table lets one tell.
@@ -23,6 +47,7 @@ pub(crate) fn resolve(host: Host, name: Option<&str>, parent: &str) -> Option<St
     let Some(name) = name else { return Some(parent.to_owned()) };
     match word(host, name) {
         None => Some(without_provider(host, name).to_owned()),
+        Some(ModelRow { id: Some(_), .. }) => Some(without_provider(host, name).to_owned()),
         Some(ModelRow { means: Some(Tier::Inherit), .. }) => Some(parent.to_owned()),
         Some(ModelRow { family: Some(wanted), .. }) if host.table.model_ids.swap_family => {
             Some(family(host, parent).map_or_else(|| parent.to_owned(), |present| parent.replacen(present, wanted, 1)))
@@ -56,6 +81,9 @@ pub(crate) fn family<'h>(host: Host<'h>, name: &str) -> Option<&'h str> {
 }
 
 pub(crate) fn without_provider<'n>(host: Host, name: &'n str) -> &'n str {
+    if let Some(separator) = &host.table.model_ids.provider_separator {
+        return name.split_once(separator).map_or(name, |(_, id)| id);
+    }
     let split = name
         .split_once(':')
         .filter(|(provider, _)| host.table.model_ids.providers.iter().any(|known| known == provider));
@@ -64,7 +92,8 @@ pub(crate) fn without_provider<'n>(host: Host, name: &'n str) -> &'n str {
 
 pub(crate) fn serves(host: Host, id: &str) -> bool {
     let (rules, lower) = (&host.table.model_ids, id.to_lowercase());
-    !id.contains(char::is_whitespace)
+    // A service of the host's own also knows its models by their titles.
+    (!id.contains(char::is_whitespace) || (rules.own_ids && rules.prefixes.is_empty()))
         && !without_provider(host, id).is_empty()
         && (rules.prefixes.is_empty() || rules.prefixes.iter().any(|prefix| id.starts_with(prefix)))
         && !rules.foreign.iter().any(|word| lower.contains(word))

@@ -10,11 +10,15 @@ use crate::host::schema::Names;
 pub(crate) enum Objection {
     Skips(String),
     NeverRuns(String),
+    /// The file changes a built-in agent.
+    Merges(String),
 }
 
 pub(crate) fn objection(rules: &Names, name: &str) -> Option<Objection> {
     let length = name.encode_utf16().count();
-    let is_among = |names: &[String]| names.iter().any(|other| other.eq_ignore_ascii_case(name));
+    let is_among = |names: &[String]| {
+        names.iter().any(|other| if rules.exact_words { other == name } else { other.eq_ignore_ascii_case(name) })
+    };
     let reason = if let Some(character) = name.chars().find(|&character| !allows(rules, character)) {
         format!("may not hold {character:?}")
     } else if name.starts_with(|first| rules.not_first.contains(first))
@@ -27,6 +31,8 @@ pub(crate) fn objection(rules: &Names, name: &str) -> Option<Objection> {
         format!("is longer than {limit} characters")
     } else if is_among(&rules.reserved) {
         "is reserved".to_owned()
+    } else if is_among(&rules.merged) {
+        return Some(Objection::Merges("is that of a built-in agent".to_owned()));
     } else {
         return is_among(&rules.never_run).then(|| Objection::NeverRuns("has a meaning of its own".to_owned()));
     };
@@ -37,7 +43,9 @@ fn allows(rules: &Names, character: char) -> bool {
     // Rust counts vowel signs and circled letters as alphabetic, which a host's "letter" does not.
     let is_letter =
         character.is_alphanumeric() && !is_combining_mark(character) && !matches!(character, 'Ⓐ'..='ⓩ' | '🄰'..='🆉');
-    !(rules.forbidden.contains(character) || (rules.only_lower_case && character.is_uppercase()))
+    !(rules.forbidden.contains(character)
+        || (rules.only_ascii && !character.is_ascii())
+        || (rules.only_lower_case && character.is_uppercase()))
         && rules.punctuation.as_ref().is_none_or(|punctuation| is_letter || punctuation.contains(character))
 }
 
@@ -47,7 +55,12 @@ pub(crate) fn legal(host: Host, name: &str) -> String {
     if is_legal(name) {
         return name.to_owned();
     }
-    let slug = slug(name);
+    // Taken apart, a letter with an accent leaves its plain form.
+    let slug = if host.schema.names.only_ascii {
+        slug(&name.nfkd().filter(char::is_ascii).collect::<String>())
+    } else {
+        slug(name)
+    };
     Some(with_suffix(host, &slug, ""))
         .filter(|name| is_legal(name))
         .unwrap_or_else(|| with_suffix(host, &slug, "-agent"))

@@ -4,11 +4,34 @@ use serde_json::Value;
 
 use crate::host::schema::{FieldRow, Quoted, Type};
 
+/// What an accepted value means in the words that all hosts share. None if it is as good as no field.
+pub(crate) fn meaning(row: &FieldRow, accepted: Value) -> Option<Value> {
+    // A limit that stands for none makes any higher one mean the same.
+    let reaches = |neutral: &Value| accepted.as_u64().zip(neutral.as_u64()).is_some_and(|(own, most)| own >= most);
+    if row.neutral.iter().any(|neutral| *neutral == accepted || reaches(neutral)) {
+        return None;
+    }
+    Some(row.spellings.iter().find(|(_, own)| *own == accepted).map_or(accepted, |(shared, _)| shared.clone()))
+}
+
+/// The reverse of [`meaning`].
+pub(crate) fn stated(row: &FieldRow, meaning: Option<&Value>) -> Option<Value> {
+    let Some(meaning) = meaning else { return row.default.as_ref().and(row.neutral.first()).cloned() };
+    Some(row.spellings.iter().find(|(shared, _)| shared == meaning).map_or(meaning, |(_, own)| own).clone())
+}
+
 /// The canonical form of `value`, if the field takes it.
 pub(crate) fn accept(row: &FieldRow, value: &Value) -> Option<Value> {
     let quoted = value.as_str().zip(row.quoted);
     match row.r#type {
-        Type::Any => Some(value.clone()),
+        Type::Any | Type::Rules | Type::Switches => Some(value.clone()),
+        Type::AnyNumber => value.is_number().then(|| value.clone()),
+        Type::Color => {
+            let text = value.as_str()?;
+            let is_hex = |digits: &str| digits.len() == 6 && digits.chars().all(|digit| digit.is_ascii_hexdigit());
+            (text.strip_prefix('#').is_some_and(is_hex) || row.values.iter().any(|known| known == text))
+                .then(|| value.clone())
+        }
         Type::Text => value.is_string().then(|| value.clone()),
         Type::Hint => Some(as_text(value).into()),
         Type::Flag if !row.true_words.is_empty() => {

@@ -18,13 +18,18 @@ pub(crate) fn placeholders(text: &str) -> impl Iterator<Item = (Range<usize>, &s
             inside.trim_start_matches(|character: char| character.is_ascii_alphanumeric() || character == '_');
         let word = &inside[..inside.len() - after_word.len()];
         let rest = after_word.trim_start_matches([' ', ':', '-', '"']).strip_prefix('}')?;
-        word.starts_with(|first: char| !first.is_ascii_digit()).then_some((start..text.len() - rest.len(), word))
+        (!word.is_empty()).then_some((start..text.len() - rest.len(), word))
     })
 }
 
-/// The placeholders that a template fills in or fails on.
-pub(crate) fn live_placeholders(text: &str) -> impl Iterator<Item = (Range<usize>, &str)> {
-    placeholders(text).filter(|(span, word)| span.len() == word.len() + 3)
+/// The placeholders that a template of `host` fills in or fails on.
+pub(crate) fn live_placeholders<'t>(host: Host, text: &'t str) -> impl Iterator<Item = (Range<usize>, &'t str)> {
+    let takes_numbers = host.schema.prompt.numbered_variables;
+    placeholders(text).filter(move |(span, word)| span.len() == word.len() + 3 && (takes_numbers || !is_numbered(word)))
+}
+
+pub(crate) fn is_numbered(word: &str) -> bool {
+    word.starts_with(|first: char| first.is_ascii_digit())
 }
 
 pub(crate) fn is_variable(host: Host, word: &str) -> bool {

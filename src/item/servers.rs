@@ -29,6 +29,7 @@ pub(crate) fn known_part(host: Host, entry: &Value) -> Option<Value> {
         *key == row.key
             || (key == "type" && row.r#type.is_some())
             || row.takes.contains(key)
+            || row.needs.contains_key(key)
             || host.table.servers.filters.contains(key)
     };
     Some(

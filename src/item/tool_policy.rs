@@ -1,7 +1,7 @@
 //! Which tools an item may use.
 
 use super::selector::Selector;
-use crate::collections::{IndexSet, merge_sets};
+use crate::collections::{IndexMap, IndexSet, merge_sets};
 use crate::host::Host;
 use crate::host::table::EmptyList;
 use crate::role::Role;
@@ -15,6 +15,16 @@ pub(crate) struct ToolPolicy {
     pub allowed: Option<Selectors>,
     /// These win over the allow list.
     pub denied: Selectors,
+    /// On what terms some of the tools run. They count as part of the allow list.
+    pub conditions: IndexMap<Selector, Condition>,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub(crate) enum Condition {
+    /// The user is asked about some calls, or all.
+    Asks,
+    /// Some calls are refused. Each pattern has its action, and the last that matches wins.
+    Scoped(Vec<(String, String)>),
 }
 
 impl ToolPolicy {
@@ -22,6 +32,18 @@ impl ToolPolicy {
     pub const ALL: &str = "*";
     /// Stands for no tools where an empty list would not. It works by naming none.
     pub const NONE: &str = "none";
+
+    pub fn new(allowed: Option<Selectors>, denied: Selectors) -> Self {
+        Self { allowed, denied, ..Self::default() }
+    }
+
+    /// Takes a tool away.
+    pub fn withhold(&mut self, selector: &Selector) {
+        self.conditions.shift_remove(selector);
+        if !self.allowed.as_mut().is_some_and(|allowed| allowed.shift_remove(selector)) {
+            self.denied.insert(selector.clone());
+        }
+    }
 
     pub fn restricts(&self) -> bool {
         self.allowed.is_some() || !self.denied.is_empty()
@@ -51,7 +73,8 @@ impl ToolPolicy {
             (Some(one), Some(other)) => Some(one & other),
             (one, other) => one.as_ref().or(other.as_ref()).cloned(),
         };
-        Self { allowed, denied: &self.denied | &other.denied }
+        let conditions = self.conditions.clone().into_iter().chain(other.conditions.clone()).collect();
+        Self { allowed, denied: &self.denied | &other.denied, conditions }
     }
 
     /// This policy with the edit that led from `base` to `edited`.
@@ -63,12 +86,23 @@ impl ToolPolicy {
             (Some(own), Some(base), Some(edited)) => Some(merge_sets(own, base, edited)),
             (.., edited) => edited.clone(),
         };
-        Self { allowed, denied: merge_sets(&self.denied, &base.denied, &edited.denied) }
+        let mut conditions = self.conditions.clone();
+        // A scope never shows in `base`, so it stays.
+        conditions.retain(|tool, own| base.conditions.get(tool) != Some(own) || edited.conditions.contains_key(tool));
+        for (tool, added) in edited.conditions.iter().filter(|(tool, _)| !base.conditions.contains_key(*tool)) {
+            conditions.entry(tool.clone()).or_insert_with(|| added.clone());
+        }
+        Self { allowed, denied: merge_sets(&self.denied, &base.denied, &edited.denied), conditions }
     }
 
     /// The policy with each selector changed, or left out.
     pub fn filter_map(&self, change: impl Fn(&Selector) -> Option<Selector>) -> Self {
         let changed = |list: &Selectors| list.iter().filter_map(&change).collect();
-        Self { allowed: self.allowed.as_ref().map(changed), denied: changed(&self.denied) }
+        let conditions = self.conditions.iter().filter_map(|(tool, terms)| Some((change(tool)?, terms.clone())));
+        Self {
+            allowed: self.allowed.as_ref().map(changed),
+            denied: changed(&self.denied),
+            conditions: conditions.collect(),
+        }
     }
 }

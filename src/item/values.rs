@@ -5,6 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use serde_json::Value;
 
 use super::tool_policy::ToolPolicy;
+use super::{hooks, plain, rules};
 use crate::host::Host;
 use crate::role::Role;
 
@@ -36,7 +37,8 @@ impl Item {
     }
 
     pub fn has(&self, role: &Role) -> bool {
-        self.tools.list(role).is_some() || self.values.contains_key(role)
+        let has_conditions = *role == Role::Tools && !self.tools.conditions.is_empty();
+        has_conditions || self.tools.list(role).is_some() || self.values.contains_key(role)
     }
 
     /// The roles that have a value, in the order in which new fields are written.
@@ -46,7 +48,9 @@ impl Item {
     }
 
     pub fn agrees_on(&self, role: &Role, other: &Self) -> bool {
-        self.get(role) == other.get(role) && self.tools.list(role) == other.tools.list(role)
+        self.get(role) == other.get(role)
+            && self.tools.list(role) == other.tools.list(role)
+            && (*role != Role::Tools || self.tools.conditions == other.tools.conditions)
     }
 
     pub fn differing_roles(&self, other: &Self) -> Vec<Role> {
@@ -56,7 +60,10 @@ impl Item {
     /// Takes over what `other` has for `role`, be that nothing.
     pub fn copy_role(&mut self, role: &Role, other: &Self) {
         match role {
-            Role::Tools => self.tools.allowed.clone_from(&other.tools.allowed),
+            Role::Tools => {
+                self.tools.allowed.clone_from(&other.tools.allowed);
+                self.tools.conditions.clone_from(&other.tools.conditions);
+            }
             Role::DeniedTools => self.tools.denied.clone_from(&other.tools.denied),
             _ => self.set(role.clone(), other.get(role).cloned()),
         }
@@ -64,6 +71,21 @@ impl Item {
 
     /// The YAML value by which a file of `host` states the role.
     pub fn stated(&self, host: Host, role: &Role) -> Option<Value> {
-        if role.is_tool_list() { self.tools.entries(host, role).map(Value::from) } else { self.get(role).cloned() }
+        match role {
+            Role::Tools | Role::DeniedTools if host.rules_field().is_some() => {
+                Some(rules::rules_for(host, &self.tools)).filter(|rules| !rules.is_empty()).map(Value::from)
+            }
+            Role::Tools | Role::DeniedTools => self.tools.entries(host, role).map(Value::from),
+            Role::Hooks => self.get(role).map(|value| hooks::stated(host, value)),
+            _ => plain::stated(host.field(role)?, self.get(role)),
+        }
+    }
+
+    /// The keys and values of a file of `host` that states the item, with the defaults that it has to cancel.
+    pub fn fields<'h>(&self, host: Host<'h>) -> Vec<(&'h str, Value)> {
+        let with_default = host.schema.fields.iter().filter(|row| row.default.is_some() || row.holds_rules());
+        let mut roles = self.roles();
+        roles.extend(with_default.filter_map(|row| row.role.as_ref()));
+        roles.into_iter().filter_map(|role| Some((host.field(role)?.key.as_str(), self.stated(host, role)?))).collect()
     }
 }

@@ -256,6 +256,7 @@ pub(super) fn is_usual_path((home, original): (Host, &Path), (host, result): (Ho
     let unnumbered = own.rsplit_once('_').filter(|(_, number)| number.parse::<usize>().is_ok()).map(|(stem, _)| stem);
     let is_usual_name = [name(&original), name(&flattened(&original))]
         .iter()
-        .any(|usual| *usual == own || Some(&**usual) == unnumbered);
+        .map(|usual| name(&layout.unhidden(Path::new(usual))))
+        .any(|usual| usual == own || Some(&*usual) == unnumbered);
     is_usual_name && (!(home.subfolders && layout.subfolders) || original.parent() == result.parent())
 }

@@ -39,7 +39,7 @@ impl<'h> Shelf<'h> {
     /// There is none if the host has no such kind of file.
     pub fn of(folder: &HostFolder<'h>, kind: FileKind) -> Option<Self> {
         let host = folder.host.for_kind(kind)?;
-        Some(Self { host, root: folder.path.join(&host.schema.layout.folder), level: Some(folder.level) })
+        Some(Self { host, root: host.schema.layout.folder_in(&folder.path), level: Some(folder.level) })
     }
 
     /// The ids of the hosts whose folders at this level its files came from.

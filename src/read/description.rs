@@ -23,7 +23,7 @@ pub(super) fn read_text(reader: &mut FieldReader, node: &Node) -> Option<String>
         Kind::List(items) => items.iter().map(spell).collect::<Vec<_>>().join(","),
         Kind::Map(_) => String::new(),
     };
-    if text.trim().is_empty() {
+    if text.trim().is_empty() && !(reader.row.may_be_empty && node.as_str().is_some()) {
         reader.reject(node, "a text that is not empty", None);
         return None;
     }

@@ -31,7 +31,10 @@ impl FieldReader<'_, '_> {
         self.findings.note_fault(finding.in_field(&self.row.key));
     }
 
-    pub fn note_skip(&mut self, finding: Diagnostic) {
+    pub fn note_skip(&mut self, mut finding: Diagnostic) {
+        if self.host.schema.syntax.one_breaks_all {
+            finding.message = format!("{} loads no agent at all until this is mended: {}", self.host, finding.message);
+        }
         self.findings.note_skip(finding.in_field(&self.row.key));
     }
 

@@ -4,14 +4,15 @@ use serde_json::Value;
 
 use super::field::{FieldReader, whole};
 use super::findings::Findings;
-use super::{description, hooks, mode, model, name, plain, servers, tool_entries, tools};
+use super::{description, hooks, mode, model, name, plain, rules, servers, tool_entries, tools};
 use crate::collections::HashMap;
-use crate::diagnostic::{Code, Diagnostic, Edit, Safety, ticked};
+use crate::diagnostic::{Code, Diagnostic, Edit, Safety, Severity, ticked};
 use crate::document::{Field, Fields, Node, lookup};
 use crate::host::Host;
 use crate::host::schema::FieldRow;
 use crate::item::Item;
 use crate::item::hooks::HookScope;
+use crate::item::plain::meaning;
 use crate::role::Role;
 
 pub(super) struct Values<'a> {
@@ -19,7 +20,7 @@ pub(super) struct Values<'a> {
     pub findings: Findings,
     /// The row of the field that gives each role its value.
     pub sources: HashMap<Role, &'a FieldRow>,
-    host: Host<'a>,
+    pub host: Host<'a>,
 }
 
 /// What `host` makes of these fields.
@@ -45,16 +46,33 @@ impl<'a> Values<'a> {
     pub fn read(host: Host<'a>, fields: &Fields) -> Self {
         let mut values =
             Self { host, item: Item::default(), findings: Findings::default(), sources: HashMap::default() };
-        for row in &host.schema.fields {
-            if let Some((role, field)) = row.role.as_ref().zip(lookup(fields, &row.key)) {
+        for row in host.schema.fields.iter().filter(|row| !row.holds_rules()) {
+            let Some(role) = &row.role else { continue };
+            if let Some(field) = lookup(fields, &row.key) {
                 let alone = values.read_one(role, row, field);
                 values.accept(role, row, field, alone);
+            } else if let Some(default) = &row.default {
+                values.item.set(role.clone(), meaning(row, default.clone()));
             }
         }
+        values.read_rules(fields);
         tool_entries::check(host, fields, &values.item, &mut values.findings);
         values.check_required();
         values.check_exclusions(fields);
         values
+    }
+
+    /// What the host's defaults alone come to.
+    pub fn of_no_fields(host: Host<'a>) -> Item {
+        Self::read(host, &Fields::default()).item
+    }
+
+    fn read_rules(&mut self, fields: &Fields) {
+        if self.host.rules_field().is_some() {
+            self.item.tools = rules::read(self.host, fields, &mut self.findings);
+            let source = rules::stated(self.host, fields).next().map(|(row, _)| row);
+            self.sources.extend(source.into_iter().flat_map(|row| [(Role::Tools, row), (Role::DeniedTools, row)]));
+        }
     }
 
     /// An item that has only what `field` says.
@@ -63,6 +81,9 @@ impl<'a> Values<'a> {
         let value = match role {
             Role::Tools | Role::DeniedTools => {
                 return Item { tools: tools::read(reader, role, field), ..Item::default() };
+            }
+            _ if node.is_null() && self.host.schema.syntax.strict => {
+                reader.reject(node, "a value, and `#` starts a comment", None)
             }
             _ if node.is_null() => None,
             Role::Name => name::read(reader, node),
@@ -78,11 +99,24 @@ impl<'a> Values<'a> {
 
     /// Takes a field's value, unless an earlier row has given its role one.
     fn accept(&mut self, role: &Role, row: &'a FieldRow, field: &Field, mut alone: Item) {
-        if !alone.has(role) {
+        // A value that is as good as none still wins over a later key.
+        let is_neutral = !row.neutral.is_empty() && !self.findings.faulty_keys.contains(&row.key);
+        if !alone.has(role) && !is_neutral {
             return;
         }
         if let Some(finding) = self.about_second_key(role, row, &alone) {
-            self.findings.note(finding.at(whole(field)).in_field(&row.key).about(&row.key));
+            let finding = finding.at(whole(field)).in_field(&row.key).about(&row.key);
+            if row.retired {
+                let message = format!("{} skips this file, because {}", self.host, finding.message);
+                self.findings.note_skip(Diagnostic {
+                    code: Code::HostSkips,
+                    severity: Severity::Error,
+                    message,
+                    ..finding
+                });
+            } else {
+                self.findings.note(finding);
+            }
         }
         if !self.sources.contains_key(role) {
             self.sources.insert(role.clone(), row);
@@ -109,8 +143,13 @@ impl<'a> Values<'a> {
                 format!("{} disagrees with {winner}, which wins", ticked(&row.key)),
             )),
             None if row.deprecated => {
-                let key = self.host.field(role)?.key.clone();
-                deprecated(format!("; use {}", ticked(&key)), Edit::Lift { path: row.key.clone(), key })
+                let (old, key) = (row.key.clone(), self.host.field(role)?.key.clone());
+                let rest = format!("; use {}", ticked(&key));
+                match alone.stated(self.host, role) {
+                    _ if row.spellings.is_empty() => deprecated(rest, Edit::Lift { path: old, key }),
+                    Some(value) => deprecated(rest, Edit::Supersede { old, key, value }),
+                    None => deprecated(", and changes nothing here".to_owned(), Edit::Remove { path: old }),
+                }
             }
             _ => None,
         }

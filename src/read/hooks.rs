@@ -5,7 +5,7 @@ use serde_json::{Map, Value};
 
 use super::field::FieldReader;
 use crate::diagnostic::{Code, Diagnostic, Edit, Safety, ticked};
-use crate::document::Node;
+use crate::document::{Field, Kind, Node};
 use crate::host::Host;
 use crate::host::schema::Invalid;
 use crate::host::table::EventRow;
@@ -24,7 +24,12 @@ pub(super) fn read(reader: &mut FieldReader, node: &Node, scope: HookScope) -> O
     for (name, field) in events {
         let ignored = |message| Diagnostic::new(Code::IgnoredValue, message).at(field.key_span.clone()).about("hooks");
         let Some(event) = host.event(name) else {
-            reader.note_fault(ignored(format!("{host} has no hook event {}, so this never runs", ticked(name))));
+            if host.schema.syntax.strict {
+                let message = format!("{host} skips this file, because it has no hook event {}", ticked(name));
+                reader.note_skip(Diagnostic::new(Code::HostSkips, message).at(field.key_span.clone()).about(name));
+            } else {
+                reader.note_fault(ignored(format!("{host} has no hook event {}, so this never runs", ticked(name))));
+            }
             continue;
         };
         let Some(fired) = scope.fired(event) else {
@@ -33,11 +38,19 @@ pub(super) fn read(reader: &mut FieldReader, node: &Node, scope: HookScope) -> O
         };
         let mut is_malformed = field.node.items().is_none();
         for group in field.node.items().unwrap_or_default() {
+            let regular = host.table.hooks.loose_shapes.then(|| in_regular_shape(host, group));
+            let group = regular.as_ref().unwrap_or(group);
             let stated = group.get("hooks").and_then(Node::items);
             let handlers: Vec<_> =
                 stated.unwrap_or_default().iter().filter_map(|handler| read_handler(reader, handler)).collect();
             is_malformed |= stated.is_none_or(|stated| stated.len() > handlers.len());
             let matcher = group.get("matcher");
+            if let Some(empty) =
+                matcher.filter(|it| host.schema.syntax.strict && event.matches_tools && it.as_str() == Some(""))
+            {
+                let message = format!("{host} skips this file, because a matcher is empty; leave it out");
+                reader.note_skip(Diagnostic::new(Code::HostSkips, message).at(empty.span.clone()));
+            }
             match matcher.and_then(|matcher| check_matcher(host, event, matcher)) {
                 Some(finding) if event.blocks => reader.note(finding),
                 Some(finding) => reader.note_fault(finding),
@@ -54,6 +67,25 @@ pub(super) fn read(reader: &mut FieldReader, node: &Node, scope: HookScope) -> O
         }
     }
     (!hooks.is_empty()).then(|| hooks.into())
+}
+
+/// A group with a list of handlers, each with its type and the usual keys.
+fn in_regular_shape(host: Host, group: &Node) -> Node {
+    let Some((row, mut fields)) = host.table.handlers.first().zip(group.fields().cloned()) else {
+        return group.clone();
+    };
+    let field = |kind| Field { key_span: group.span.clone(), node: Node { kind, span: group.span.clone() } };
+    let matcher = fields.shift_remove_entry("matcher");
+    let stated = fields.get("hooks").and_then(|list| list.node.items()).map(<[Node]>::to_vec);
+    let regular = |mut handler: Node| {
+        if let Kind::Map(keys) = &mut handler.kind {
+            *keys = keys.drain(..).map(|(key, value)| (row.aliases.get(&key).cloned().unwrap_or(key), value)).collect();
+            keys.entry("type".to_owned()).or_insert_with(|| field(Kind::Scalar(row.name.as_str().into())));
+        }
+        handler
+    };
+    let handlers = stated.unwrap_or_else(|| vec![field(Kind::Map(fields)).node]).into_iter().map(regular).collect();
+    field(Kind::Map(matcher.into_iter().chain([("hooks".to_owned(), field(Kind::List(handlers)))]).collect())).node
 }
 
 /// A finding if the matcher keeps its hooks from ever firing.
@@ -115,6 +147,6 @@ fn is_foreign(host: Host, matcher: &str) -> bool {
     let Some(pattern) = (!is_plain(matcher) && !may_take_mcp).then(|| Regex::new(matcher).ok()).flatten() else {
         return false;
     };
-    let matches = |host: Host| host.table.tools.iter().any(|tool| pattern.is_match(&tool.name));
+    let matches = |host: Host| host.table.tools.iter().any(|tool| pattern.is_match(tool.name_in_hooks()));
     !matches(host) && host.familiar_others().any(matches)
 }

@@ -22,7 +22,8 @@ pub(super) fn check(host: Host, document: &Document, item: &Item, findings: &mut
             findings.diagnostics.extend(ignored_children(host, key, field));
         } else if host.schema.syntax.unknown_keys == UnknownKeys::Skip {
             let message = format!("{host} skips this file, because it does not know {}", ticked(key));
-            findings.note_skip(placed(Diagnostic::new(Code::HostSkips, message)));
+            let rename = ignored_key(host, (key, field), document, item, &mut taken).and_then(|finding| finding.fix);
+            findings.note_skip(placed(Diagnostic { fix: rename, ..Diagnostic::new(Code::HostSkips, message) }));
         } else if host.ignores_in_package(key) {
             let message = format!(
                 "{host} ignores {} in the {}s of its {}s, so it has no effect in the result either",
@@ -32,7 +33,14 @@ pub(super) fn check(host: Host, document: &Document, item: &Item, findings: &mut
             );
             findings.note(placed(Diagnostic::new(Code::IgnoredField, message)));
         } else {
-            findings.diagnostics.extend(ignored_key(host, (key, field), document, item, &mut taken).map(placed));
+            let sent = || {
+                let message = format!("{host} does not know {}, and sends it to the model's provider", ticked(key));
+                (host.schema.syntax.unknown_keys == UnknownKeys::Sent)
+                    .then(|| Diagnostic::new(Code::IgnoredField, message))
+            };
+            findings
+                .diagnostics
+                .extend(ignored_key(host, (key, field), document, item, &mut taken).or_else(sent).map(placed));
         }
     }
 }
@@ -91,11 +99,13 @@ fn ignored_key<'h>(
         entries_of(host, &field.node).iter().filter_map(denied).any(|selector| grants.has(&selector))
     };
     let (code, effect) = match meant.role {
+        Some(Role::Tools) if meant.holds_rules() => (Code::VoidRestriction, ", so it restricts nothing"),
         Some(Role::Tools) if item.tools.allowed.is_none() => (Code::VoidRestriction, ", so the agent has all tools"),
         Some(Role::DeniedTools) if is_free || names_granted_tool() => (Code::VoidRestriction, ", so it denies nothing"),
         _ => (Code::IgnoredField, ""),
     };
-    let fix = is_free.then(|| Edit::Rename { key: key.to_owned(), new_key: new_key.to_owned() });
+    let would_break = host.schema.syntax.strict && !takes(host, new_key, field);
+    let fix = (is_free && !would_break).then(|| Edit::Rename { key: key.to_owned(), new_key: new_key.to_owned() });
     Some(
         Diagnostic::new(code, format!("{host} ignores {name}{effect}; did you mean {}?", ticked(new_key)))
             .with_fix(Safety::Unsafe, fix),

@@ -31,6 +31,8 @@ pub(super) struct Cause {
 pub(super) enum CauseKind {
     Fences,
     Yaml,
+    /// Not even the host's repair made it valid.
+    FailedRepair,
     Size,
 }
 
@@ -71,10 +73,14 @@ pub(super) fn load(host: Host, document: &Document) -> Loaded {
     let fields = parse(source).or_else(|| match syntax.invalid_yaml {
         Repair::Skip => None,
         Repair::QuoteValues => parse(&quote_values(source)?),
+        Repair::QuoteColons => parse(&quote_colons(source)?),
         Repair::LineByLine => Some(line_by_line(source)),
     });
     match fields {
         Some(fields) => Loaded::Otherwise { fields, cause },
+        None if syntax.invalid_yaml == Repair::QuoteColons && quote_colons(source).is_some() => {
+            Loaded::Skipped(Cause { kind: CauseKind::FailedRepair, ..cause })
+        }
         None => Loaded::Skipped(cause),
     }
 }
@@ -85,17 +91,20 @@ fn cut(rule: FenceRule, document: &Document) -> Result<Range<usize>, Cause> {
     let opening = text[fences.opening.clone()].trim_start_matches('\u{feff}');
     let closing = &text[fences.closing.clone()];
     let (start, closes_at) = (fences.frontmatter.start, fences.closing.start);
-    let is_exact = |fence: &str| matches!(fence, "---\n" | "---\r\n");
+    let is_exact = |fence: &str| match rule {
+        FenceRule::Padded => fence.trim_end() == "---",
+        _ => matches!(fence, "---\n" | "---\r\n"),
+    };
     let refuse = |reason, at| Err(cause(CauseKind::Fences, reason, at));
     if !opening.starts_with("---") {
         return refuse("something stands before the opening `---`", 0);
     }
     match rule {
-        FenceRule::Exact if !is_exact(opening) => refuse("the first line is not exactly `---`", 0),
-        FenceRule::Exact if !is_exact(closing) || !text[..closes_at].ends_with('\n') => {
+        FenceRule::Exact | FenceRule::Padded if !is_exact(opening) => refuse("the first line is not exactly `---`", 0),
+        FenceRule::Exact | FenceRule::Padded if !is_exact(closing) || !text[..closes_at].ends_with('\n') => {
             refuse("the frontmatter does not end in a line of exactly `---`", closes_at)
         }
-        FenceRule::Exact => Ok(fences.frontmatter.clone()),
+        FenceRule::Exact | FenceRule::Padded => Ok(fences.frontmatter.clone()),
         FenceRule::AnyHyphens if opening.trim_end() != "---" => refuse("the first line is not `---`", 0),
         FenceRule::AnyHyphens => match text[start..].find("---").filter(|_| closing.contains("---")) {
             Some(length) => Ok(start..(start + length).min(closes_at)),
@@ -135,6 +144,19 @@ fn value_to_quote(line: &str) -> Option<(&str, &str)> {
     let is_special =
         value.contains(": ") || value.contains(['{', '}', '[', ']', '*', '&', '#', '!', '|', '>', '%', '@', '`']);
     (is_key && is_special && !is_enclosed && !is_well_formed()).then_some((key, value))
+}
+
+/// The repair that takes every unquoted top-level value with a colon in it as text. None if there is no such value.
+fn quote_colons(source: &str) -> Option<String> {
+    let repaired = |line: &str| {
+        let (key, value) = line.split_once(':')?;
+        let is_key = !key.is_empty() && key.trim_end().bytes().all(|byte| byte.is_ascii_alphanumeric() || byte == b'_');
+        let value =
+            Some(value.trim()).filter(|value| is_key && value.contains(':') && !value.starts_with(['"', '\'']))?;
+        Some(format!("{key}: {}", emit::quoted(value)))
+    };
+    source.lines().find_map(repaired)?;
+    Some(source.lines().map(|line| repaired(line).unwrap_or_else(|| line.to_owned()) + "\n").collect())
 }
 
 /// The fallback that knows `key: value`, and one level of list or map indented by two spaces.

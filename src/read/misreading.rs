@@ -6,20 +6,21 @@ use super::loader::{Cause, CauseKind};
 use crate::diagnostic::{Code, Diagnostic, Edit, Safety, listed, ticked};
 use crate::document::{ChunkKind, Document, Soundness, top_key};
 use crate::host::{FileKind, Host, Weight};
-use crate::item::{Grants, Item, mode};
+use crate::item::{Grants, Item, mode, rules};
 use crate::role::Role;
 
 /// Notes that the host's loader gets no fields out of the file.
 pub(super) fn note_unloaded(host: Host, document: &Document, cause: Cause, said: &mut Values) {
-    let is_ignored = host.schema.syntax.optional_frontmatter && cause.kind != CauseKind::Size;
+    let is_ignored =
+        host.schema.syntax.optional_frontmatter && matches!(cause.kind, CauseKind::Fences | CauseKind::Yaml);
     let mut unclear = unclear_tool_list(host, document);
     let fix = (cause.kind != CauseKind::Size && unclear.is_none()).then_some(Edit::Tidy);
     let runs_without_fields = is_ignored && host.schema.kind == FileKind::Agent;
     if runs_without_fields {
         // It runs as it is, so there is no other meaning to guess at. Only the description is worth saving.
         let description = said.item.values.remove_entry(&Role::Description);
-        (said.item, said.findings, unclear) =
-            (Item { values: description.into_iter().collect(), ..Item::default() }, Default::default(), None);
+        (said.item, said.findings, unclear) = (Values::of_no_fields(host), Default::default(), None);
+        said.item.values.extend(description);
     }
     let findings = &mut said.findings;
     let (code, effect, fact) = if runs_without_fields {
@@ -91,7 +92,8 @@ impl Misreading<'_> {
     /// The item to go by, and the keys on which the host and the text disagree in a way that matters.
     fn reconciled(&self, said: &Values) -> (Item, Vec<String>) {
         let actual = &self.actual.item;
-        let mut reconciled = Item { tools: said.item.tools.stricter(&actual.tools), ..said.item.clone() };
+        let mut reconciled =
+            Item { tools: rules::settled(self.host, said.item.tools.stricter(&actual.tools)), ..said.item.clone() };
         let mut keys = Vec::new();
         for role in said.item.differing_roles(actual) {
             let row = said.sources.get(&role).copied().or_else(|| self.host.field(&role));

@@ -15,10 +15,12 @@ mod name;
 mod plain;
 mod prompt;
 mod reading;
+mod rules;
 mod servers;
 mod tool_entries;
 mod tools;
 
 pub(crate) use self::fields::{hooks_of_session, item_of};
 pub(crate) use self::reading::Reading;
+pub(crate) use self::rules::rules_in;
 pub(crate) use self::tool_entries::entries_of;

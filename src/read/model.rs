@@ -3,7 +3,7 @@
 use serde_json::Value;
 
 use super::field::FieldReader;
-use crate::diagnostic::{Code, Diagnostic, Safety, ticked};
+use crate::diagnostic::{Code, Diagnostic, Edit, Safety, ticked};
 use crate::document::{Kind, Node};
 use crate::host::table::Tier;
 use crate::item::model;
@@ -11,7 +11,8 @@ use crate::typo::likely_meant;
 
 pub(super) fn read(reader: &mut FieldReader, node: &Node) -> Option<Value> {
     let host = reader.host;
-    let stated = match &node.kind {
+    let first = node.items().filter(|_| host.table.model_ids.takes_list).and_then(<[Node]>::first);
+    let stated = match &first.unwrap_or(node).kind {
         Kind::Scalar(Value::String(text)) if text.is_empty() => return None,
         Kind::Scalar(Value::String(text)) => text.trim().to_owned(),
         Kind::Scalar(other) if host.schema.syntax.scalars_as_text => other.to_string(),
@@ -30,16 +31,29 @@ pub(super) fn read(reader: &mut FieldReader, node: &Node) -> Option<Value> {
         return None;
     }
     if model::without_provider(host, &stated) == stated {
-        check_id(reader, node, &stated);
+        match &host.table.model_ids.provider_separator {
+            Some(separator) => note_lack_of_provider(reader, node, &stated, separator),
+            None => check_id(reader, node, &stated),
+        }
     }
     Some(stated.into())
+}
+
+fn note_lack_of_provider(reader: &mut FieldReader, node: &Node, id: &str, separator: &str) {
+    let (host, key) = (reader.host, &reader.row.key);
+    let message = format!("{host} cannot start this agent, because {} is not `PROVIDER{separator}MODEL`", ticked(id));
+    let edit = model::relative(host, host, id).map_or(Edit::Remove { path: key.clone() }, |meant| reader.set(meant));
+    let finding = Diagnostic::new(Code::DispatchFails, message).at(node.span.clone()).in_field(key).about(id);
+    reader.findings.note_start_failure(finding.with_fix(Safety::Unsafe, edit));
 }
 
 /// Reports an id that is a typo, another host's word, or of a provider that the host does not have.
 fn check_id(reader: &mut FieldReader, node: &Node, id: &str) {
     let host = reader.host;
     let owner = host.familiar_others().find(|&other| model::word(other, id).is_some());
-    let typo = likely_meant(id, host.table.models.iter().map(|row| row.name.as_str()));
+    // One release of a model is no typo for another.
+    let words = host.table.models.iter().filter(|row| row.id.is_none());
+    let typo = likely_meant(id, words.map(|row| row.name.as_str()));
     if model::serves(host, id) && owner.is_none() && typo.is_none() {
         return;
     }

@@ -21,7 +21,7 @@ pub(super) fn read(reader: &mut FieldReader, node: &Node) -> Option<Value> {
         Some(Objection::NeverRuns(reason)) => {
             reader.findings.note_start_failure(finding(Code::DispatchFails, "never runs", reason))
         }
-        None => {}
+        Some(Objection::Merges(_)) | None => {}
     }
     Some(name.into())
 }

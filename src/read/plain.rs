@@ -6,7 +6,7 @@ use super::field::FieldReader;
 use crate::diagnostic::{Code, Diagnostic, Edit, Safety, listed, ticked};
 use crate::document::{Node, list};
 use crate::host::schema::{FieldRow, Quoted, Type};
-use crate::item::plain::{accept, globs_in};
+use crate::item::plain::{accept, globs_in, meaning};
 use crate::typo::likely_meant;
 
 pub(super) fn read(reader: &mut FieldReader, node: &Node) -> Option<Value> {
@@ -26,16 +26,21 @@ pub(super) fn read(reader: &mut FieldReader, node: &Node) -> Option<Value> {
     let is_globs = row.r#type == Type::Globs && node.items().is_some();
     if (row.r#type == Type::List || is_globs) && node.fields().is_none() {
         let items = list::items(node, !is_globs && reader.host.table.tool_lists.split_on_spaces);
+        if reader.host.schema.syntax.strict && node.items().is_none() {
+            return reader.reject(node, &expectation(row), Some(items.iter().map(|item| item.name).collect()));
+        }
         return (!items.is_empty()).then(|| items.iter().map(|item| item.name).collect());
     }
-    let Some(value) = accept(row, &stated) else { return reader.reject(node, &expectation(row), meant(row, &stated)) };
+    let Some(value) = accept(row, &stated) else {
+        return meaning(row, reader.reject(node, &expectation(row), meant(row, &stated))?);
+    };
     if value != stated && stated.is_string() {
         let current = value.as_str().map_or_else(|| value.to_string(), str::to_owned);
         let message =
             format!("{} is a loose spelling of {}", ticked(format!("{}: {stated}", row.key)), ticked(current));
         reader.note(deprecated(message, reader.set(value.clone())));
     }
-    Some(value)
+    meaning(row, value)
 }
 
 fn expectation(row: &FieldRow) -> String {
@@ -48,8 +53,12 @@ fn expectation(row: &FieldRow) -> String {
         Type::Count => format!("a whole number from {}", row.at_least.max(1)),
         Type::Choice => listed(&row.values, "or"),
         Type::ChoiceOrNumber => format!("{} or a number", row.values.join(", ")),
-        Type::Map if row.needs.is_empty() => "a map".to_owned(),
-        Type::Map => format!("a map with a valid {}", listed(row.needs.keys().map(ticked), "and")),
+        Type::AnyNumber => "a number".to_owned(),
+        Type::Color => format!("\"#RRGGBB\" in quotes, {}", listed(&row.values, "or")),
+        Type::Map | Type::Rules | Type::Switches if row.needs.is_empty() => "a map".to_owned(),
+        Type::Map | Type::Rules | Type::Switches => {
+            format!("a map with a valid {}", listed(row.needs.keys().map(ticked), "and"))
+        }
     }
 }
 
@@ -66,7 +75,8 @@ fn meant(row: &FieldRow, value: &Value) -> Option<Value> {
     let guess = match (row.r#type, text.as_str()) {
         (Type::Flag, "true" | "yes" | "on") => true.into(),
         (Type::Flag, "false" | "no" | "off") => false.into(),
-        (Type::Count | Type::Number, _) => Value::Number(text.parse().ok()?),
+        (Type::Color, _) => row.spellings.iter().find(|(name, _)| *name == text)?.1.clone(),
+        (Type::Count | Type::Number | Type::AnyNumber, _) => Value::Number(text.parse().ok()?),
         _ => likely_meant(&text, row.values.iter().map(String::as_str))?.into(),
     };
     accept(row, &guess)

@@ -7,15 +7,15 @@ use std::ops::Range;
 use super::field::whole;
 use super::fields::Values;
 use super::findings::Findings;
-use super::loader::Loaded;
+use super::loader::{Cause, CauseKind, Loaded};
 use super::misreading::Misreading;
 use super::{description, keys, loader, misreading, prompt, tools};
 use crate::collections::HashMap;
-use crate::diagnostic::Diagnostic;
+use crate::diagnostic::{Code, Diagnostic, ticked};
 use crate::document::edit::Splice;
 use crate::document::{Document, Kind, Node, emit, lookup};
-use crate::host::Host;
 use crate::host::schema::{FieldRow, Type};
+use crate::host::{Host, Weight};
 use crate::item::Item;
 use crate::item::prompt::description_as_read;
 use crate::role::Role;
@@ -34,8 +34,10 @@ pub(crate) struct Reading<'a> {
 
 impl<'a> Reading<'a> {
     pub fn new(host: Host<'a>, text: &'a str) -> Result<Self, Diagnostic> {
+        refuse_code(host, text)?;
         let document = host.parse(text)?;
         let mut said = Values::read(host, &document.fields);
+        refuse_stand_in(&said)?;
         keys::check(host, &document, &said.item, &mut said.findings);
         description::check(host, &document, &mut said.findings);
         prompt::check(host, &document, &mut said.findings);
@@ -58,12 +60,13 @@ impl<'a> Reading<'a> {
                 if said.findings.skip.is_some() || actual.findings.skip.is_none() {
                     return Some(Misreading { host, document, cause, actual }.reconcile(said));
                 }
-                cause
+                // The host has got fields, so it does not go on without them.
+                if host.schema.syntax.strict { Cause { kind: CauseKind::FailedRepair, ..cause } } else { cause }
             }
             Loaded::Skipped(cause) => cause,
         };
         misreading::note_unloaded(host, document, cause, said);
-        Some(Item::default())
+        Some(Values::of_no_fields(host))
     }
 
     /// The item that the host loads.
@@ -121,4 +124,26 @@ impl<'a> Reading<'a> {
             diagnostic.field = Some(row.key.clone());
         }
     }
+}
+
+/// Only running such a frontmatter would tell what it says.
+fn refuse_code(host: Host, text: &str) -> Result<(), Diagnostic> {
+    let first_line = text.trim_start_matches('\u{feff}').lines().next().unwrap_or_default();
+    let language = first_line.strip_prefix("---").unwrap_or_default().trim();
+    if !host.schema.syntax.runs_code || !language.starts_with(char::is_alphabetic) || matches!(language, "yaml" | "yml")
+    {
+        return Ok(());
+    }
+    let message = format!("the frontmatter is {}, which {host} runs and agentconv never does", ticked(language));
+    Err(Diagnostic::new(Code::NotPortable, message))
+}
+
+/// A file may only point to an agent that runs elsewhere.
+fn refuse_stand_in(said: &Values) -> Result<(), Diagnostic> {
+    let is_essence = |role: &&Role| said.host.hosts.weight(role) == Some(Weight::Essence);
+    let Some(row) = said.item.values.keys().find(is_essence).and_then(|role| said.sources.get(role)) else {
+        return Ok(());
+    };
+    let message = format!("{} makes this a remote agent, whose prompt and tools are not in the file", ticked(&row.key));
+    Err(Diagnostic::new(Code::NotPortable, message).in_field(&row.key))
 }

@@ -25,6 +25,7 @@ pub(super) fn read(reader: &mut FieldReader, node: &Node) -> Option<Value> {
     };
     let mut servers = Servers::default();
     for (node, name) in stated {
+        check_keys(reader, node);
         match (name, node.as_str(), name.and_then(|_| servers::known_part(host, &node.to_value()))) {
             (None, Some(name), _) => drop(servers.insert(name.to_owned(), None)),
             (Some(name), _, Some(entry)) => drop(servers.insert(name.clone(), Some(entry))),
@@ -42,4 +43,22 @@ pub(super) fn read(reader: &mut FieldReader, node: &Node) -> Option<Value> {
         }
     }
     servers::shaped(host, servers)
+}
+
+/// Notes a server over which the host skips the file.
+fn check_keys(reader: &mut FieldReader, node: &Node) {
+    let (host, entry) = (reader.host, node.to_value());
+    let types = &host.table.servers.types;
+    let needed = servers::transport(host, &entry).into_iter().flat_map(|row| &row.needs);
+    let mut faults: Vec<_> = needed
+        .filter(|(key, _)| entry.get(key).is_none())
+        .map(|(key, value)| format!("needs `{key}`, such as `{value}`"))
+        .collect();
+    if entry.get("type").is_some_and(|kind| !types.is_empty() && types.iter().all(|known| kind != known)) {
+        faults.push(format!("takes only {} as its `type`", listed(types, "or")));
+    }
+    if !faults.is_empty() {
+        let message = format!("{host} skips this file, because a server {}", listed(faults, "and"));
+        reader.note_skip(Diagnostic::new(Code::HostSkips, message).at(node.span.clone()));
+    }
 }

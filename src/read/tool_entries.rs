@@ -19,7 +19,9 @@ pub(crate) fn entries_of<'n>(host: Host, node: &'n Node) -> Vec<ListEntry<'n>> {
 
 pub(super) fn check(host: Host, fields: &Fields, item: &Item, findings: &mut Findings) {
     for role in [&Role::Tools, &Role::DeniedTools] {
-        if let Some((row, field)) = host.field(role).and_then(|row| Some((row, lookup(fields, &row.key)?))) {
+        if let Some((row, field)) =
+            host.field(role).filter(|row| !row.holds_rules()).and_then(|row| Some((row, lookup(fields, &row.key)?)))
+        {
             let entries = entries_of(host, &field.node);
             let selectors: Vec<_> = entries.iter().map(|entry| Selector::parse(host, role, entry.name)).collect();
             let listed = selectors.iter().flatten().collect();
@@ -67,8 +69,9 @@ impl<'a> List<'a> {
             }
             has_dead_entry |= selector.is_none();
             findings.foreign_words += usize::from(selector.is_none());
-            let is_known =
-                selector.is_some() || host.tool(entry.name).is_some_and(|tool| tool.offered != Offered::Retired);
+            let is_known = selector.is_some()
+                || host.tool(entry.name).is_some_and(|tool| tool.offered != Offered::Retired)
+                || rules.open_prefixes.iter().any(|prefix| entry.name.starts_with(prefix));
             if rules.unknown_tools == Invalid::Skip && !is_known {
                 let message = format!("{host} skips this file, because it has no tool {}", ticked(entry.name));
                 findings.note_skip(Diagnostic { code: Code::HostSkips, severity: Severity::Error, message, ..finding });
@@ -102,6 +105,16 @@ impl<'a> List<'a> {
                 finding.with_fix(Safety::Unsafe, Edit::Add { key: self.key.to_owned(), name: other.name.clone() }),
             );
         }
+        if let Some((tool, mcp)) = tool.zip(Mcp::parse(self.host, name).filter(|_| {
+            self.host.table.tool_lists.last_part_after.is_some() && name.contains(&self.host.table.mcp_names.separator)
+        })) {
+            let (entry, own, mcp) = (ticked(entry), ticked(&tool.name), ticked(mcp.spelled(self.host)));
+            let message = format!(
+                "{entry} grants {}'s own {own}, and a conversion carries only that; the MCP tool alone is {mcp}",
+                self.host
+            );
+            return Some(Diagnostic::new(Code::Misread, message));
+        }
         let verb = if *self.role == Role::Tools { "grants" } else { "denies" };
         let message =
             || format!("{} {verb} the whole tool: no host enforces a scope in an agent's list", ticked(entry));
@@ -127,7 +140,7 @@ impl<'a> List<'a> {
                 && other.shares_folder_with(host)
                 && other.tool(name).is_some_and(|tool| other.can_use(tool))
         });
-        let meant = self.meant(name).filter(|_| neighbour.is_none());
+        let meant = tool_meant_by(host, name).filter(|_| neighbour.is_none());
         let explanation = self.explain_ignored(entry, neighbour, meant);
         let is_void = denies
             && match meant {
@@ -167,19 +180,16 @@ impl<'a> List<'a> {
             _ => format!("{host} has no tool {entry}"),
         }
     }
+}
 
-    /// The tool that an ignored name was probably meant to be.
-    fn meant(&self, name: &str) -> Option<&'a ToolRow> {
-        let host = self.host;
-        let current = |host: Host<'a>, name: &str| {
-            host.tool(name).and_then(|tool| tool.meant.as_ref().map_or(Some(tool), |meant| host.tool(meant)))
-        };
-        let borrowed =
-            || host.familiar_others().find_map(|other| host.tool_for(current(other, name)?.ability.as_ref()?));
-        let typo =
-            || host.tool(likely_meant(name, host.usable_tools().flat_map(ToolRow::spellings).map(String::as_str))?);
-        current(host, name).or_else(borrowed).or_else(typo).filter(|tool| host.can_use(tool))
-    }
+/// The tool that an ignored name was probably meant to be.
+pub(super) fn tool_meant_by<'a>(host: Host<'a>, name: &str) -> Option<&'a ToolRow> {
+    let current = |host: Host<'a>, name: &str| {
+        host.tool(name).and_then(|tool| tool.meant.as_ref().map_or(Some(tool), |meant| host.tool(meant)))
+    };
+    let borrowed = || host.familiar_others().find_map(|other| host.tool_for(current(other, name)?.ability.as_ref()?));
+    let typo = || host.tool(likely_meant(name, host.usable_tools().flat_map(ToolRow::spellings).map(String::as_str))?);
+    current(host, name).or_else(borrowed).or_else(typo).filter(|tool| host.can_use(tool))
 }
 
 fn is_pattern(host: Host, name: &str) -> bool {

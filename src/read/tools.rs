@@ -29,7 +29,7 @@ pub(super) fn read(reader: &mut FieldReader, role: &Role, field: &Field) -> Tool
         if !is_list {
             reader.note(finding(Code::VoidRestriction, "denies nothing"));
         }
-        return ToolPolicy { allowed: None, denied: selectors };
+        return ToolPolicy::new(None, selectors);
     }
     if entries.iter().any(|entry| entry.name == ToolPolicy::ALL) {
         return ToolPolicy::default();
@@ -43,16 +43,16 @@ pub(super) fn read(reader: &mut FieldReader, role: &Role, field: &Field) -> Tool
         });
         return ToolPolicy::default();
     }
-    if !is_list || field.node.is_null() {
+    if (!is_list || field.node.is_null()) && !host.schema.syntax.strict {
         reader.note_fault(finding(Code::IgnoredValue, "gives the agent no tools"));
     }
-    ToolPolicy { allowed: Some(selectors), denied: Selectors::default() }
+    ToolPolicy::new(Some(selectors), Selectors::default())
 }
 
 /// Notes a list in a shape that makes the host skip the file.
 fn check_shape(reader: &mut FieldReader, field: &Field) {
     let (host, key) = (reader.host, ticked(&reader.row.key));
-    let rules = &host.table.tool_lists;
+    let (rules, is_strict) = (&host.table.tool_lists, host.schema.syntax.strict);
     let is_blank = |entry: &Node| entry.as_str().is_some_and(|name| name.trim().is_empty());
     let (fault, fix) = match field.node.items() {
         Some(entries) if rules.blank_entry_skips && entries.iter().any(is_blank) => ("holds an empty name", None),
@@ -60,6 +60,10 @@ fn check_shape(reader: &mut FieldReader, field: &Field) {
             let names: Vec<_> = entries_of(host, &field.node).iter().map(|entry| entry.name).collect();
             ("is not a list", Some(reader.set(names)))
         }
+        Some(entries) if is_strict && entries.iter().any(|entry| entry.as_str().is_none()) => {
+            ("holds what is no name", None)
+        }
+        None if is_strict && field.node.as_str().is_none() => ("is not a list of names", None),
         _ => return,
     };
     let finding = Diagnostic::new(Code::HostSkips, format!("{host} skips this file, because {key} {fault}"));

@@ -58,8 +58,8 @@ enum Identity<'a> {
 
 fn identity<'a>(reading: &'a Reading, chunk: &Chunk) -> Option<Identity<'a>> {
     let (key, _) = reading.document.field_of(chunk)?;
-    let role = reading.sources.iter().find(|(_, row)| row.key == key);
-    Some(role.map_or(Identity::Key(key), |(role, _)| Identity::Role(role)))
+    let role = reading.sources.iter().filter(|(_, row)| row.key == key).map(|(role, _)| role).min();
+    Some(role.map_or(Identity::Key(key), Identity::Role))
 }
 
 /// The indexes of the entries that stand for each other, rising on both sides.

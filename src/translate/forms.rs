@@ -8,8 +8,8 @@ use std::ops::Range;
 use crate::collections::HashSet;
 use crate::diagnostic::{Code, Diagnostic, ticked};
 use crate::document::edit::{Splice, apply};
-use crate::host::Host;
 use crate::host::schema::{FormRow, Meaning};
+use crate::host::{FileKind, Host};
 use crate::item::prompt::{Form, forms, paired_braces};
 use crate::shell;
 
@@ -25,7 +25,12 @@ pub(super) fn translate_forms(
     for Rewrite { span, text, problem } in rewrites(from, to, body) {
         let form = &body[span.clone()];
         if let Some(problem) = problem.filter(|_| reported.insert(form)) {
-            let loss = Diagnostic::new(Code::PartChanged, format!("{} {problem}", ticked(form)));
+            let code = match (to.schema.kind, &text) {
+                (FileKind::Agent, Some(_)) => Code::PromptChanged,
+                (FileKind::Agent, None) => Code::PlaceholderLiteral,
+                _ => Code::PartChanged,
+            };
+            let loss = Diagnostic::new(code, format!("{} {problem}", ticked(form)));
             losses.push(loss.at(offset + span.start..offset + span.end).about(form));
         }
         splices.extend(text.map(|text| Splice { range: span, text }));
@@ -111,7 +116,11 @@ fn translated(from: Host, to: Host, form: &Form) -> Rewrite {
         (Meaning::File, Some(path)) if path.contains(' ') => (None, None),
         (_, text) => (with_text(text.unwrap_or_default()), None),
     };
-    let stays = || text.is_none().then(|| format!("stays literal text in a {kind} of {to}"));
+    let stays = || {
+        text.is_none().then(|| {
+            format!("stays literal text in {} {kind} of {to}", if kind == FileKind::Agent { "an" } else { "a" })
+        })
+    };
     Rewrite { span: form.span.clone(), problem: problem.or_else(stays), text }
 }
 

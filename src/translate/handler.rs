@@ -13,7 +13,7 @@ use crate::host::Host;
 use crate::host::protocol::VerdictForm;
 use crate::host::setup::Variables;
 use crate::host::table::{EventRow, HandlerRow};
-use crate::item::prompt::placeholders;
+use crate::item::prompt::{is_numbered, placeholders};
 use crate::item::{Adapted, hooks, model};
 use crate::role::Role;
 
@@ -84,6 +84,7 @@ fn translate_timeout(source: &HandlerRow, target: &HandlerRow, handler: &mut Han
         (Some(seconds), Some((own, longer))) if own < longer && seconds == longer => {
             drop(handler.shift_remove("timeout"))
         }
+        (Some(seconds), _) if seconds <= 0.0 => drop(handler.shift_remove("timeout")),
         (Some(seconds), _) => drop(handler.insert("timeout".into(), hooks::timeout(target, seconds))),
         (None, Some((own, shorter))) if shorter < own => {
             drop(handler.insert("timeout".into(), hooks::timeout(target, own)))
@@ -220,8 +221,8 @@ fn drop_unknown_keys(translator: &mut Translator, event: &EventRow, target: &Han
 /// One argument for a shell, in which `${NAME}` is still filled in.
 fn word_with_variables(word: &str) -> String {
     let escaped: String = word.char_indices().fold(String::new(), |mut escaped, (at, character)| {
-        let opens_variable =
-            word[at..].starts_with("${") && placeholders(&word[at..]).next().is_some_and(|(span, _)| span.start == 0);
+        let opens_variable = word[at..].starts_with("${")
+            && placeholders(&word[at..]).next().is_some_and(|(span, name)| span.start == 0 && !is_numbered(name));
         if "\"\\`$".contains(character) && !opens_variable {
             escaped.push('\\');
         }

@@ -39,6 +39,11 @@ pub(crate) fn translate_hooks(translator: &mut Translator, value: &Value, owner:
             format!("hooks run through `agentconv hook`, so whoever runs them in {to} needs agentconv on the path");
         translator.report(Code::HookAdapted, &Role::Hooks, to.id(), message);
     }
+    let is_on_tools = |(event, _): &(&str, _)| from.event(event).is_some_and(|event| event.matches_tools);
+    let caveat = to.table.protocol.as_ref().and_then(|it| it.caveat.as_ref());
+    if let Some(caveat) = caveat.filter(|_| adapted.iter().any(is_on_tools)) {
+        translator.report(Code::HookChanged, &Role::Hooks, "tools", format!("in {to}, {caveat}"));
+    }
     if let Some(caveat) =
         to.table.hooks.caveat.as_ref().filter(|_| matches!(owner, HookOwner::Agent(_)) && !bare.is_empty())
     {
@@ -56,10 +61,15 @@ fn group_matcher(
 ) -> Result<Option<NewMatcher>, String> {
     let (from, to, name) = (translator.from, translator.to, event.name.as_str());
     let scope = if matches!(owner, HookOwner::Agent(_)) { HookScope::Agent } else { HookScope::Session };
-    if to.field(&Role::Hooks).and(to.event(name)).and_then(|event| scope.fired(event)) != Some(name) {
+    let counterpart = to.field(&Role::Hooks).and(scope.event_for(to, name));
+    if counterpart.is_some_and(|other| other.own_protocol || event.own_protocol) {
+        return Err(format!("{} hooks get their input in another shape in {to}", ticked(name)));
+    }
+    if counterpart.is_none() {
         return Err(format!("{to} has no {} hooks here", ticked(name)));
     }
-    let Some(stated) = group["matcher"].as_str() else { return Ok(None) };
+    let is_refused = |stated: &&str| stated.is_empty() && to.schema.syntax.strict;
+    let Some(stated) = group["matcher"].as_str().filter(|stated| !is_refused(stated)) else { return Ok(None) };
     let obstacle = || format!("the matcher {} cannot be put in {to}'s tool names", ticked(stated));
     let line = group["hooks"].as_array().into_iter().flatten().find_map(hooks::adapted);
     let scripts = match &line {

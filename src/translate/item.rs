@@ -2,8 +2,12 @@
 
 use std::borrow::Cow;
 
+use serde_json::Value;
+
+use super::approval::{ask_by_rules, asking_mode, restate_approval};
 use super::handler::HookOwner;
 use super::hooks::translate_hooks;
+use super::mcp_names::settle_mcp_names;
 use super::prompted::without_prompted_fields;
 use super::servers::translate_servers;
 use super::tools::{translate_tools, warn_of_setup};
@@ -12,14 +16,22 @@ use super::values::{translate_description, translate_mode, translate_model, tran
 use super::widening::report_widening;
 use crate::diagnostic::Diagnostic;
 use crate::host::{FileKind, Host};
-use crate::item::Item;
+use crate::item::{Item, rules};
 use crate::role::Role;
 
 /// `item` in the words of `to`, and what it loses.
 pub(crate) fn translate(from: Host, to: Host, item: &Item, choices: &Choices) -> (Item, Vec<Diagnostic>) {
     let translator = &mut Translator::new(from, to, choices);
-    let item = &*if choices.adds_to_prompt { without_prompted_fields(from, to, item) } else { Cow::Borrowed(item) };
-    let mut result = Item { tools: translate_tools(translator, item), ..Item::default() };
+    let mut item = if choices.adds_to_prompt { without_prompted_fields(from, to, item) } else { Cow::Borrowed(item) };
+    restate_approval(translator, &mut item);
+    settle_mcp_names(translator, &mut item);
+    let (item, has_rules) = (&*item, to.rules_field().is_some());
+    let mut tools = translate_tools(translator, item);
+    if has_rules {
+        ask_by_rules(translator, item, &mut tools);
+    }
+    let mut result = Item { tools: rules::settled(to, tools), ..Item::default() };
+    result.set(Role::Mode, asking_mode(translator, item).map(Value::from));
     warn_of_setup(translator, &result);
     for (role, value) in &item.values {
         let value = match role {
@@ -28,12 +40,13 @@ pub(crate) fn translate(from: Host, to: Host, item: &Item, choices: &Choices) ->
                 translate_hooks(translator, value, HookOwner::Agent(result.name().unwrap_or_default()))
             }
             Role::Hooks => translate_hooks(translator, value, HookOwner::File),
+            Role::Mode if has_rules => None,
             _ if to.field(role).is_none() => translator.drop_field(role, value),
             Role::Name => translate_name(translator, value),
             Role::Description => translate_description(translator, value),
             Role::Model => translate_model(translator, value),
             Role::Mode => translate_mode(translator, value),
-            Role::Servers => translate_servers(translator, value, &item.tools),
+            Role::Servers => translate_servers(translator, value, &item.tools, &result.tools),
             _ => translate_plain(translator, role, value),
         };
         result.set(role.clone(), value);

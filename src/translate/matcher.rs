@@ -3,6 +3,9 @@
 //! The host's own tools are listed by name. MCP tools cannot be, since only a running server tells
 //! them, so what the old matcher says of those goes on as a pattern.
 
+use regex_lite::Regex;
+
+use crate::collections::IndexSet;
 use crate::host::Host;
 use crate::host::table::{EventRow, Offered, ToolRow};
 use crate::item::matcher::{Matcher, is_plain, listed_names, matches_all, only_mcp, words};
@@ -35,7 +38,7 @@ pub(crate) fn translate_matcher(
     scripts: Scripts,
 ) -> Option<NewMatcher> {
     if event.matches_tools && !matches_all(stated) {
-        return Some(for_tools(from, to, &Matcher::new(from, stated)?, scripts));
+        return for_tools(from, to, &Matcher::new(from, stated)?, scripts);
     }
     let text = if event.matches_agents { for_agents(from, to, stated) } else { stated.to_owned() };
     Some(NewMatcher { text, ..NewMatcher::default() })
@@ -44,13 +47,14 @@ pub(crate) fn translate_matcher(
 /// Whether a matcher that took one of `from`'s tools takes nothing in the target.
 pub(super) fn has_become_void(from: Host, stated: &str, new: &NewMatcher) -> bool {
     listed_names(&new.text).is_some_and(|mut names| names.next().is_none())
-        && Matcher::new(from, stated).is_some_and(|matcher| from.usable_tools().any(|tool| matcher.takes(&tool.name)))
+        && Matcher::new(from, stated)
+            .is_some_and(|matcher| from.usable_tools().any(|tool| matcher.takes(tool.name_in_hooks())))
 }
 
-fn for_tools(from: Host, to: Host, matcher: &Matcher, scripts: Scripts) -> NewMatcher {
+fn for_tools(from: Host, to: Host, matcher: &Matcher, scripts: Scripts) -> Option<NewMatcher> {
     let is_taken = |tool: &&ToolRow| {
-        let name = from.tool_in_hooks(tool).map_or(&tool.name, |known| &known.name);
-        matcher.takes(name) && !matches!(scripts, Scripts::Unwrapped(line) if line.except.contains(name))
+        let name = from.tool_in_hooks(tool).unwrap_or(tool).name_in_hooks();
+        matcher.takes(name) && !matches!(scripts, Scripts::Unwrapped(line) if line.except.iter().any(|it| it == name))
     };
     let (taken, spared): (Vec<_>, Vec<_>) = own_tools(to).partition(is_taken);
 
@@ -58,7 +62,7 @@ fn for_tools(from: Host, to: Host, matcher: &Matcher, scripts: Scripts) -> NewMa
     let comes_along = |tool: &ToolRow| taken.iter().any(|other| Some(&other.name) == tool.matched_with.as_ref());
     let alias = |tool: &&ToolRow| {
         let known = from.tool_in_hooks(tool).filter(|known| !matcher.takes_by_name(&known.name))?;
-        Some((tool.name.clone(), known.matched_with.clone()?))
+        Some((tool.name_in_hooks().to_owned(), known.matched_with.clone()?))
     };
     let is_listed = |tool: &&ToolRow| match scripts {
         _ if !comes_along(tool) => is_taken(tool),
@@ -66,12 +70,55 @@ fn for_tools(from: Host, to: Host, matcher: &Matcher, scripts: Scripts) -> NewMa
         Scripts::Wrapped => true,
         Scripts::Unwrapped(line) => is_taken(tool) && line.aliases.is_empty(),
     };
-    let names: Vec<_> =
-        own_tools(to).filter(is_listed).map(|tool| tool.name.as_str()).chain(other_names(to, matcher)).collect();
-    NewMatcher {
-        text: joined(to, &names, mcp_patterns(to, matcher, &spared)),
+    let mcp = if [from, to].iter().any(|host| host.table.matchers.mcp_separator.is_some()) {
+        McpPart::by_names(from, to, matcher, scripts)?
+    } else {
+        let names = other_names(to, matcher).into_iter().map(str::to_owned).collect();
+        McpPart { names, patterns: mcp_patterns(to, matcher, &spared), aliases: Vec::new() }
+    };
+    let own = own_tools(to).filter(is_listed).map(ToolRow::name_in_hooks);
+    let names: Vec<_> = own.chain(mcp.names.iter().map(String::as_str)).collect();
+    Some(NewMatcher {
+        text: joined(to, &names, mcp.patterns),
         except: spared.iter().filter(|tool| comes_along(tool)).map(|tool| tool.name.clone()).collect(),
-        aliases: taken.iter().filter_map(alias).collect(),
+        aliases: taken.iter().filter_map(alias).chain(mcp.aliases).collect(),
+    })
+}
+
+/// What a matcher says of MCP tools, in the target's words.
+#[derive(Default)]
+struct McpPart {
+    names: Vec<String>,
+    patterns: Vec<String>,
+    aliases: Vec<(String, String)>,
+}
+
+impl McpPart {
+    /// For a host in which nothing marks an MCP tool's name. None unless the matcher names each such tool.
+    fn by_names(from: Host, to: Host, matcher: &Matcher, scripts: Scripts) -> Option<Self> {
+        let example = Mcp::Tool { server: "server".into(), tool: "tool".into() }.spelled(from);
+        let is_for_own_tools = |(pattern, regex): &(&str, Option<Regex>)| {
+            let takes_own = |regex: &Regex| own_tools(from).any(|tool| regex.is_match(tool.name_in_hooks()));
+            listed_names(pattern).is_some()
+                || regex.as_ref().is_some_and(|regex| takes_own(regex) && !regex.is_match(&example))
+        };
+        let mut part = matcher.patterns.iter().all(is_for_own_tools).then(Self::default)?;
+        let listed = matcher.patterns.iter().filter_map(|&(pattern, _)| listed_names(pattern)).flatten();
+        let unknown = matcher.names.iter().copied().chain(listed).filter(|word| matcher.tool_called(word).is_none());
+        for name in IndexSet::from_iter(unknown) {
+            match (&to.table.matchers.mcp_separator, Mcp::parse(from, name), scripts) {
+                (Some(separator), Some(Mcp::Tool { server, tool }), _) => {
+                    part.names.push(format!("{server}{separator}{tool}"));
+                    part.aliases.push((format!("{server}{separator}{tool}"), name.to_owned()));
+                }
+                (Some(_), ..) => {}
+                (None, _, Scripts::Unwrapped(line)) => {
+                    part.names.push(line.aliases.iter().find(|(own, _)| own == name)?.1.clone())
+                }
+                (None, ..) => return None,
+            }
+        }
+        Some(part)
     }
 }
 
@@ -94,11 +141,10 @@ fn for_agents(from: Host, to: Host, stated: &str) -> String {
     }
 }
 
-/// Those that a hook can see. A tool for another platform, which has no ability of its own, is left out.
+/// Those that a hook can see. One that only includes others' abilities is for another platform, or a group.
 fn own_tools(host: Host<'_>) -> impl Iterator<Item = &ToolRow> {
-    let is_for_other_platform =
-        |tool: &ToolRow| tool.offered == Offered::Sometimes && tool.ability.is_none() && !tool.includes.is_empty();
-    host.table.tools.iter().filter(move |tool| tool.offered != Offered::Retired && !is_for_other_platform(tool))
+    let stands_for_others = |tool: &ToolRow| tool.ability.is_none() && !tool.includes.is_empty();
+    host.table.tools.iter().filter(move |tool| tool.offered != Offered::Retired && !stands_for_others(tool))
 }
 
 /// The matcher's alternatives, each kept to MCP tools. `spared` are the target's tools that it must not take.

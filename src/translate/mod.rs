@@ -3,12 +3,14 @@
 //! Each concern has a module that translates its value through the shared vocabulary. After all of
 //! them, `widening` checks the whole result against the source.
 
+mod approval;
 mod folders;
 mod forms;
 mod handler;
 mod hooks;
 mod item;
 mod matcher;
+mod mcp_names;
 mod prompt;
 mod prompted;
 mod renames;

@@ -2,6 +2,7 @@
 
 use std::borrow::Cow;
 use std::ops::Range;
+use std::path::Path;
 
 use memchr::memmem;
 
@@ -25,8 +26,10 @@ pub(crate) fn translate_prompt<'t>(
 ) -> Cow<'t, str> {
     let original = document.body();
     let (mut respelled, mut literal) = (Vec::new(), Vec::new());
-    for (span, word) in live_placeholders(original) {
-        match (is_variable(from, word), is_variable(to, word)) {
+    let tasks = from.schema.prompt.task_variable.as_ref().zip(to.schema.prompt.task_variable.as_ref());
+    for (span, word) in live_placeholders(to, original) {
+        let is_task = tasks.is_some_and(|(old, _)| old == word);
+        match (is_variable(from, word), is_task || is_variable(to, word)) {
             (true, true) => {}
             _ if to.schema.prompt.variables.is_some() => respelled.push(span),
             (true, false) => literal.push(span),
@@ -41,6 +44,9 @@ pub(crate) fn translate_prompt<'t>(
     }));
     let mut body =
         if respelled.is_empty() { Cow::Borrowed(original) } else { Cow::Owned(respell(original, &respelled)) };
+    if let Some((old, new)) = tasks.filter(|(old, new)| old != new) {
+        body = Cow::Owned(body.replace(&format!("${{{old}}}"), &format!("${{{new}}}")));
+    }
     if from != to
         && let Some(translated) = translate_forms(from, to, &body, document.fences.body.start, losses)
     {
@@ -50,10 +56,10 @@ pub(crate) fn translate_prompt<'t>(
         let line_end = document.line_end();
         let separator = if body.is_empty() || body.ends_with('\n') { "" } else { line_end };
         body = Cow::Owned(format!("{body}{separator}{FILLER}{line_end}"));
-        let message = format!(
-            "added a sentence, because {to} skips a prompt shorter than {} characters",
-            to.schema.prompt.min_length
-        );
+        let message = match to.schema.prompt.min_length {
+            1 => format!("added a sentence, because {to} cannot start an agent without a prompt"),
+            least => format!("added a sentence, because {to} skips a prompt shorter than {least} characters"),
+        };
         losses.push(
             Diagnostic::new(Code::PromptChanged, message).at(document.fences.body.start..document.fences.body.start),
         );
@@ -74,7 +80,12 @@ pub(crate) fn prompt_mentions(from: Host, to: Host, document: &Document) -> Opti
         from.tool(name)
             .is_some_and(|tool| from.can_use(tool) && to.tool(name).is_none() && !tools_like(to, tool).is_empty())
     };
-    let folder = format!("{}/", from.table.files.folder);
+    let own = if from.table.files.only_where_used {
+        from.folder_in(Path::new(""))
+    } else {
+        from.table.files.folder.clone().into()
+    };
+    let folder = format!("{}/", own.display());
     let folders = memmem::find_iter(body.as_bytes(), &folder)
         .map(|at| at..at + folder.len())
         .filter(|_| folder.len() > 1 && !from.shares_folder_with(to));
@@ -85,6 +96,6 @@ pub(crate) fn prompt_mentions(from: Host, to: Host, document: &Document) -> Opti
 
 /// `text` in a form that `to` takes for plain text in a prompt.
 pub(crate) fn as_literal_prompt(to: Host, text: String) -> String {
-    let spans: Vec<_> = live_placeholders(&text).map(|(span, _)| span).collect();
+    let spans: Vec<_> = live_placeholders(to, &text).map(|(span, _)| span).collect();
     if to.schema.prompt.variables.is_some() { respell(&text, &spans) } else { text }
 }

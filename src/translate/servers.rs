@@ -9,12 +9,18 @@ use crate::document::list;
 use crate::host::Host;
 use crate::host::table::Shape;
 use crate::item::servers::Servers;
-use crate::item::{Mcp, ToolPolicy, servers};
+use crate::item::{Grants, Item, Mcp, Selector, ToolPolicy, servers};
 use crate::role::Role;
 
 const OAUTH: &str = "oauth";
 
-pub(super) fn translate_servers(translator: &mut Translator, value: &Value, tools: &ToolPolicy) -> Option<Value> {
+/// `tools` is the source's policy, and `new_tools` the result's.
+pub(super) fn translate_servers(
+    translator: &mut Translator,
+    value: &Value,
+    tools: &ToolPolicy,
+    new_tools: &ToolPolicy,
+) -> Option<Value> {
     let (from, to) = (translator.from, translator.to);
     let mut servers = Servers::default();
     for (name, entry) in servers::by_name(value) {
@@ -36,9 +42,7 @@ pub(super) fn translate_servers(translator: &mut Translator, value: &Value, tool
                 format!("the server {server} is {} in {to}, so that its tools keep their names", ticked(&new_name));
             translator.report(Code::ServerChanged, &Role::Servers, &name, message);
         }
-        if tools.allowed.is_some() {
-            warn_of_allow_list(translator, &new_name);
-        }
+        warn_of_tool_lists(translator, &new_name, tools, new_tools);
         let has_variable = entry.as_ref().is_some_and(|entry| entry.to_string().contains("${"));
         if has_variable && from.table.servers.expand_variables && !to.table.servers.expand_variables {
             let message = format!("{to} does not fill in the `${{…}}` in the server {server}");
@@ -53,20 +57,25 @@ pub(super) fn translate_servers(translator: &mut Translator, value: &Value, tool
 }
 
 /// An allow list holds back the tools of an agent's own servers in some hosts, and not in others.
-fn warn_of_allow_list(translator: &mut Translator, name: &str) {
-    let (to, server) = (translator.to, ticked(name));
-    let (code, message) = match (translator.from.table.servers.bypass_allow_list, to.table.servers.bypass_allow_list) {
-        (false, true) => {
-            (Code::Widened, format!("{to} would give the agent every tool of {server}, whatever its tool list says"))
-        }
-        (true, false) => {
-            let entry = any_tool_of(to, name);
-            (
-                Code::ServerToolsUnlisted,
-                format!("{to} gives the agent only the tools of {server} that it lists, as {entry}"),
-            )
-        }
-        _ => return,
+fn warn_of_tool_lists(translator: &mut Translator, name: &str, tools: &ToolPolicy, new_tools: &ToolPolicy) {
+    let (from, to, server) = (translator.from, translator.to, ticked(name));
+    let whole = |host| Mcp::Server(name.to_owned()).in_host(host);
+    let leaves_out = |host, tools: &ToolPolicy| {
+        tools.allowed.as_ref().is_some_and(|list| !list.contains(&Selector::Mcp(whole(host))))
+    };
+    let (had_all, gets_all) = (from.table.servers.bypass_allow_list, to.table.servers.bypass_allow_list);
+    let loses_denial = to.field(&Role::DeniedTools).is_none()
+        && Grants::of(from, &Item { tools: tools.clone(), ..Item::default() }).denies_part_of(&whole(from));
+    let (code, message) = if gets_all && (loses_denial || (!had_all && leaves_out(from, tools))) {
+        (Code::Widened, format!("{to} would give the agent every tool of {server}, whatever its tool list says"))
+    } else if had_all && !gets_all && leaves_out(to, new_tools) {
+        let entry = any_tool_of(to, name);
+        (
+            Code::ServerToolsUnlisted,
+            format!("{to} gives the agent only the tools of {server} that it lists, as {entry}"),
+        )
+    } else {
+        return;
     };
     translator.report(code, &Role::Servers, name, message);
 }
@@ -82,7 +91,8 @@ pub(crate) fn translate_server(translator: &mut Translator, name: &str, entry: &
     };
     let mut translated = Map::new();
     translated.extend(target.r#type.as_ref().map(|kind| ("type".to_owned(), json!(kind))));
-    for (key, value) in entry.as_object()?.iter().filter(|(key, _)| *key != "type") {
+    let has_effect = |(key, value): &(&String, &Value)| *key != "type" && source.needs.get(*key) != Some(value);
+    for (key, value) in entry.as_object()?.iter().filter(has_effect) {
         if *key == source.key {
             translated.insert(target.key.clone(), value.clone());
         } else if let Some(oauth) = value.as_object().filter(|_| key == OAUTH && target.takes.contains(key)) {
@@ -94,7 +104,10 @@ pub(crate) fn translate_server(translator: &mut Translator, name: &str, entry: &
                     format!("{to} signs in to the server {server} without its {}", ticked(part)),
                 );
             }
-        } else if target.takes.contains(key) || to.table.servers.filters.contains(key) {
+        } else if let Some(filter) = same_filter(from, to, key) {
+            translated.insert(filter.clone(), value.clone());
+        } else if target.takes.contains(key) || target.needs.contains_key(key) || to.table.servers.filters.contains(key)
+        {
             translated.insert(key.clone(), value.clone());
         } else if from.table.servers.filters.contains(key) {
             report(Code::Widened, format!("{to} has no {} to hold back tools of {server}", ticked(key)));
@@ -102,7 +115,17 @@ pub(crate) fn translate_server(translator: &mut Translator, name: &str, entry: &
             report(Code::ServerChanged, format!("{to} starts the server {server} without its {}", ticked(key)));
         }
     }
+    for (key, value) in &target.needs {
+        translated.entry(key).or_insert_with(|| value.clone());
+    }
     Some(translated.into())
+}
+
+/// The target's key that holds back a server's tools as `key` does.
+fn same_filter<'h>(from: Host, to: Host<'h>, key: &String) -> Option<&'h String> {
+    let (source, target) = (&from.table.servers, &to.table.servers);
+    let pairs = [(&source.include_key, &target.include_key), (&source.exclude_key, &target.exclude_key)];
+    pairs.into_iter().find(|(own, _)| own.as_ref() == Some(key))?.1.as_ref()
 }
 
 /// A server's way to sign in, in the target's shape, and the keys that are lost.

@@ -4,7 +4,7 @@ use super::translator::Translator;
 use crate::diagnostic::{Code, listed, ticked};
 use crate::host::Host;
 use crate::host::table::{Offered, ToolRow};
-use crate::item::{Grants, Item, Mcp, Selector, Selectors, ToolPolicy};
+use crate::item::{Grants, Item, Mcp, Selector, Selectors, ToolPolicy, servers};
 use crate::role::Role;
 
 /// The tools of `to` that together give the abilities of another host's `tool`.
@@ -35,8 +35,12 @@ pub(crate) fn denials(from: Host, to: Host, selector: &Selector) -> Vec<Selector
             ever_wider.find(|mcp| mcp.is_among(&to.table.tool_lists.deny_patterns)).map(Selector::Mcp),
         );
     }
-    let Some(ability) = selector.tool(from).and_then(|tool| tool.ability.as_deref()) else { return Vec::new() };
-    let gives = |tool: &&ToolRow| tool.abilities().chain(tool.part_of.as_deref()).any(|given| given == ability);
+    let Some(denied) = selector.tool(from) else { return Vec::new() };
+    let joined = denied.includes.iter().filter(|_| denied.one_switch);
+    let abilities: Vec<_> =
+        denied.ability.iter().chain(joined).chain(&denied.denial_covers).map(String::as_str).collect();
+    let gives =
+        |tool: &&ToolRow| tool.abilities().chain(tool.part_of.as_deref()).any(|given| abilities.contains(&given));
     to.usable_tools().filter(gives).map(Selector::from).collect()
 }
 
@@ -51,30 +55,63 @@ pub(super) fn translate_tools(translator: &mut Translator, item: &Item) -> ToolP
     }
     let (from, to) = (translator.from, translator.to);
     let (grants, can_deny) = (Grants::of(from, item), to.field(&Role::DeniedTools).is_some());
-    let denied: Selectors = item.tools.denied.iter().flat_map(|selector| denials(from, to, selector)).collect();
-    let is_held =
-        |selector: &Selector| can_deny && (selector.mcp().is_none() || !denials(from, to, selector).is_empty());
+    let mut denied: Selectors = item.tools.denied.iter().flat_map(|selector| denials(from, to, selector)).collect();
+    denied.retain(|selector| !selector.tool(to).is_some_and(|tool| is_switched_on(tool, &grants)));
+    let is_held = |selector: &Selector| match selector {
+        Selector::Tool(_) => can_deny || is_moot(to, &denied),
+        Selector::Mcp(_) => can_deny && !denials(from, to, selector).is_empty(),
+    };
     if can_deny {
         item.tools.denied.iter().for_each(|selector| warn_of_wider_denial(translator, selector, &grants));
     }
-    let allowed = match &item.tools.allowed {
+    let mut allowed = match &item.tools.allowed {
         _ if to.field(&Role::Tools).is_none() => None,
         Some(allowed) => Some(translate_allowed(translator, allowed, &grants)),
         None if item.tools.denied.iter().all(is_held) => None,
-        None => {
-            let message = format!(
-                "{to} cannot deny these tools, so the agent gets a fixed list of the others, without MCP tools"
-            );
-            translator.report(Code::ToolListFixed, &Role::DeniedTools, "deny list", message);
-            let own_tools = grants.tools.iter().filter(|selector| selector.mcp().is_none());
-            Some(own_tools.flat_map(|selector| counterparts(from, to, selector)).collect())
-        }
+        None => Some(fixed_list(translator, item, &grants)),
     };
+    allowed.iter_mut().for_each(|allowed| allowed.extend(own_servers_to_list(translator, item, &grants)));
     if can_deny {
-        ToolPolicy { allowed, denied }
+        ToolPolicy::new(allowed, denied)
     } else {
-        ToolPolicy { allowed: allowed.map(|allowed| &allowed - &denied), denied: Selectors::default() }
+        ToolPolicy::new(allowed.map(|allowed| &allowed - &denied), Selectors::default())
     }
+}
+
+/// Whether `tool` is the one switch for several abilities, and the source has one of them.
+pub(super) fn is_switched_on(tool: &ToolRow, source: &Grants) -> bool {
+    tool.one_switch && source.abilities().iter().any(|had| tool.abilities().any(|ability| ability == *had))
+}
+
+/// Whether all of the target's tools are as good as what is left after the `denied` ones.
+fn is_moot(to: Host, denied: &Selectors) -> bool {
+    let is_harmless = |tool: &ToolRow| tool.abilities().all(|ability| to.hosts.is_harmless(ability));
+    let is_unknown = |tool: &ToolRow| tool.offered == Offered::Always && tool.abilities().next().is_none();
+    denied.iter().all(|selector| selector.tool(to).is_some_and(is_harmless)) && !to.usable_tools().any(is_unknown)
+}
+
+/// The allow list that stands in for a deny list.
+fn fixed_list(translator: &mut Translator, item: &Item, grants: &Grants) -> Selectors {
+    let (from, to) = (translator.from, translator.to);
+    let denies_mcp = item.tools.denied.iter().any(|selector| selector.mcp().is_some());
+    let tools = grants.tools.iter().filter(|selector| selector.mcp().is_none() || !denies_mcp);
+    let list: Selectors = tools.flat_map(|selector| counterparts(from, to, selector)).collect();
+    let without = if list.contains(&Selector::Mcp(Mcp::All)) { "" } else { ", without MCP tools" };
+    let message = format!("{to} cannot deny these tools, so the agent gets a fixed list of the others{without}");
+    translator.report(Code::ToolListFixed, &Role::DeniedTools, "deny list", message);
+    list
+}
+
+/// The agent's own servers of which it has all tools, for a target that gives it only those that it lists.
+fn own_servers_to_list(translator: &Translator, item: &Item, grants: &Grants) -> Vec<Selector> {
+    let (from, to) = (translator.from, translator.to);
+    let has_all = from.table.servers.bypass_allow_list || item.tools.allowed.is_none();
+    if !has_all || to.table.servers.bypass_allow_list || to.field(&Role::Servers).is_none() {
+        return Vec::new();
+    }
+    let own = item.get(&Role::Servers).map(servers::by_name).unwrap_or_default().into_keys();
+    let whole = own.map(|name| Mcp::Server(name).in_host(from)).filter(|server| !grants.denies_part_of(server));
+    whole.flat_map(|server| counterparts(from, to, &Selector::Mcp(server))).collect()
 }
 
 fn warn_of_wider_denial(translator: &mut Translator, denied: &Selector, grants: &Grants) {
@@ -132,7 +169,8 @@ fn translate_allowed(translator: &mut Translator, allowed: &Selectors, grants: &
 fn comes_to_stay(translator: &Translator, old: &Selector, new: &Selector, grants: &Grants) -> bool {
     let Translator { from, to, choices, .. } = *translator;
     let is_certain = |ability: &str| {
-        choices.held_abilities.contains(ability)
+        to.hosts.is_harmless(ability)
+            || choices.held_abilities.contains(ability)
             || grants.rows().any(|tool| tool.offered == Offered::Always && tool.abilities().any(|own| own == ability))
     };
     let is_conditional = old.mcp().is_none() && !old.is_always_offered(from) && new.is_always_offered(to);

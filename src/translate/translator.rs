@@ -9,7 +9,7 @@ use super::renames::Renames;
 use crate::collections::HashSet;
 use crate::diagnostic::{Code, Diagnostic, listed, ticked};
 use crate::host::{FileKind, Host, Weight};
-use crate::item::{Grants, Item};
+use crate::item::{Grants, Item, plain};
 use crate::role::Role;
 
 /// What the user has chosen for a translation, beyond what the tables say.
@@ -24,6 +24,8 @@ pub(crate) struct Choices {
     pub adds_to_prompt: bool,
     /// Abilities that the item is known to have had, so that a tool for one of them is no gain.
     pub held_abilities: HashSet<String>,
+    /// The servers that it is known to have named.
+    pub held_servers: HashSet<String>,
     /// Of the other items that are converted along with it.
     pub renames: Arc<Renames>,
 }
@@ -32,7 +34,9 @@ impl Choices {
     /// The same for translating back towards `original`, an item of `host`.
     pub fn towards(&self, host: Host, original: &Item) -> Self {
         let held_abilities = Grants::of(host, original).abilities().into_iter().map(str::to_owned).collect();
-        Self { held_abilities, ..self.clone() }
+        let named = original.tools.allowed.iter().flatten().chain(&original.tools.denied);
+        let held_servers = named.filter_map(|selector| Some(selector.mcp()?.server()?.to_owned())).collect();
+        Self { held_abilities, held_servers, ..self.clone() }
     }
 
     /// What the tables alone would do, with hooks in the same style.
@@ -64,9 +68,17 @@ impl<'a> Translator<'a> {
     pub(super) fn drop_field(&mut self, role: &Role, value: &Value) -> Option<Value> {
         let row = self.from.field(role)?;
         let mut message = format!("{} has no counterpart for {}", self.to, ticked(&row.key));
+        if let Some(default) =
+            row.default.as_ref().filter(|&default| plain::stated(row, Some(value)).as_ref() == Some(default))
+        {
+            message += &format!(", which is {default} in {} unless the file says otherwise", self.from);
+        }
         let code = match self.from.hosts.weight(role) {
             Some(Weight::Barrier) => {
-                message += &format!(", so the agent would leave its {}", value.as_str().unwrap_or("bounds"));
+                message += &value.as_str().map_or_else(
+                    || ", so the agent would run".to_owned(),
+                    |bounds| format!(", so the agent would leave its {bounds}"),
+                );
                 Code::Widened
             }
             Some(Weight::Limit) => Code::LimitLost,

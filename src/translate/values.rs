@@ -8,14 +8,24 @@ use crate::document::list;
 use crate::host::Host;
 use crate::host::table::Tier;
 use crate::item::name::Objection;
-use crate::item::plain::accept;
+
 use crate::item::prompt::description_as_read;
-use crate::item::{mode, model, name};
+use crate::item::{mode, model, name, plain};
 use crate::role::Role;
 
 pub(super) fn translate_name(translator: &mut Translator, value: &Value) -> Option<Value> {
     let (to, name) = (translator.to, value.as_str()?);
-    let Some(Objection::Skips(reason) | Objection::NeverRuns(reason)) = name::objection(&to.schema.names, name) else {
+    if translator.from.schema.names.merged_with_limits.iter().any(|built_in| built_in == name) {
+        let message = format!(
+            "this file only changes {}'s own {}, whose restrictions the result would lack",
+            translator.from,
+            ticked(name)
+        );
+        translator.report(Code::Widened, &Role::Name, name, message);
+    }
+    let Some(Objection::Skips(reason) | Objection::NeverRuns(reason) | Objection::Merges(reason)) =
+        name::objection(&to.schema.names, name)
+    else {
         return Some(value.clone());
     };
     let new_name = name::legal(to, name);
@@ -62,17 +72,23 @@ pub(super) fn translate_mode(translator: &mut Translator, value: &Value) -> Opti
 
 pub(super) fn translate_model(translator: &mut Translator, value: &Value) -> Option<Value> {
     let (from, to, name) = (translator.from, translator.to, value.as_str()?);
-    if let Some(model) = served_model(from, to, name, translator.choices) {
-        return Some(model.into());
+    let to_write =
+        |model: String| (!to.table.model_ids.omits_inherit || !model::inherits(to, &model)).then(|| model.into());
+    match served_model(from, to, name, translator.choices) {
+        Some(model) => return to_write(model),
+        None if model::inherits(from, name) => return None,
+        None => {}
     }
-    let source = model::family(from, name).unwrap_or(name);
+    let (source, relative) = (model::family(from, name).unwrap_or(name), model::relative(from, to, name));
+    let instead =
+        relative.as_ref().map_or("inherits the session's model".to_owned(), |it| format!("gets {}", ticked(it)));
     let message = format!(
-        "{to} cannot serve {}, so the {} inherits the session's model; choose one with --model {source}=MODEL",
+        "{to} cannot serve {}, so the {} {instead}; choose one with --model {source}=MODEL",
         ticked(name),
         to.schema.kind
     );
     translator.report(Code::ModelReplaced, &Role::Model, name, message);
-    model::tier_word(to, Tier::Inherit).map(Value::from)
+    to_write(relative.or_else(|| model::tier_word(to, Tier::Inherit))?)
 }
 
 /// The model that the user chose for `name`, else the same one if the target can serve it.
@@ -92,7 +108,10 @@ pub(super) fn translate_plain(translator: &mut Translator, role: &Role, value: &
     if source.any_depth && !target.any_depth {
         return Some(list::names(value).map(at_any_depth).collect());
     }
-    accept(target, value).or_else(|| translator.drop_field(role, value))
+    match plain::stated(target, Some(value)).and_then(|stated| plain::accept(target, &stated)) {
+        Some(accepted) => plain::meaning(target, accepted),
+        None => translator.drop_field(role, value),
+    }
 }
 
 /// A pattern as in `.gitignore`, as a glob that starts at the root.

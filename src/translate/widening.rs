@@ -2,12 +2,13 @@
 //!
 //! It compares what both can do, and not how the result came about. So no table can grant more in silence.
 
+use super::tools::is_switched_on;
 use super::translator::Translator;
 use crate::collections::{HashSet, IndexMap};
 use crate::diagnostic::{Code, ticked};
 use crate::host::Host;
 use crate::host::table::ToolRow;
-use crate::item::{Grants, Item, Mcp, Selector, Selectors, ToolPolicy, mode};
+use crate::item::{Grants, Item, Mcp, Selector, Selectors, ToolPolicy, mode, servers};
 use crate::role::Role;
 
 pub(super) fn report_widening(translator: &mut Translator, source: &Item, result: &Item) {
@@ -31,6 +32,15 @@ fn report_tools(translator: &mut Translator, source: &Item, result: &Item) {
         return translator.report(Code::Widened, &role, "tools", message);
     }
     for (tool, ability) in gained_abilities(from, source, to, result) {
+        if to.tool(tool).is_some_and(|tool| is_switched_on(tool, &Grants::of(from, source))) {
+            let message = format!(
+                "{to}'s {} is also its only switch for the ability {}, so the agent gains that",
+                ticked(tool),
+                ticked(ability)
+            );
+            translator.report(Code::ToolsJoined, &role, ability, message);
+            continue;
+        }
         let message = format!(
             "{to}'s {} also gives the ability {}, which the source did not have",
             ticked(tool),
@@ -38,7 +48,7 @@ fn report_tools(translator: &mut Translator, source: &Item, result: &Item) {
         );
         translator.report(Code::Widened, &role, ability, message);
     }
-    for name in gained_mcp_tools(source, to, result) {
+    for name in gained_mcp_tools(from, source, to, result) {
         translator.report(Code::Widened, &Role::DeniedTools, &name, format!("{to} cannot hold back {}", ticked(&name)));
     }
 }
@@ -59,8 +69,10 @@ fn gained_abilities<'a>(from: Host<'a>, source: &'a Item, to: Host<'a>, result: 
             gained.insert(tool.name.as_str(), tool.name.as_str());
         }
         let part = tool.part_of.as_deref().filter(|part| !had_in_part.contains(part));
-        for ability in
-            tool.abilities().chain(part).filter(|ability| !had.contains(ability) && could_be_withheld(ability))
+        for ability in tool
+            .abilities()
+            .chain(part)
+            .filter(|ability| !had.contains(ability) && !to.hosts.is_harmless(ability) && could_be_withheld(ability))
         {
             gained.entry(ability).or_insert(tool.name.as_str());
         }
@@ -69,16 +81,18 @@ fn gained_abilities<'a>(from: Host<'a>, source: &'a Item, to: Host<'a>, result: 
 }
 
 /// The entries for MCP tools that the source was kept from and the result has.
-fn gained_mcp_tools(source: &Item, to: Host, result: &Item) -> Vec<String> {
+fn gained_mcp_tools(from: Host, source: &Item, to: Host, result: &Item) -> Vec<String> {
     let only_mcp = |item: &Item| {
         // A denial that the target cannot spell is kept only by denying all.
         let denied =
             item.tools.denied.iter().filter_map(Selector::mcp).map(|mcp| mcp.intact_in(to).unwrap_or(Mcp::All));
         let allowed = item.tools.filter_map(|selector| selector.mcp()?.intact_in(to).map(Selector::Mcp)).allowed;
         let allowed = allowed.unwrap_or_else(|| Selectors::from_iter([Selector::Mcp(Mcp::All)]));
-        let tools = ToolPolicy { allowed: Some(allowed), denied: denied.map(Selector::Mcp).collect() };
+        let tools = ToolPolicy::new(Some(allowed), denied.map(Selector::Mcp).collect());
         Item { tools, ..Item::default() }
     };
-    let (source, result) = (only_mcp(source), only_mcp(result));
+    let own = servers::past_allow_list(from, source).into_iter().filter_map(|server| server.intact_in(to));
+    let (mut source, result) = (only_mcp(source), only_mcp(result));
+    source.tools.allowed.get_or_insert_default().extend(own.map(Selector::Mcp));
     Grants::of(to, &result).beyond(&Grants::of(to, &source)).map(|selector| selector.spelled(to)).collect()
 }

@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 
 use super::error::WorkflowError;
 use super::workspace::Workspace;
+use crate::discover::HostFolder;
 use crate::files::{self, Found, Walk, real_path, unreadable};
 use crate::host::{Host, Level};
 use crate::plan::{Input, Outcome};
@@ -111,16 +112,26 @@ impl<'c> Inputs<'c> {
     }
 }
 
+/// A record names a file by its path below the host's folder of agents, so it cannot tell two such folders apart.
+pub(crate) fn require_one_folder(own: &HostFolder) -> Result<(), WorkflowError> {
+    let [usual, other, ..] = &own.host.schema.layout.folders_in(&own.path)[..] else { return Ok(()) };
+    let (host, usual, other) = (own.host, usual.display(), other.display());
+    Err(WorkflowError::new(format!(
+        "{host} has two folders of agents here; move the files of {other} into {usual}, and remove that folder"
+    )))
+}
+
 fn add(workspace: &Workspace, walk: &mut Walk, path: PathBuf, relative: PathBuf, wants: &dyn Fn(Host) -> bool) {
     if !path.is_dir() {
         return walk.add_file(path, relative);
     }
     // A project or a `.claude` also holds skills, commands and docs, which only look like agents.
     let hosts = || workspace.hosts.iter().filter(|host| !host.table.files.guest);
-    let in_project = hosts().map(|host| (host, host.folder_in(&path)));
-    let in_own =
-        hosts().filter(|host| host.is_own_folder(&path)).map(|host| (host, path.join(&host.schema.layout.folder)));
-    let folders: Vec<_> = in_project.chain(in_own).filter(|(host, folder)| wants(*host) && folder.is_dir()).collect();
+    let in_project = hosts().map(|host| (host, path.join(&host.table.files.folder)));
+    let own = in_project.chain(hosts().filter(|host| host.is_own_folder(&path)).map(|host| (host, path.clone())));
+    let of_agents =
+        own.flat_map(|(host, own)| host.schema.layout.folders_in(&own).into_iter().map(move |it| (host, it)));
+    let folders: Vec<_> = of_agents.filter(|(host, folder)| wants(*host) && folder.is_dir()).collect();
     for (host, folder) in &folders {
         walk.add_folder(folder, &host.schema.layout.suffix, true);
     }

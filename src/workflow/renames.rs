@@ -19,7 +19,7 @@ pub(super) fn renames(folders: &[HostFolder], to: Host, disk: &Disk) -> Renames 
         folders.iter().flat_map(|folder| [FileKind::Agent, FileKind::Skill].map(|kind| (folder, kind)))
     {
         let Some((from, to)) = folder.host.for_kind(kind).zip(to.for_kind(kind)) else { continue };
-        let files = disk.walk(from, &folder.path.join(&from.schema.layout.folder)).files;
+        let files = disk.walk(from, &from.schema.layout.folder_in(&folder.path)).files;
         let names = parallel::map(files, |found| name_in(from, to, &found, disk));
         for (old, new) in allotted(to, names.into_iter().flatten().collect()) {
             renames.add(kind, &old, &new);

@@ -73,9 +73,7 @@ impl Workspace {
             }
         }
         let stated = configs.iter().rev().flat_map(|config| config.folders(&environment));
-        let moved = hosts
-            .iter()
-            .filter_map(|host| Some((environment.variable(host.table.files.folder_variable.as_ref()?)?, host.id())));
+        let moved = hosts.iter().filter_map(|host| Some((environment.moved_root(host)?, host.id())));
         let mut folders: Vec<_> = stated.chain(moved).map(|(folder, id)| (folder, id.to_owned())).collect();
         folders.sort_by_key(|(folder, _)| std::cmp::Reverse(folder.iter().count()));
         let ignored = configs.iter().flat_map(|config| &config.ignore).copied().collect();
@@ -92,6 +90,13 @@ impl Workspace {
 
     pub(crate) fn optional_host(&self, id: Option<&str>) -> Result<Option<Host<'_>>, WorkflowError> {
         id.map(|id| self.host(id)).transpose()
+    }
+
+    /// The `stated` host, or else all that are in use here.
+    pub(crate) fn hosts_to_ask<'w>(&'w self, stated: Option<Host<'w>>) -> impl Iterator<Item = Host<'w>> {
+        self.hosts
+            .iter()
+            .filter(move |&host| stated.map_or_else(|| self.environment.uses(host), |stated| stated == host))
     }
 
     /// `path` from the root, by its text alone.
@@ -118,8 +123,11 @@ impl Workspace {
     pub(crate) fn project_folders(&self, only: Option<Host>) -> Vec<PathBuf> {
         let hosts = self.hosts.iter().filter(|host| only.is_none_or(|only| only == *host));
         let projects = || self.environment.projects();
-        let own = hosts
-            .flat_map(|host| projects().take(self.environment.depth()).map(move |project| host.folder_in(project)));
+        let own = hosts.flat_map(|host| {
+            let in_project =
+                move |project: &Path| host.schema.layout.folders_in(&project.join(&host.table.files.folder));
+            projects().take(self.environment.depth()).flat_map(in_project)
+        });
         let is_in_project =
             |folder: &PathBuf| projects().take(self.environment.depth()).any(|project| folder.starts_with(project));
         let stated = self

@@ -91,14 +91,13 @@ fn a_strict_host_skips_what_its_table_says() {
 }
 
 #[test]
-fn a_second_ability_or_a_lost_mode_is_widening() {
-    for lines in ["tools: Read, Edit", "permissionMode: plan"] {
-        let scene = with_meadow();
-        let report =
-            scene.write(".claude/agents/a.md", agent("aa", lines)).report(1, "migrate --to meadow --mappings tables");
-        assert!(report[0].starts_with("failed") && report[0].ends_with("widened"), "{report:?}");
-        scene.run(0, "migrate --to meadow --mappings tables --allow-widening");
-    }
+fn a_second_ability_is_widening() {
+    let scene = with_meadow();
+    let report = scene
+        .write(".claude/agents/a.md", agent("aa", "tools: Read, Edit"))
+        .report(1, "migrate --to meadow --mappings tables");
+    assert!(report[0].starts_with("failed") && report[0].ends_with("widened"), "{report:?}");
+    scene.run(0, "migrate --to meadow --mappings tables --allow-widening");
 }
 
 #[test]

@@ -3,8 +3,10 @@
 mod cases;
 mod codes;
 mod edits;
+mod every_pair;
 mod hooks;
 mod law;
+mod more_hosts;
 mod properties;
 mod records;
 mod snapshots;
@@ -12,9 +14,10 @@ mod tables;
 mod upgrade;
 mod workflow;
 
+use std::fs;
 use std::sync::LazyLock;
 
-use agentconv::{Code, Conversion, Converter, Host, Hosts};
+use agentconv::{Code, Conversion, Converter, Definition, Entry, Environment, Host, Hosts, Registry};
 
 static HOSTS: LazyLock<Hosts> = LazyLock::new(|| Hosts::built_in().unwrap());
 
@@ -43,6 +46,19 @@ fn text_of(conversion: Conversion) -> String {
 
 fn codes(conversion: &Conversion) -> Vec<Code> {
     conversion.diagnostics.iter().map(|diagnostic| diagnostic.code).collect()
+}
+
+/// The agent that a host loads from `text`, if it loads one.
+fn load(id: &str, text: &str) -> Option<Definition> {
+    let project = tempfile::tempdir().unwrap();
+    let folder =
+        project.path().join(format!(".{}/agents", id.replace("elftia", "claude").replace("copilot", "github")));
+    fs::create_dir_all(&folder).unwrap();
+    fs::create_dir(project.path().join(".git")).unwrap();
+    fs::write(folder.join("a.md"), text).unwrap();
+    let registry = Registry::load(host(id), &Environment::new(project.path(), project.path().join("home")));
+    let is_it = |entry: &&Entry| entry.path.as_ref().is_some_and(|path| path.starts_with(&folder));
+    registry.entries().iter().find(is_it)?.definition.clone()
 }
 
 fn without_record(text: &str) -> String {

@@ -1,9 +1,8 @@
 //! The two lens laws and "never more", over generated agents.
 
 use std::collections::BTreeSet;
-use std::fs;
 
-use agentconv::{Code, Converter, Definition, Environment, Registry, Severity, check, upgrade};
+use agentconv::{Code, Converter, Definition, Severity, check, upgrade};
 use proptest::prelude::*;
 use proptest::sample::{select, subsequence};
 
@@ -101,21 +100,8 @@ fn file() -> impl Strategy<Value = String> {
     )
 }
 
-/// The agent that a host loads from `text`.
 fn load(host_index: usize, text: &str) -> Option<Definition> {
-    let project = tempfile::tempdir().unwrap();
-    let folder = project.path().join(if IDS[host_index] == "qwen" { ".qwen/agents" } else { ".claude/agents" });
-    fs::create_dir_all(&folder).unwrap();
-    fs::create_dir(project.path().join(".git")).unwrap();
-    fs::write(folder.join("a.md"), text).unwrap();
-    let registry =
-        Registry::load(host(IDS[host_index]), &Environment::new(project.path(), project.path().join("home")));
-    registry
-        .entries()
-        .iter()
-        .find(|entry| entry.path.as_ref().is_some_and(|path| path.starts_with(&folder)))?
-        .definition
-        .clone()
+    crate::load(IDS[host_index], text)
 }
 
 fn abilities(host_index: usize, agent: &Definition) -> BTreeSet<&'static str> {

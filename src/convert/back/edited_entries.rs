@@ -7,6 +7,7 @@ use crate::convert::defaults::completed;
 use crate::convert::writer::Frontmatter;
 use crate::document::{Field, Fields};
 use crate::host::Host;
+use crate::host::schema::UnknownKeys;
 use crate::item::Item;
 use crate::read::Reading;
 use crate::record::{Flag, Overrides, Record};
@@ -45,6 +46,8 @@ struct Replay<'r> {
     /// The keys that are there twice, because one was typed beside one that the record holds.
     doubled: HashSet<String>,
     name_can_stay: bool,
+    /// Whether a key that neither host knows is as idle in the origin as in the file.
+    copies_unknown_keys: bool,
 }
 
 impl<'r> Replay<'r> {
@@ -53,9 +56,12 @@ impl<'r> Replay<'r> {
         let doubled = reading.iter().filter(|_| !record.has(Flag::RepeatedKeys)).flat_map(doubled_keys).collect();
         let item =
             reading.as_ref().map(|it| completed(it, file.host, &record.origin, None).into_owned()).unwrap_or_default();
+        let is_sent = [home, file.host].iter().any(|host| host.schema.syntax.unknown_keys == UnknownKeys::Sent);
+        let would_skip = home.schema.syntax.unknown_keys == UnknownKeys::Skip && !record.has(Flag::Faulty);
         Self {
             file,
             home,
+            copies_unknown_keys: !is_sent && !would_skip,
             fields: reading.map(|reading| reading.document.fields).unwrap_or_default(),
             forward: translate_plainly(home, file.host, &item),
             written: record.written().collect(),
@@ -88,6 +94,7 @@ impl<'r> Replay<'r> {
     fn can_be_copied(&self, key: &str) -> bool {
         let current = self.file.host;
         current.obeys(key) == self.home.obeys(key)
+            && (current.obeys(key) || self.copies_unknown_keys)
             && current.roles_of(key).all(|role| self.comes_back(role) && (*role != Role::Name || self.name_can_stay))
             && self.file.document.is_portable(key)
             && !self.doubled.contains(key)

@@ -9,7 +9,7 @@ use crate::diagnostic::Diagnostic;
 use crate::document::edit::{Splice, insert_at};
 use crate::document::{Chunk, top_key};
 use crate::host::Host;
-use crate::host::schema::UnknownKeys;
+use crate::host::schema::{FieldRow, UnknownKeys};
 use crate::item::Item;
 use crate::read::{Reading, item_of};
 use crate::record::kept;
@@ -39,6 +39,7 @@ pub(super) fn keep(
             wanted.insert(key, value);
         }
     }
+    wanted.extend(chosen_neutrals(file));
     let mut splices = Vec::new();
     for (chunk, (path, _)) in kept::all(away, document).filter(|(_, (path, _))| !away.roles_of(path).any(is_exempt)) {
         let line = wanted.shift_remove(path.as_str()).map(|value| kept::line(away, &path, &value));
@@ -48,6 +49,14 @@ pub(super) fn keep(
         .push(document.append(&wanted.iter().map(|(path, value)| kept::line(away, path, value)).collect::<String>()));
     splices.extend(added_comments(&home, file));
     Ok(document.apply(splices))
+}
+
+/// The fields of `file` that cancel a default in another way than a conversion would.
+fn chosen_neutrals<'f>(file: &'f Reading) -> impl Iterator<Item = (&'f str, Value)> {
+    file.host.schema.fields.iter().filter(|row| row.default.is_some()).filter_map(|row| {
+        let value = file.document.fields.get(&row.key)?.node.to_value();
+        row.neutral.iter().skip(1).any(|neutral| *neutral == value).then_some((row.key.as_str(), value))
+    })
 }
 
 /// The comments that were typed into an entry of `file` whose text the origin does not take.
@@ -78,26 +87,33 @@ fn is_reordered(one: Option<&Value>, other: Option<&Value>) -> bool {
     lists.is_some_and(|(one, other)| one.iter().collect::<HashSet<_>>() == other.iter().collect())
 }
 
-/// Merges what `source` keeps for `to` into `item`. Returns the kept fields that `to` ignores.
+/// Merges what `source` keeps for `to` into `item`. Returns the kept fields that play no role.
 pub(in crate::convert) fn revive(source: &Reading, to: Host, item: &mut Item) -> Map<String, Value> {
     let (mut obeyed, mut ignored) = (Map::new(), Map::new());
     for (_, (path, value)) in kept::all(to, &source.document) {
-        if to.obeys(top_key(&path)) {
+        if to.rows_under(&path).any(|row| row.neutral.contains(&value)) {
+            ignored.insert(path, value);
+        } else if to.obeys(top_key(&path)) {
             insert_at(&mut obeyed, &path, value);
         } else if to.schema.syntax.unknown_keys != UnknownKeys::Skip {
             ignored.insert(path, value);
         }
     }
     if !obeyed.is_empty() {
-        *item = with_kept(source, to, item, &item_of(to, &obeyed.into()));
+        let kept = item_of(to, &obeyed.clone().into());
+        // The host's defaults give it further roles, which nobody kept.
+        let rows = obeyed.keys().flat_map(|key| to.rows_under(key));
+        let is_kept = |row: &&FieldRow| row.holds_rules() || row.role.as_ref().is_some_and(|role| kept.has(role));
+        let roles = rows.filter(is_kept).filter_map(|row| row.role.as_ref());
+        *item = with_kept(source, to, item, &kept, roles);
     }
     ignored
 }
 
 /// `item` with the `kept` values. Here the source is the edit: what it has changed since wins over them.
-fn with_kept(source: &Reading, to: Host, item: &Item, kept: &Item) -> Item {
+fn with_kept<'r>(source: &Reading, to: Host, item: &Item, kept: &Item, roles: impl Iterator<Item = &'r Role>) -> Item {
     let mut remembered = item.clone();
-    for role in kept.roles().into_iter().filter(|role| !matches!(role, Role::Name | Role::Description)) {
+    for role in roles.filter(|role| !matches!(role, Role::Name | Role::Description)) {
         remembered.copy_role(role, kept);
     }
     let (mut base, _) = round_trip(to, source.host, &remembered, &Choices::default());

@@ -7,7 +7,7 @@ use serde_json::{Map, Value};
 
 use crate::collections::{HashMap, HashSet, merge_sets};
 use crate::host::Host;
-use crate::item::{Grants, Item, Mcp, Selector, servers};
+use crate::item::{Grants, Item, Mcp, Selector, rules, servers};
 use crate::role::Role;
 
 pub(in crate::convert) fn merge(host: Host, original: &Item, base: &Item, edited: &Item) -> Item {
@@ -23,6 +23,8 @@ pub(in crate::convert) fn merge(host: Host, original: &Item, base: &Item, edited
     if base.tools != edited.tools {
         merged.tools = original.tools.with_edit(&base.tools, &edited.tools);
         follow_grants(host, &mut merged, &Grants::of(host, base), &Grants::of(host, edited));
+        keep_other_abilities(host, &mut merged, &Grants::of(host, original), &Grants::of(host, edited));
+        merged.tools = rules::settled(host, std::mem::take(&mut merged.tools));
     }
     merged
 }
@@ -123,4 +125,17 @@ fn follow_grants(host: Host, merged: &mut Item, before: &Grants, after: &Grants)
     let still_there: Vec<_> =
         grants.tools.iter().chain(unlisted).filter(|selector| is_revoked(selector)).cloned().collect();
     merged.tools.denied.extend(still_there);
+}
+
+/// An entry for several abilities goes when one of them does. The others then need entries of their own.
+fn keep_other_abilities(host: Host, merged: &mut Item, original: &Grants, after: &Grants) {
+    let (had, has) = (
+        original.abilities(),
+        Grants::of(host, merged).abilities().into_iter().map(str::to_owned).collect::<HashSet<_>>(),
+    );
+    let went_along = |ability: &str| had.contains(ability) && !has.contains(ability);
+    let tools = after.rows().filter(|tool| tool.ability.as_deref().is_some_and(went_along));
+    if let Some(allowed) = &mut merged.tools.allowed {
+        allowed.extend(tools.map(Selector::from));
+    }
 }

@@ -10,8 +10,9 @@ use crate::document::edit::Splice;
 use crate::document::list::{self, Revision};
 use crate::document::{Field, lookup};
 use crate::host::Host;
-use crate::item::{Grants, Item, Selector, Selectors, ToolPolicy};
-use crate::read::{Reading, entries_of};
+use crate::host::schema::FieldRow;
+use crate::item::{Grants, Item, Selector, Selectors, ToolPolicy, rules};
+use crate::read::{Reading, entries_of, rules_in};
 use crate::role::Role;
 
 /// The restored text, changed to state `merged`.
@@ -59,12 +60,15 @@ fn revise(host: Host, text: &str, wanted: &Item) -> Result<String, Diagnostic> {
 
 fn splices(reading: &Reading, role: &Role, wanted: &Item) -> Vec<Splice> {
     let (host, document) = (reading.host, &reading.document);
+    if let Some(row) = host.rules_field().filter(|_| role.is_tool_list()) {
+        return rule_splices(reading, &row.key, &wanted.tools);
+    }
     let rows = host.schema.fields.iter().filter(|row| row.role.as_ref() == Some(role));
     let removals = rows.filter(|row| lookup(&document.fields, &row.key).is_some()).map(|row| document.remove(&row.key));
     let Some((current, value)) = host.field(role).zip(wanted.stated(host, role)) else { return removals.collect() };
     let row = reading.sources.get(role).copied().unwrap_or(current);
     let key = &row.key;
-    if !row.deprecated && *key != current.key {
+    if (!row.deprecated || !row.spellings.is_empty()) && *key != current.key {
         // The other key has other words for its values.
         return removals.chain([document.append(&entry(host, &current.key, &value))]).collect();
     }
@@ -76,6 +80,20 @@ fn splices(reading: &Reading, role: &Role, wanted: &Item) -> Vec<Splice> {
         None if !key.contains('.') => document.append(&entry(host, key, &value)),
         _ => document.set(key, &value),
     }]
+}
+
+/// What makes the rules under `key` state `wanted`. Deprecated switches go into them.
+fn rule_splices(reading: &Reading, key: &str, wanted: &ToolPolicy) -> Vec<Splice> {
+    let (host, document) = (reading.host, &reading.document);
+    if reading.item.tools == *wanted {
+        return Vec::new();
+    }
+    let rules = rules::revised(host, rules_in(host, &document.fields), wanted).into();
+    let is_old = |row: &&FieldRow| row.holds_rules() && row.deprecated && document.fields.contains_key(&row.key);
+    match host.schema.fields.iter().find(is_old) {
+        Some(old) => document.supersede(&old.key, key, &rules),
+        None => vec![document.set(key, &rules)],
+    }
 }
 
 /// What makes the list in `field` hold the `names`, with each that is there already left as it is spelled.

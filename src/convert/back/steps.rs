@@ -6,7 +6,7 @@ use super::kept_edits;
 use super::merge::merge;
 use super::restate::restate;
 use super::round_trip::{restore_server_names, round_trip};
-use super::trust::{grants_more, lost_to_typos, overruled};
+use super::trust::{grants_more, lost_to_plan, lost_to_typos, overruled};
 use crate::collections::HashSet;
 use crate::convert::defaults::completed;
 use crate::diagnostic::{Code, Diagnostic, ticked};
@@ -38,6 +38,7 @@ pub(in crate::convert) fn way_back(
     let merge = way.merge_edits(&original);
     let mut losses = way.losses_of_edits(&merge, &edited_roles);
     losses.extend(lost_to_typos(&file, &original.item, &merge.merged));
+    losses.extend(lost_to_plan(&file, home, &merge.merged).filter(|_| way.is_edited));
     let text = way.write(&original, &merge, &mut losses)?;
     Ok(Returned { text, losses })
 }

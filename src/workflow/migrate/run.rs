@@ -14,7 +14,7 @@ use crate::plan::{
 use crate::record::Sum;
 use crate::workflow::convert::{replace_each, run_batch};
 use crate::workflow::error::WorkflowError;
-use crate::workflow::inputs::Inputs;
+use crate::workflow::inputs::{Inputs, require_one_folder};
 use crate::workflow::outcomes::Outcomes;
 use crate::workflow::precedence::{leave_out_shadowed, warn_of_precedence};
 use crate::workflow::workspace::{FEW, Workspace};
@@ -71,6 +71,8 @@ impl<'c> Run<'c> {
                 "--include writes to the target's own folders, so it takes neither -o nor --in-place",
             ));
         }
+        let folders = [from, to].into_iter().flat_map(|host| workspace.host_folders(host));
+        folders.filter(|it| migration.scope.has(it.level)).try_for_each(|folder| require_one_folder(&folder))?;
         let renames = Arc::new(renames(&workspace.host_folders(from), to, &Disk::default()));
         let levels = from.table.files.levels.iter().copied().filter(|&level| migration.scope.has(level)).collect();
         Ok(Self { workspace, migration, from, to, levels, renames })

@@ -9,6 +9,7 @@ use crate::discover::HostFolder;
 use crate::host::{FileKind, Host, Part};
 use crate::plan::{Outcome, Policy, Shelf};
 use crate::workflow::error::WorkflowError;
+use crate::workflow::inputs::require_one_folder;
 use crate::workflow::migrate::Scope;
 use crate::workflow::options::Options;
 use crate::workflow::outcomes::Outcomes;
@@ -87,6 +88,7 @@ impl SyncJob {
             groups.iter_mut().for_each(|folders| keep_those_in_use(folders, !self.parts(workspace).is_empty()));
         }
         groups.retain(|folders| folders.len() > 1);
+        groups.iter().flatten().try_for_each(require_one_folder)?;
         if groups.is_empty() {
             let example = Vec::from_iter(hosts.iter().take(2).map(|host| host.id())).join(",");
             return Err(WorkflowError::new(format!(
@@ -114,7 +116,7 @@ impl SyncJob {
 /// Those that have a folder of agents or, with `takes_more` than agents, any. Git drops a folder with its last
 /// file, so a lone one's records count too.
 fn keep_those_in_use(folders: &mut Vec<HostFolder>, takes_more: bool) {
-    let agents = |folder: &HostFolder<'_>| folder.path.join(&folder.host.schema.layout.folder);
+    let agents = |folder: &HostFolder<'_>| folder.host.schema.layout.folder_in(&folder.path);
     let is_there = |folder: &HostFolder| {
         agents(folder).is_dir() || (takes_more && folder.host.table.settings.is_some() && folder.path.is_dir())
     };

@@ -1,0 +1,107 @@
+//! Who is asked before a tool runs. Some hosts have a mode for that, some a rule for each tool, and some neither.
+
+use std::borrow::Cow;
+
+use super::translator::Translator;
+use crate::diagnostic::{Code, listed, ticked};
+
+use crate::item::{Condition, Grants, Item, Mcp, Selector, ToolPolicy, mode};
+use crate::role::Role;
+
+/// Restates what the target has no words for in those that it has. `item` stays in the words of its own host.
+pub(super) fn restate_approval(translator: &mut Translator, item: &mut Cow<Item>) {
+    if !item.tools.conditions.is_empty() {
+        withhold_scoped_tools(translator, item.to_mut());
+        ask_by_mode(translator, item.to_mut());
+    }
+    let only_plans = item.text(&Role::Mode).and_then(|name| mode::meaning(translator.from, name)) == Some(mode::PLAN);
+    if only_plans && translator.to.table.modes.is_empty() {
+        withhold_changing_tools(translator, item.to_mut());
+    }
+}
+
+fn withhold_scoped_tools(translator: &mut Translator, item: &mut Item) {
+    let (from, to) = (translator.from, translator.to);
+    let scoped = item.tools.conditions.iter().filter(|(_, condition)| matches!(condition, Condition::Scoped(_)));
+    for tool in Vec::from_iter(scoped.map(|(tool, _)| tool.clone())) {
+        let name = tool.spelled(from);
+        let fact = format!("{from} allows {} only for some inputs, and {to} cannot enforce that", ticked(&name));
+        if translator.choices.allow_widening {
+            translator.report(Code::Widened, &Role::Tools, &name, format!("{fact}, so the agent gets all of it"));
+        } else {
+            translator.report(
+                Code::ScopeWithheld,
+                &Role::Tools,
+                &name,
+                format!("{fact}, so the agent goes without it"),
+            );
+            item.tools.withhold(&tool);
+        }
+    }
+}
+
+/// The conditions stay, for [`asking_mode`] to find.
+fn ask_by_mode(translator: &mut Translator, item: &Item) {
+    let (from, to) = (translator.from, translator.to);
+    if item.tools.conditions.is_empty() {
+        return;
+    }
+    let names = listed(item.tools.conditions.keys().map(|tool| ticked(tool.spelled(from))), "and");
+    let instead = match mode::counterpart(to, mode::USUAL) {
+        Some((name, _)) => format!("the agent gets the mode {}, in which {to} decides what to ask", ticked(name)),
+        None => "the session's settings decide".to_owned(),
+    };
+    let message = format!("{to} has no rule that asks before {names}, so {instead}");
+    translator.report(Code::ModeApproximated, &Role::Tools, "ask", message);
+}
+
+/// The target's mode for an item that has tools which ask.
+pub(super) fn asking_mode<'h>(translator: &Translator<'h>, item: &Item) -> Option<&'h str> {
+    mode::counterpart(translator.to, mode::USUAL).filter(|_| !item.tools.conditions.is_empty()).map(|(name, _)| name)
+}
+
+fn withhold_changing_tools(translator: &mut Translator, item: &mut Item) {
+    let (from, to) = (translator.from, translator.to);
+    let withheld = Grants::of(from, item).changing_tools();
+    withheld.iter().for_each(|tool| item.tools.withhold(tool));
+    let name = item.values.remove(&Role::Mode).unwrap_or_default();
+    let name = name.as_str().unwrap_or_default();
+    let effect = match listed(withheld.iter().map(|tool| ticked(tool.spelled(from))), "and") {
+        names if names.is_empty() => "but none of the agent's tools changes anything".to_owned(),
+        names => format!("so the agent goes without {names}, which can change things"),
+    };
+    let message = format!("{to} has no mode like {}, {effect}", ticked(name));
+    translator.report(Code::ModeApproximated, &Role::Mode, name, message);
+    if to.table.servers.bypass_allow_list && item.has(&Role::Servers) {
+        let message = format!("{to} would give the agent the tools of its own servers, which may change things");
+        translator.report(Code::Widened, &Role::Servers, name, message);
+    }
+}
+
+/// For a target with rules: makes the `tools` ask that would ask under the source's mode.
+pub(super) fn ask_by_rules(translator: &mut Translator, source: &Item, tools: &mut ToolPolicy) {
+    let (from, to) = (translator.from, translator.to);
+    let granted = Grants::of(to, &Item { tools: tools.clone(), ..Item::default() }).tools;
+    let risky = granted.into_iter().filter(|tool| tool.tool(to).is_none_or(|row| !row.safe));
+    let Some((name, meaning)) = source.text(&Role::Mode).and_then(|name| Some((name, mode::meaning(from, name)?)))
+    else {
+        let caveat = to.table.approval.caveat.as_ref().filter(|_| risky.count() > 0);
+        if let Some(caveat) = caveat {
+            translator.report(Code::EnforcedDifferently, &Role::Tools, "modes", format!("in {to}, {caveat}"));
+        }
+        return;
+    };
+    let edits_freely = mode::is_as_free_as(from, meaning, mode::EDIT);
+    let is_edit = |tool: &Selector| tool.tool(to).is_some_and(|row| row.ability.as_deref() == Some(mode::EDIT));
+    let asking: Vec<_> = risky.filter(|tool| !(edits_freely && is_edit(tool))).collect();
+    let spelled = |tool: &Selector| match tool {
+        Selector::Mcp(Mcp::All) => "MCP tools".to_owned(),
+        tool => ticked(tool.spelled(to)),
+    };
+    if !asking.is_empty() {
+        let names = listed(asking.iter().map(spelled), "and");
+        let message = format!("{to} has no mode like {}, so it asks before {names}", ticked(name));
+        translator.report(Code::ModeApproximated, &Role::Mode, name, message);
+    }
+    tools.conditions.extend(asking.into_iter().map(|tool| (tool, Condition::Asks)));
+}
