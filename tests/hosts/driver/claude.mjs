@@ -5,14 +5,17 @@ import fs from 'node:fs';
 import path from 'node:path';
 
 import { newsOf, textOf } from './model.mjs';
+import { nativeFile } from './process.mjs';
+import { STREAM_ARGS, agentInput, runStream } from './stream.mjs';
 
-export const ENDPOINT = '/v1/messages';
-export const AGENT_TOOL = 'Agent';
+export const ENDPOINT = /^\/v1\/messages$/;
 export const LAUNCHED = /^Async agent launched/;
+export const agentCall = (...job) => ({ tool: 'Agent', input: agentInput(...job) });
 
-export function prepare(plan, url) {
-  const scope = path.join(plan.installation, 'node_modules/@anthropic-ai');
-  const native = fs.readdirSync(scope).find((name) => name.startsWith('claude-code-'));
+/** The answer to this has the agents' descriptions. */
+const INITIALIZE = { type: 'control_request', request_id: 'agents', request: { subtype: 'initialize' } };
+
+function prepare(plan, url) {
   if (plan.trust) {
     const projects = { [process.cwd()]: { hasTrustDialogAccepted: true } };
     fs.writeFileSync(path.join(process.env.HOME, '.claude.json'), JSON.stringify({ projects }));
@@ -24,16 +27,22 @@ export function prepare(plan, url) {
     DISABLE_AUTO_COMPACT: '1',
     ENABLE_TOOL_SEARCH: 'false', // Otherwise some tools are deferred, and missing from requests.
   };
-  return { program: [path.join(scope, native, 'claude')], env };
+  return { program: [nativeFile(plan, '@anthropic-ai/claude-code-*/claude')], env };
 }
 
-export const sessionArgs = (plan) => [
+const sessionArgs = (plan) => [
   ...['--print', '--verbose', '--no-session-persistence'],
   ...(plan.mode_from_settings ? [] : ['--permission-mode', plan.mode ?? 'default']),
-  ...['--input-format', 'stream-json', '--output-format', 'stream-json'],
+  ...STREAM_ARGS,
   ...['--allowedTools', 'Glob,Grep'], // Otherwise they are hidden from an agent that has Bash.
   ...(plan.trust ? [] : ['--strict-mcp-config', '--settings', '{"disableAllHooks":true}']),
 ];
+
+export async function converse(plan, model) {
+  const { events, ...loaded } = await runStream(plan, prepare(plan, model.url), sessionArgs(plan), [INITIALIZE]);
+  const described = events.find(({ type }) => type === 'control_response')?.response.response.agents ?? [];
+  return { ...loaded, listings: Object.fromEntries(described.map(({ name, description }) => [name, { description }])) };
+}
 
 export function readRequest({ model, system, messages, tools = [] }) {
   const results = messages.flatMap(({ content }) => content).filter(({ type }) => type === 'tool_result');

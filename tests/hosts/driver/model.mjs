@@ -16,7 +16,7 @@ export const PARENT = 'mock_parent';
 /** Opens the prompt of a hook that asks the model, which objects if the word `danger` follows. */
 const JUDGE = /mock_judge(.*)/s;
 
-/** The text of a message's content, which both APIs give as a string or as a list of parts. */
+/** The text of a message's content, which the APIs give as a string or as a list of parts. */
 export const textOf = (content) => content?.map?.((part) => part.text ?? textOf(part.content)).join('\n') ?? content ?? '';
 
 /** The text of all messages after the model's last. */
@@ -32,6 +32,7 @@ export async function startModel(host, { jobs, serial, background }) {
   const newRun = () => ({ requests: 0, tools: [], model: '', system: '', text: '', results: [], news: [], outcome: '' });
   const parent = newRun();
   const runs = jobs.map(newRun);
+  const toolTexts = {};
   const heardFrom = new Set();
   const ended = new Set();
   let launched = 0;
@@ -44,20 +45,19 @@ export async function startModel(host, { jobs, serial, background }) {
 
   async function answerParent(request) {
     record(parent, request);
-    parent.agent_list ??= request.agent_list;
+    Object.assign(toolTexts, request.toolTexts);
     for (const { id, text } of request.results) {
       const run = runs.find((_, index) => taskOf(index) === id);
       if (run) run.outcome ||= text;
     }
     // A background agent is reported as launched before it has sent its first request.
     const deadline = Date.now() + BACKGROUND_WAIT_MS;
-    const isPending = (run) => !(background ? ended : heardFrom).has(run) && host.LAUNCHED.test(run.outcome);
+    const isPending = (run) => !(background ? ended : heardFrom).has(run) && host.LAUNCHED?.test(run.outcome);
     while (runs.some(isPending) && Date.now() < deadline) await sleep(20);
 
     const calls = jobs.slice(launched, launched + (serial ? 1 : JOBS_PER_TURN)).map(({ agent }) => {
       const id = taskOf(launched++);
-      const input = { subagent_type: agent, description: 'test', prompt: id, run_in_background: background };
-      return { id, tool: host.AGENT_TOOL, input };
+      return { id, ...host.agentCall(agent, id, background) };
     });
     return calls.length > 0 ? { calls } : DONE;
   }
@@ -79,12 +79,14 @@ export async function startModel(host, { jobs, serial, background }) {
   }
 
   const server = http.createServer(async (incoming, response) => {
-    if (incoming.url.split('?')[0] !== host.ENDPOINT) return void response.writeHead(404).end('{}');
-    const body = await json(incoming);
+    const route = decodeURIComponent(incoming.url.split('?')[0]).match(host.ENDPOINT);
+    if (!route) return void response.writeHead(404).end('{}');
+    // Google's API has in the address what the others have in the body.
+    const body = { ...(await json(incoming)), ...route.groups };
     const reply = host.writeReply(body, await answer(host.readRequest(body)));
     response.writeHead(200, { 'content-type': body.stream ? 'text/event-stream' : 'application/json' }).end(reply);
   });
   await once(server.listen(0, '127.0.0.1'), 'listening');
   const close = () => server.close().closeAllConnections();
-  return { url: `http://127.0.0.1:${server.address().port}`, parent, runs, close };
+  return { url: `http://127.0.0.1:${server.address().port}`, parent, runs, toolTexts, close };
 }

@@ -1,14 +1,16 @@
-// How to start Qwen Code, and its wire format, the Chat Completions API.
+// How to start Qwen Code.
 
 import fs from 'node:fs';
 import path from 'node:path';
 
-import { newsOf, textOf } from './model.mjs';
+import { STREAM_ARGS, agentInput, runStream } from './stream.mjs';
 
-export const ENDPOINT = '/v1/chat/completions';
-export const AGENT_TOOL = 'agent';
+export * from './chat.mjs';
 export const LAUNCHED = /^Background agent launched/;
+export const agentCall = (...job) => ({ tool: AGENT_TOOL, input: agentInput(...job) });
 
+const AGENT_TOOL = 'agent';
+const AFTER_LIST = '\n\nWhen using the Agent tool';
 const SETTINGS = {
   general: { enableAutoUpdate: false, chatRecording: false },
   privacy: { usageStatisticsEnabled: false },
@@ -21,7 +23,7 @@ const SETTINGS = {
 };
 const UNTRUSTED = { disableAllHooks: true, mcp: { excluded: ['*'] } };
 
-export function prepare(plan, url) {
+function prepare(plan, url) {
   // System settings leave the home folder as the test made it.
   const settings = path.join(process.env.TMPDIR, 'qwen-settings.json');
   const modelProviders = { openai: [{ id: 'mock-fast', baseUrl: `${url}/v1`, envKey: 'OPENAI_API_KEY' }] };
@@ -39,33 +41,30 @@ export function prepare(plan, url) {
   return { program: [process.execPath, path.join(plan.installation, 'node_modules/@qwen-code/qwen-code/cli.js')], env };
 }
 
-export const sessionArgs = (plan) => [
+const sessionArgs = (plan) => [
   ...(plan.mode_from_settings ? [] : ['--approval-mode', plan.mode ?? 'yolo']),
   ...['--allowed-tools', AGENT_TOOL],
   // With any other input format, the stricter modes unregister the tools that write. The price is
   // that a call which needs approval waits for ever, unless its agent runs in the background.
-  ...['--input-format', 'stream-json', '--output-format', 'stream-json'],
+  ...STREAM_ARGS,
 ];
 
-export function readRequest({ model, messages, tools = [] }) {
-  const from = (role) => messages.filter((message) => message.role === role);
-  const textFrom = (role) => from(role).map(({ content }) => textOf(content)).join('\n');
-  return {
-    model,
-    system: textFrom('system'),
-    text: textFrom('user'),
-    news: newsOf(messages),
-    tools: tools.map((tool) => tool.function.name),
-    agent_list: tools.find((tool) => tool.function.name === AGENT_TOOL)?.function.description,
-    results: from('tool').map((result) => ({ id: result.tool_call_id, text: textOf(result.content) })),
-  };
+/** The agent tool's text lists the agents in order. A description may span lines, so the names divide it. */
+function listingsOf(agents, catalogue = '') {
+  const listings = {};
+  let end = catalogue.length;
+  for (const name of agents.toReversed()) {
+    const label = `\n- **${name}**: `;
+    const start = catalogue.lastIndexOf(label, end - 1);
+    if (start < 0) continue;
+    const entry = catalogue.slice(start + label.length, end);
+    listings[name] = { description: end === catalogue.length ? entry.split(AFTER_LIST)[0] : entry };
+    end = start;
+  }
+  return listings;
 }
 
-export function writeReply({ model, stream }, { text, calls }) {
-  const toolCall = ({ id, tool, input }, index) => ({ index, id, type: 'function', function: { name: tool, arguments: JSON.stringify(input) } });
-  const message = { role: 'assistant', content: text, tool_calls: calls?.map(toolCall) };
-  const choice = { index: 0, finish_reason: calls ? 'tool_calls' : 'stop', [stream ? 'delta' : 'message']: message };
-  const usage = { prompt_tokens: 1, completion_tokens: 1, total_tokens: 2 };
-  const body = JSON.stringify({ id: 'mock', model, choices: [choice], usage });
-  return stream ? `data: ${body}\n\ndata: [DONE]\n\n` : body;
+export async function converse(plan, model) {
+  const { agents, commands, mode } = await runStream(plan, prepare(plan, model.url), sessionArgs(plan));
+  return { agents, commands, mode, listings: listingsOf(agents, model.toolTexts[AGENT_TOOL]) };
 }

@@ -1,0 +1,35 @@
+// Starting a host's program, and reading what it prints.
+
+import { spawn } from 'node:child_process';
+import { once } from 'node:events';
+import fs from 'node:fs';
+import path from 'node:path';
+import { text } from 'node:stream/consumers';
+
+const TIME_LIMIT_MS = 600_000;
+
+export function start([file, ...args], env) {
+  return spawn(file, args, { env: { ...process.env, ...env }, timeout: TIME_LIMIT_MS, killSignal: 'SIGKILL' });
+}
+
+/** Runs a program to its end, and returns the lines of JSON that it printed. */
+export async function eventsOf(command, env, lines = []) {
+  const child = start(command, env);
+  child.stdin.on('error', () => {}); // An early exit is reported below, in the host's own words.
+  child.stdin.end(lines.map((line) => `${line}\n`).join(''));
+  const [[code, signal], stdout, stderr] = await Promise.all([once(child, 'close'), text(child.stdout), text(child.stderr)]);
+  if (code !== 0) throw new Error(`ended with ${signal ?? code}\n${stderr}${stdout.slice(-2000)}`);
+  return stdout.split('\n').filter((line) => line.startsWith('{')).map((line) => JSON.parse(line));
+}
+
+export function writeJson(file, value) {
+  fs.mkdirSync(path.dirname(file), { recursive: true });
+  fs.writeFileSync(file, JSON.stringify(value));
+  return file;
+}
+
+/** A file of the package that npm chose for this platform, out of those whose names begin alike. */
+export function nativeFile(plan, pattern) {
+  const modules = path.join(plan.installation, 'node_modules');
+  return path.join(modules, fs.globSync(pattern, { cwd: modules }).sort()[0]);
+}
