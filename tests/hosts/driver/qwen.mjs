@@ -38,7 +38,8 @@ function prepare(plan, url) {
     QWEN_CODE_DISABLE_PRECONNECT: '1',
     QWEN_CODE_SYSTEM_SETTINGS_PATH: settings,
   };
-  return { program: [process.execPath, path.join(plan.installation, 'node_modules/@qwen-code/qwen-code/cli.js')], env };
+  const script = path.join(plan.installation, 'node_modules/@qwen-code/qwen-code/cli.js');
+  return { program: [process.execPath, '--import', import.meta.resolve('./qwen-memo.mjs'), script], env };
 }
 
 const sessionArgs = (plan) => [
