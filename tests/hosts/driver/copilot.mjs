@@ -1,5 +1,6 @@
 // How to start GitHub Copilot CLI.
 
+import fs from 'node:fs';
 import path from 'node:path';
 
 import { eventsOf, nativeFile, writeJson } from './process.mjs';
@@ -12,6 +13,8 @@ export const agentCall = (agent, task) => ({
 });
 
 const SETTINGS = { memory: false, customAgents: { defaultLocalOnly: true } };
+const FRONTMATTER = /^.*?---.*?\n---[ \t]*$/ms;
+const PROGRAM_KEY = /(?<=^\s*["']?|[{,]\s*["']?)(hooks|mcp-servers)(?=["']?\s*:)/gm;
 const ARGS = [
   ...['--trust-folder', '--allow-all', '--output-format', 'json'],
   ...['--no-auto-update', '--disable-client-telemetry', '--disable-builtin-mcps'],
@@ -20,7 +23,7 @@ const ARGS = [
 function prepare(plan, url) {
   const folder = path.join(process.env.HOME, '.copilot');
   writeJson(path.join(folder, 'settings.json'), SETTINGS);
-  // A project's hooks need saved trust, which the flag is not. Nothing keeps an agent's servers from starting.
+  // A project's hooks need saved trust, which the flag is not.
   writeJson(path.join(folder, 'config.json'), { trustedFolders: plan.trust ? [process.cwd()] : [] });
   // There is no COPILOT_OFFLINE here, since it takes `web_fetch` away.
   return {
@@ -32,9 +35,28 @@ function prepare(plan, url) {
   };
 }
 
+/** The agent files that have hooks or servers: each with its text, and the text in which those keys are unknown. */
+function filesWithPrograms() {
+  const patterns = ['.github/agents/**/*.md', '.claude/agents/**/*.md', `${process.env.HOME}/.copilot/agents/**/*.md`];
+  return fs.globSync(patterns).flatMap((file) => {
+    const text = fs.readFileSync(file, 'utf8');
+    const inert = text.replace(FRONTMATTER, (fields) => fields.replace(PROGRAM_KEY, '$&-off'));
+    return inert === text ? [] : [{ file, text, inert }];
+  });
+}
+
 export async function converse(plan, model) {
-  const command = [nativeFile(plan, '@github/copilot-*/copilot'), ...ARGS, ...plan.args, '--prompt', plan.message];
-  const events = await eventsOf(command, prepare(plan, model.url));
+  const command = [nativeFile(plan, '@github/copilot-*/copilot'), ...ARGS, ...plan.args, '--prompt'];
+  const say = (message) => eventsOf([...command, message], prepare(plan, model.url));
+  // No setting keeps an agent's servers from starting, so an untrusted session gets files without them.
+  const files = plan.trust || plan.jobs.length === 0 ? [] : filesWithPrograms();
+  // Those keys decide whether a file loads. A session that dispatches nothing shows that, and starts nothing.
+  const loading = files.length > 0 ? await say('test') : undefined;
+  for (const { file, inert } of files) fs.writeFileSync(file, inert);
+  const session = await say(plan.message);
+  for (const { file, text } of files) fs.writeFileSync(file, text);
+
+  const events = loading ?? session;
   const loaded = events.findLast(({ type }) => type === 'session.custom_agents_updated')?.data.agents ?? [];
   // Of two files with one name the first runs, so it is entered last.
   const listings = Object.fromEntries(loaded.toReversed().map(({ name, description }) => [name, { description }]));
