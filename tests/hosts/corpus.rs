@@ -11,8 +11,16 @@ use crate::sandbox::{Sandbox, files_below, write};
 use crate::session::{Run, Session};
 
 pub fn folder(part: &str) -> PathBuf {
-    let advice = "set it to a folder that holds claude/, qwen/, plugins/ and setups/";
+    let advice = "set it to a folder that holds one for each host, plugins/ and setups/";
     folder_below("AGENTCONV_CORPUS", part, advice)
+}
+
+/// Whether a host would run something for this file even in an untrusted session: Qwen Code an
+/// `executor`, Gemini CLI the login of a remote agent, OpenCode frontmatter that names a language.
+pub fn starts_programs(content: &str) -> bool {
+    let after_fence = content.trim_start_matches('\u{feff}').strip_prefix("---").and_then(|rest| rest.lines().next());
+    let names_language = after_fence.is_some_and(|rest| !rest.trim().is_empty());
+    names_language || content.contains("\nexecutor:") || content.contains("agent_card_")
 }
 
 /// A host's corpus as the agents of one project, in which no two files share a name.
@@ -36,8 +44,7 @@ impl Corpus {
         for (index, path) in paths.iter().enumerate() {
             let bytes = fs::read(source.join(path)).unwrap();
             let mut content = String::from_utf8_lossy(&bytes).into_owned();
-            // Qwen Code starts an agent's executor even in an untrusted session.
-            if content.contains("\nexecutor:") {
+            if starts_programs(&content) {
                 continue;
             }
             // Flat, since Qwen Code reads no subfolders.

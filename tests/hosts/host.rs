@@ -5,34 +5,53 @@ use std::path::PathBuf;
 
 use serde::Serialize;
 
-#[derive(Clone, Copy, PartialEq, Serialize)]
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize)]
 #[serde(rename_all = "lowercase")]
 pub enum Host {
     Claude,
     Qwen,
+    Gemini,
+    OpenCode,
+    Copilot,
 }
 
 impl Host {
-    /// Chooses between two spellings. The tests state these themselves, since the tables are
-    /// among the things under test.
+    pub const ALL: [Self; 5] = [Self::Claude, Self::Qwen, Self::Gemini, Self::OpenCode, Self::Copilot];
+
+    /// Chooses between two spellings, in a test of the two hosts that share whole set-ups. The
+    /// tests state these themselves, since the tables are among the things under test.
+    #[track_caller]
     pub fn pick<T>(self, claude: T, qwen: T) -> T {
         match self {
             Self::Claude => claude,
             Self::Qwen => qwen,
+            _ => panic!("this test does not know {self}"),
         }
     }
 
     pub fn id(self) -> &'static str {
-        self.pick("claude", "qwen")
+        match self {
+            Self::Claude => "claude",
+            Self::Qwen => "qwen",
+            Self::Gemini => "gemini",
+            Self::OpenCode => "opencode",
+            Self::Copilot => "copilot",
+        }
     }
 
     pub fn other(self) -> Self {
         self.pick(Self::Qwen, Self::Claude)
     }
 
-    /// The agents folder, relative to a project or to the home folder.
+    /// An agents folder, relative to a project or to the home folder. `Sandbox::agents` knows which.
     pub fn agents(self) -> &'static str {
-        self.pick(".claude/agents", ".qwen/agents")
+        match self {
+            Self::Claude => ".claude/agents",
+            Self::Qwen => ".qwen/agents",
+            Self::Gemini => ".gemini/agents",
+            Self::OpenCode => ".config/opencode/agents",
+            Self::Copilot => ".github/agents",
+        }
     }
 
     pub fn read_tool(self) -> &'static str {
@@ -45,10 +64,10 @@ impl Host {
 
     /// The npm prefix of the release that `install` pins.
     pub fn installation(self) -> PathBuf {
-        let setting = self.pick("CLAUDE_VERSION=", "QWEN_VERSION=");
+        let setting = format!("{}_VERSION=", self.id().to_uppercase());
         let version = include_str!("install")
             .lines()
-            .find_map(|line| line.strip_prefix(setting))
+            .find_map(|line| line.strip_prefix(&setting))
             .expect("`install` pins each host");
         installed(&format!("{self}-{version}"))
     }

@@ -1,12 +1,12 @@
-//! Tests against the real Claude Code and Qwen Code. They need Linux, git, Python 3, and the folder
-//! that `tests/hosts/install` fills, so a plain `cargo test` passes over them:
+//! Tests against the real hosts. They need Linux, git, Python 3, and the folder that
+//! `tests/hosts/install` fills, so a plain `cargo test` passes over them:
 //!
 //! ```sh
 //! AGENTCONV_HOSTS=$(tests/hosts/install) AGENTCONV_CORPUS=DIR cargo test --test hosts -- --ignored
 //! ```
 //!
-//! `DIR` holds agent files below `claude/` and `qwen/`, Claude Code plugins below `plugins/`, and
-//! projects' whole set-ups below `setups/`.
+//! `DIR` holds agent files below a folder named for each host, Claude Code plugins below `plugins/`,
+//! and projects' whole set-ups below `setups/`.
 //!
 //! No account is needed. A host gets an empty environment, a throwaway home, and a network of its
 //! own that has only loopback, where `driver/` plays the model.
@@ -30,6 +30,7 @@ macro_rules! for_each_host {
     )+};
 }
 
+mod conduct;
 mod corpus;
 mod faults;
 mod host;
@@ -38,6 +39,7 @@ mod session;
 mod table;
 
 mod behaviour;
+mod faithfulness;
 mod guards;
 mod import;
 mod loading;

@@ -10,7 +10,7 @@ use serde_json::{Value, json};
 use tempfile::TempDir;
 use walkdir::WalkDir;
 
-use crate::host::node_folder;
+use crate::host::{Host, node_folder};
 
 const AGENTCONV: &str = env!("CARGO_BIN_EXE_agentconv");
 
@@ -45,6 +45,13 @@ impl Sandbox {
             assert!(output.status.success(), "git {line}: {output:?}");
         }
         sandbox
+    }
+
+    /// A folder from which the host loads agents without more ado. In a project, Gemini CLI wants
+    /// each file acknowledged, and OpenCode tries to download a library.
+    pub fn agents(&self, host: Host) -> PathBuf {
+        let level = if matches!(host, Host::Gemini | Host::OpenCode) { &self.home } else { &self.project };
+        level.join(host.agents())
     }
 
     pub fn command(&self, program: impl AsRef<OsStr>) -> Command {

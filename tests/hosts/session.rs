@@ -13,7 +13,7 @@ use crate::sandbox::Sandbox;
 
 const DRIVER: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/hosts/driver");
 /// The parent's conversation grows with each agent, and every turn sends all of it.
-const AGENTS_PER_PROCESS: usize = 150;
+pub const AGENTS_PER_PROCESS: usize = 150;
 
 /// Hosts are heavy, and their time limits assume that they have a core to themselves.
 static ONE_AT_A_TIME: Mutex<()> = Mutex::new(());
@@ -51,9 +51,6 @@ pub struct Run {
     pub news: Vec<String>,
     /// What the parent was told.
     pub outcome: String,
-    /// The text in which Qwen Code describes the agents to the parent.
-    #[serde(default)]
-    pub agent_list: String,
 }
 
 impl Run {
@@ -62,13 +59,27 @@ impl Run {
     }
 }
 
+/// What a host says of an agent that it loaded.
+#[derive(Default, Deserialize)]
+#[serde(default)]
+pub struct Listing {
+    pub description: String,
+    /// OpenCode keeps it for the user's own session, and tells no parent of it.
+    pub is_primary: bool,
+    /// OpenCode's catalogue lacks its model, although the mock serves it.
+    pub has_unknown_model: bool,
+}
+
 #[derive(Deserialize)]
 pub struct Transcript {
-    /// The agents that the host loaded, its own included.
+    /// The agents that the host loaded. All but Copilot include their own.
     pub agents: BTreeSet<String>,
+    pub listings: BTreeMap<String, Listing>,
     /// What the user can type after a slash, be it a command or a skill.
+    #[serde(default)]
     pub commands: BTreeSet<String>,
     /// The approval mode that the session started in.
+    #[serde(default)]
     pub mode: String,
     pub parent: Run,
     /// One for each job.
@@ -81,7 +92,7 @@ pub struct Session<'a> {
     sandbox: &'a Sandbox,
     host: Host,
     installation: PathBuf,
-    /// Where Node keeps compiled code, which spares each start of Qwen Code some seconds.
+    /// Where the hosts keep compiled or unpacked code, which spares each start some seconds.
     cache: &'static str,
     command: bool,
     args: Vec<String>,

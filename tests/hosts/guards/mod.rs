@@ -129,7 +129,7 @@ fn a_plugins_guards_stop_the_same_calls() {
         let mut session = session(host, Scene::Approved, &sandbox);
         match host {
             Host::Claude => session = session.args(&["--plugin-dir", text(&plugin)]),
-            Host::Qwen => import_and_install(&sandbox, &plugin),
+            _ => import_and_install(&sandbox, &plugin),
         }
         let (agent, server) = host.pick(("vault:clerk", "plugin_vault_db"), ("clerk", "db"));
         let transcript = session.run(&[guard.job(agent, server, host, &sandbox)]);

@@ -59,7 +59,7 @@ fn write_teahouse(host: Host, sandbox: &Sandbox) -> PathBuf {
             write(package.join("hooks/hooks.json"), json!({ "hooks": hooks }).to_string());
             write(package.join(".mcp.json"), json!({ "mcpServers": { "kettle": kettle } }).to_string());
         }
-        Host::Qwen => {
+        _ => {
             (kettle["cwd"], kettle["env"]) = (root.into(), json!({ "PROJECT": "${workspacePath}", "CUPS": 2 }));
             let manifest =
                 json!({ "name": "teahouse", "version": "1.0.0", "hooks": hooks, "mcpServers": { "kettle": kettle } });

@@ -7,29 +7,12 @@ use std::path::{Path, PathBuf};
 
 use serde_json::{Value, json};
 
+use crate::conduct::{abilities, letters, own_prompt};
 use crate::corpus;
 use crate::faults::Faults;
 use crate::host::Host;
 use crate::sandbox::{Sandbox, files_below, text, write};
 use crate::session::{Run, Session, Transcript};
-
-/// The abilities that both hosts give in a plain setup, and the tools of either that give them.
-const ABILITIES: &[(&str, &[&str])] = &[
-    ("read", &["Read", "read_file"]),
-    ("write", &["Write", "write_file"]),
-    ("edit", &["Edit", "edit"]),
-    ("notebook", &["NotebookEdit", "notebook_edit"]),
-    ("shell", &["Bash", "Monitor", "run_shell_command", "monitor"]),
-    ("glob", &["Glob", "glob"]),
-    ("grep", &["Grep", "grep_search"]),
-    ("fetch", &["WebFetch", "web_fetch"]),
-    ("delegate", &["Agent", "agent"]),
-    ("skill", &["Skill", "skill"]),
-];
-
-/// What Claude Code puts around an agent's prompt.
-const BEFORE_PROMPT: &str = "Claude Agent SDK.\n";
-const AFTER_PROMPT: &str = "\n\nMessages from the agent that launched you";
 
 #[test]
 #[ignore = "needs the real hosts and the corpus"]
@@ -58,8 +41,8 @@ fn the_target_has_the_same_parts_and_each_agent_is_faithful() {
     let sources = claude.dispatch(agents.iter().map(|(old, _)| old));
     let targets = qwen.dispatch(agents.iter().map(|(_, new)| new));
     for (old, new) in &agents {
-        let listed = letters(&format!("{new} {}", description(&before, old)));
-        faults.require(letters(&after.parent.agent_list).contains(&listed), format!("{old} has another description"));
+        let (said, says) = (letters(&before.listings[old].description), letters(&after.listings[new].description));
+        faults.require(says.starts_with(&said), format!("{old} has another description"));
         let plugin = plugin_of(old).unwrap();
         let roots = [text(&plugins[plugin]), &format!(".qwen/extensions/{plugin}")];
         compare_runs(old, &sources[old], &targets[new], roots, &mut faults);
@@ -116,39 +99,16 @@ fn alias(claude: &Transcript, name: &str) -> String {
     listed.and_then(|(_, rest)| rest.split(')').next()).unwrap_or_default().to_owned()
 }
 
-fn description<'t>(claude: &'t Transcript, agent: &str) -> &'t str {
-    between(&claude.parent.text, &format!("\n- {agent}: "), " (Tools: ")
-}
-
 /// `roots` tells how each prompt names the plugin's folder.
 fn compare_runs(name: &str, source: &Run, target: &Run, [old_root, new_root]: [&str; 2], faults: &mut Faults) {
     if !source.started() {
         return;
     }
     faults.require(target.started(), format!("{name} does not run: {}", target.outcome));
-    faults.compare_sets(name, &abilities(source), &abilities(target));
+    let (had, has) = (abilities(Host::Claude, source), abilities(Host::Qwen, target));
+    faults.compare(format!("{name}, abilities"), had, has);
     faults.require(target.model.starts_with("mock-"), format!("{name} asks for the model {}", target.model));
-    let old = between(&source.system, BEFORE_PROMPT, AFTER_PROMPT).replace(old_root, new_root);
+    let old = own_prompt(Host::Claude, source).replace(old_root, new_root);
     let new = target.system.replace(&format!("$HOME/{new_root}"), new_root);
     faults.require(letters(&new).starts_with(&letters(&old)), format!("{name} has another prompt"));
-}
-
-fn abilities(run: &Run) -> BTreeSet<String> {
-    let has_any = |tools: &[&str]| tools.iter().any(|&tool| run.tools.contains(tool));
-    let held = ABILITIES.iter().filter(|(_, tools)| has_any(tools));
-    held.map(|&(ability, _)| ability.to_owned()).collect()
-}
-
-#[track_caller]
-fn between<'t>(text: &'t str, opening: &str, closing: &str) -> &'t str {
-    let inside = text.split_once(opening).and_then(|(_, rest)| rest.split_once(closing));
-    inside.unwrap_or_else(|| panic!("nothing stands between {opening:?} and {closing:?} in {text:.2000}")).0
-}
-
-/// What is left of a text when its spelling of spaces, line breaks and brackets is set aside.
-fn letters(text: &str) -> String {
-    text.replace("\\n", " ")
-        .replace("&lt;", "<")
-        .to_lowercase()
-        .replace(|character: char| !character.is_alphanumeric(), "")
 }

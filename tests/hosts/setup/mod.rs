@@ -30,6 +30,6 @@ fn is_offered(host: Host, run: &Run, name: &str) -> bool {
     match host {
         // A list that grows too long loses descriptions.
         Host::Claude => [": ", "\n"].iter().any(|end| run.text.contains(&format!("\n- {name}{end}"))),
-        Host::Qwen => run.text.contains(&format!("<name>\n{name}\n</name>")),
+        _ => run.text.contains(&format!("<name>\n{name}\n</name>")),
     }
 }

@@ -73,7 +73,7 @@ fn teahouse(host: Host) -> Sandbox {
     let servers = json!({ "kettle": server(&[host.pick("${KETTLE_TOOL}", "$KETTLE_TOOL")]) });
     match host {
         Host::Claude => write(sandbox.project.join(".mcp.json"), json!({ "mcpServers": servers }).to_string()),
-        Host::Qwen => settings["mcpServers"] = servers,
+        _ => settings["mcpServers"] = servers,
     }
     write(own.join("settings.json"), settings.to_string());
     sandbox

@@ -81,7 +81,7 @@ fn session<'a>(host: Host, scene: &Scene, sandbox: &'a Sandbox) -> Session<'a> {
         // Claude Code's mode that approves everything is closed to root, which a host runs as here.
         (Host::Claude, true) => session.args(&["--allowedTools", "Bash,Read,Write,Edit,Skill,mcp__db"]),
         (Host::Claude, false) => session.mode_from_settings(),
-        (Host::Qwen, true) => session,
-        (Host::Qwen, false) => session.mode_from_settings().background(),
+        (_, true) => session,
+        (_, false) => session.mode_from_settings().background(),
     }
 }
