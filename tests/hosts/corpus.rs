@@ -66,10 +66,9 @@ impl Corpus {
         file.unwrap_or_else(|| panic!("no corpus file states the name {name:?}"))
     }
 
-    /// Dispatches every agent that the host loads from the copy as it is now.
-    pub fn run(&self) -> BTreeMap<String, Run> {
+    /// The agents that the host loads from the copy as it is now.
+    pub fn agents(&self) -> BTreeSet<String> {
         let built_in = Session::new(self.host, &Sandbox::new()).agents();
-        let session = Session::new(self.host, &self.sandbox);
         // A file may take a built-in's place.
         let is_from_file = |name: &String| {
             !built_in.contains(name)
@@ -78,16 +77,18 @@ impl Corpus {
                     name_offset(&content).is_some_and(|start| content[start..].starts_with(name))
                 })
         };
-        let names: BTreeSet<_> = session.agents().into_iter().filter(is_from_file).collect();
-        session.dispatch(names)
+        Session::new(self.host, &self.sandbox).agents().into_iter().filter(is_from_file).collect()
     }
 
-    /// What [`Self::run`] gives for an untouched copy. It is slow, so the tests share it.
+    /// What each agent of an untouched copy does. It is slow, so the tests share it.
     pub fn baseline(host: Host) -> &'static BTreeMap<String, Run> {
         static CLAUDE: OnceLock<BTreeMap<String, Run>> = OnceLock::new();
         static QWEN: OnceLock<BTreeMap<String, Run>> = OnceLock::new();
         let runs = host.pick(&CLAUDE, &QWEN);
-        runs.get_or_init(|| Self::copy(host).run())
+        runs.get_or_init(|| {
+            let corpus = Self::copy(host);
+            Session::new(host, &corpus.sandbox).dispatch(corpus.agents())
+        })
     }
 }
 

@@ -10,7 +10,7 @@ use crate::corpus::Corpus;
 use crate::faults::Faults;
 use crate::host::Host;
 use crate::sandbox::{files_below, text};
-use crate::session::Run;
+use crate::session::Session;
 
 for_each_host!("needs the real hosts and the corpus":
     upgrading_changes_nothing_that_the_host_sees,
@@ -34,9 +34,9 @@ struct Diagnostic {
     severity: String,
 }
 
-fn contents(folder: &Path) -> Vec<String> {
-    let read = |path| fs::read_to_string(folder.join(path)).unwrap();
-    files_below(folder).into_iter().map(read).collect()
+fn contents(folder: &Path) -> BTreeMap<PathBuf, String> {
+    let paths = files_below(folder).into_iter().map(|path| folder.join(path));
+    paths.map(|path| (path.clone(), fs::read_to_string(path).unwrap())).collect()
 }
 
 fn upgrading_changes_nothing_that_the_host_sees(host: Host) {
@@ -44,14 +44,17 @@ fn upgrading_changes_nothing_that_the_host_sees(host: Host) {
     let originals = contents(&corpus.folder);
     let args = ["upgrade", "--host", host.id(), text(&corpus.folder)];
     corpus.sandbox.agentconv_batch(&args);
-    assert!(originals != contents(&corpus.folder), "no file was changed");
+    let upgraded = contents(&corpus.folder);
 
-    let (before, after) = (Corpus::baseline(host), corpus.run());
-    let names = |runs: &BTreeMap<String, Run>| runs.keys().cloned().collect();
+    let (before, loaded) = (Corpus::baseline(host), corpus.agents());
     let mut faults = Faults::default();
-    faults.compare_sets("agents", &names(before), &names(&after));
-    for (name, old) in before {
-        let Some(new) = after.get(name) else { continue };
+    faults.compare_sets("agents", &before.keys().cloned().collect(), &loaded);
+    // The same bytes give the same agent, so only the others are worth the time of a dispatch.
+    let is_changed = |name: &&String| originals[corpus.file_of(name)] != upgraded[corpus.file_of(name)];
+    let after = Session::new(host, &corpus.sandbox).dispatch(before.keys().filter(is_changed));
+    faults.require(!after.is_empty(), "no agent was changed");
+    for (name, new) in &after {
+        let old = &before[name];
         faults.compare(format!("{name}, starts"), old.started(), new.started());
         faults.compare(format!("{name}, model"), &old.model, &new.model);
         faults.compare_sets(format!("{name}, tools"), &old.tools, &new.tools);
