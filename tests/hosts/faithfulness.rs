@@ -26,8 +26,8 @@ use crate::host::Host;
 use crate::sandbox::{Sandbox, files_below, text, write};
 use crate::session::{AGENTS_PER_PROCESS, Job, Listing, Run, Session};
 
-/// With this many, one process of each host has room for its own agents and for all the results.
-const SAMPLE: usize = 20;
+/// Each further file costs about three seconds, since it runs in every host.
+const SAMPLE: usize = 12;
 /// Qwen Code has agents of these names, which start those programs.
 const NEVER_DISPATCHED: [&str; 2] = ["claudecode", "codex"];
 
