@@ -7,7 +7,7 @@ use proptest::prelude::*;
 use proptest::sample::{select, subsequence};
 
 use crate::law::{self, Tried};
-use crate::{agent, codes, host, load, text_of};
+use crate::{agent, codes, convert, host, load, text_of};
 
 const ABILITIES: [&str; 5] = ["read", "write", "edit", "grep", "shell"];
 
@@ -198,6 +198,9 @@ fn an_edit_to_the_tools_reaches_the_origin_and_comes_out_again() {
         let (wanted, unshown) = (away.abilities(&edited), &home.abilities(&source) - &away.abilities(&there));
         let at_most = joined(&wanted | &unshown, [home, away]);
         prop_assert!(home.abilities(&returned).is_subset(&at_most), "{}\n{}", edited, returned);
+        if codes(&convert(away.id, home.id, &edited)).contains(&Code::ScopeWithheld) {
+            return Ok(Tried::Refused);
+        }
         let Some(again) = forward(home, away, &returned) else { return Ok(Tried::Refused) };
         prop_assert_eq!(away.abilities(&again), wanted, "{}\n{}", edited, returned);
         Ok(Tried::Converted)

@@ -108,6 +108,8 @@ fn a_scoped_tool_is_withheld_unless_widening_is_allowed() {
 
     let back = text_of(convert("claude", "opencode", &there.replace("tools: Read", "tools: Read, Grep")));
     assert!(back.contains("grep: allow") && back.contains("git *: allow"), "{back}");
+    let with_shell = convert("claude", "opencode", &there.replace("tools: Read", "tools: Read, Bash"));
+    assert!(codes(&with_shell).contains(&Code::ScopeWithheld) && text_of(with_shell).contains("'git *': allow"));
 }
 
 #[test]

@@ -6,7 +6,7 @@ use super::kept_edits;
 use super::merge::merge;
 use super::restate::restate;
 use super::round_trip::{restore_server_names, round_trip};
-use super::trust::{grants_more, lost_to_plan, lost_to_typos, overruled};
+use super::trust::{grants_more, lost_to_plan, lost_to_scope, lost_to_typos, overruled};
 use crate::collections::HashSet;
 use crate::convert::defaults::completed;
 use crate::diagnostic::{Code, Diagnostic, ticked};
@@ -39,6 +39,9 @@ pub(in crate::convert) fn way_back(
     let mut losses = way.losses_of_edits(&merge, &edited_roles);
     losses.extend(lost_to_typos(&file, &original.item, &merge.merged));
     losses.extend(lost_to_plan(&file, home, &merge.merged).filter(|_| way.is_edited));
+    if way.is_edited && !choices.allow_widening {
+        losses.extend(lost_to_scope(home, &way.shown, &merge.merged));
+    }
     let text = way.write(&original, &merge, &mut losses)?;
     Ok(Returned { text, losses })
 }

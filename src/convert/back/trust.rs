@@ -6,7 +6,7 @@ use crate::collections::HashSet;
 use crate::diagnostic::{Code, Diagnostic, listed, ticked};
 use crate::document::top_key;
 use crate::host::{Host, Weight};
-use crate::item::{Grants, Item, Selector, hooks, mode};
+use crate::item::{Condition, Grants, Item, Selector, hooks, mode};
 use crate::read::Reading;
 use crate::role::Role;
 
@@ -76,4 +76,18 @@ pub(super) fn lost_to_plan(file: &Reading, home: Host, merged: &Item) -> Option<
         ticked(tool.spelled(host))
     );
     Some(Diagnostic::new(Code::Conflict, message).for_role(&Role::Tools))
+}
+
+/// A scope shows only in the origin, so an edit cannot lift it, and the tool would be withheld from the file again.
+pub(super) fn lost_to_scope(home: Host, shown: &Item, merged: &Item) -> Option<Diagnostic> {
+    let is_scoped =
+        |item: &Item, tool: &Selector| matches!(item.tools.conditions.get(tool), Some(Condition::Scoped(_)));
+    let granted = Grants::of(home, shown);
+    let is_wanted_whole = |tool: &&Selector| granted.has(tool) && !is_scoped(shown, tool);
+    let tool = merged.tools.conditions.keys().filter(|tool| is_scoped(merged, tool)).find(is_wanted_whole)?;
+    let message = format!(
+        "the original allows {} only for some inputs and keeps that rule, so the next conversion withholds the tool",
+        ticked(tool.spelled(home))
+    );
+    Some(Diagnostic::new(Code::ScopeWithheld, message).for_role(&Role::Tools))
 }
