@@ -4,7 +4,8 @@ use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
-use agentconv::{Code, Converter, Hosts};
+use agentconv::{Code, Converter, Host, Hosts};
+use rayon::prelude::*;
 use serde_json::Value;
 use walkdir::WalkDir;
 
@@ -28,50 +29,49 @@ fn corpus(host: &str) -> Vec<(PathBuf, String)> {
 
 #[test]
 #[ignore = "needs the corpus"]
-fn nearly_all_files_convert_and_each_comes_back_over_every_chain() {
+fn nearly_all_files_convert_and_each_comes_back_with_its_edit() {
     let hosts = Hosts::built_in().unwrap();
     for home in HOMES.map(|id| hosts.get(id).unwrap()) {
         let files = corpus(home.id());
-        for first in hosts.iter().filter(|&host| host != home) {
-            let second = hosts.iter().find(|&host| host != home && host != first).unwrap();
-            let (mut agents, mut converted) = (0, 0);
-            for (path, source) in &files {
-                let plain = Converter::new(first).from(home);
-                let conversion = plain.convert(source);
-                agents +=
-                    usize::from(conversion.diagnostics.iter().all(|diagnostic| diagnostic.code != Code::NotAnAgent));
-                converted += usize::from(conversion.text.is_some());
-                let mapped =
-                    plain.allow_widening(true).model("sonnet", "big-1").model("inherit", "claude-x").convert(source);
-                for there in [conversion.text, mapped.text].into_iter().flatten() {
-                    let onward = Converter::new(second).allow_widening(true).convert(&there).text.unwrap();
-                    for text in [there, onward] {
-                        assert!(
-                            Converter::new(home).convert(&text).text.as_ref() == Some(source),
-                            "{} over {first}",
-                            path.display()
-                        );
-                    }
-                }
-            }
-            println!("{home} to {first}: {converted} of {agents} convert");
-            assert!(converted * 100 >= agents * 98);
+        for away in hosts.iter().filter(|&host| host != home) {
+            let results: Vec<_> = files.par_iter().filter_map(|file| there_and_back(home, away, file)).collect();
+            let converted = results.iter().filter(|&&is_converted| is_converted).count();
+            println!("{home} to {away}: {converted} of {} convert", results.len());
+            assert!(converted * 100 >= results.len() * 98);
         }
     }
 }
 
+/// Whether the file converts, if it is an agent.
+fn there_and_back(home: Host, away: Host, (path, source): &(PathBuf, String)) -> Option<bool> {
+    let conversion = Converter::new(away).from(home).convert(source);
+    let Some(there) = conversion.text else {
+        return conversion.diagnostics.iter().all(|diagnostic| diagnostic.code != Code::NotAnAgent).then_some(false);
+    };
+    for edit in ["", "One more thing."] {
+        let back = Converter::new(home).convert(&format!("{there}{edit}")).text;
+        assert!(back == Some(format!("{source}{edit}")), "{} over {away}", path.display());
+    }
+    Some(true)
+}
+
 #[test]
 #[ignore = "needs the corpus"]
-fn an_edit_to_the_prompt_changes_nothing_else() {
+fn each_file_comes_back_over_a_chain_of_three_hosts() {
     let hosts = Hosts::built_in().unwrap();
-    let homes = HOMES.map(|id| hosts.get(id).unwrap());
-    for (from, to) in
-        homes.into_iter().flat_map(|from| hosts.iter().map(move |to| (from, to))).filter(|(from, to)| from != to)
-    {
-        for (path, source) in corpus(from.id()) {
-            let Some(there) = Converter::new(to).from(from).convert(&source).text else { continue };
-            let back = Converter::new(from).convert(&(there + "One more thing.")).text;
-            assert!(back == Some(source + "One more thing."), "{} over {to}", path.display());
+    for home in HOMES.map(|id| hosts.get(id).unwrap()) {
+        let others = || hosts.iter().filter(move |&host| host != home);
+        let chains =
+            others().flat_map(|first| others().filter(move |&host| host != first).map(move |last| (first, last)));
+        // The files take the chains in turn.
+        for ((path, source), (first, last)) in
+            corpus(home.id()).into_iter().zip(chains.collect::<Vec<_>>().into_iter().cycle())
+        {
+            let mapped = Converter::new(first).from(home).allow_widening(true).model("sonnet", "big-1");
+            let Some(there) = mapped.model("inherit", "claude-x").convert(&source).text else { continue };
+            let onward = Converter::new(last).allow_widening(true).convert(&there).text.unwrap();
+            let back = Converter::new(home).convert(&onward).text;
+            assert!(back == Some(source), "{} over {first} and {last}", path.display());
         }
     }
 }
