@@ -16,13 +16,18 @@ struct Hook {
 }
 
 impl Hook {
-    fn converted(from: &str, event: &'static str, matcher: &str, mut handler: Value) -> Self {
-        let (scene, to) = (Scene::new(), if from == "claude" { "qwen" } else { "claude" });
+    fn converted(from: &str, event: &'static str, matcher: &str, handler: Value) -> Self {
+        Self::between(from, if from == "claude" { "qwen" } else { "claude" }, event, matcher, handler)
+    }
+
+    fn between(from: &str, to: &str, event: &'static str, matcher: &str, mut handler: Value) -> Self {
+        let scene = Scene::new();
         handler["type"] = "command".into();
         let hooks = json!({event: [{"matcher": matcher, "hooks": [handler]}]});
         scene.write(&format!(".{from}/agents/a.md"), agent("aa", &format!("hooks: {hooks}")));
-        scene.run(0, &format!("migrate --to {to} --strict"));
-        let shown = scene.json(0, &format!("show .{to}/agents/a.md"));
+        // Copilot's hooks always come with a caveat.
+        scene.run(0, &format!("migrate --to {to}{}", if to == "copilot" { "" } else { " --strict" }));
+        let shown = scene.json(0, &format!("show aa --host {to}"));
         let line = shown["agent"]["fields"]["hooks"][event][0]["hooks"][0]["command"].as_str().unwrap().to_owned();
         Self { scene, event, line }
     }
@@ -241,4 +246,15 @@ fn version_1_of_the_line_runs() {
     let line = r#"agentconv hook --from claude --to qwen --agent aa --if 'Bash(rm *)' --except monitor --as edit=Write --env 'A=b c' --exec -- sh -c 'test "$''A" = "b c" && exit 2' || { echo 'no agentconv' >&2; exit 2; }"#;
     let hook = Hook { scene: Scene::new(), event: "PreToolUse", line: line.to_owned() };
     assert_eq!(["rm x", "ls"].map(|line| hook.denies(shell_call(line))), [true, false]);
+}
+
+#[test]
+fn a_guard_under_copilot_sees_its_own_keys_and_fails_in_its_own_way() {
+    let write = |path: &str| json!({"tool_name": "Write", "tool_input": {"path": path, "file_text": "x"}});
+    let guard = |command: &str| Hook::between("claude", "copilot", "PreToolUse", "Write", json!({"command": command}));
+    let hook = guard(r#"! grep -q '"file_path":"/secret"' || exit 2"#);
+    assert!(hook.denies(write("/secret")));
+    assert_eq!(hook.answer(write("/open")), Value::Null);
+    // Copilot blocks on any failure, and Claude Code only on 2.
+    assert!(!guard("exit 1").denies(write("/open")));
 }

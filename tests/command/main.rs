@@ -9,6 +9,7 @@ mod import;
 mod lint;
 mod list;
 mod migrate;
+mod more_hosts;
 #[cfg(unix)]
 mod reliability;
 mod scene;
@@ -16,5 +17,4 @@ mod settings;
 mod setup;
 mod sync;
 mod tables;
-
 mod two_hosts;
