@@ -95,7 +95,9 @@ fn pass(reading: &Reading, unsafe_fixes: bool, ignored: &[Code]) -> Option<Strin
 /// Whether the file is no more broken than it was. An edit can take away an anchor, or double a key.
 fn is_harmless(before: &Reading, after: &Reading) -> bool {
     let (old, new) = (&before.document, &after.document);
-    (old.invalid.is_some() || new.invalid.is_none()) && new.repeated_keys.len() <= old.repeated_keys.len()
+    (before.findings.skip.is_some() || after.findings.skip.is_none())
+        && (old.invalid.is_some() || new.invalid.is_none())
+        && new.repeated_keys.len() <= old.repeated_keys.len()
 }
 
 /// Whether tidying, if that is among the `edits`, has done its job. Otherwise it would never settle.
