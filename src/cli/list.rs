@@ -100,7 +100,9 @@ fn in_detail(context: &Context, host: Host, entries: &[Entry]) -> String {
         }
     }
     text += &borrowed(context, host, entries);
-    text + &format!("\n{host} loads {} here.\n", counted(rows.len() - 1, "agent"))
+    let may_load_none = host.schema.syntax.one_breaks_all && entries.iter().any(|entry| entry.state == State::Skipped);
+    let proviso = if may_load_none { ", unless a skipped file keeps it from starting" } else { "" };
+    text + &format!("\n{host} loads {} here{proviso}.\n", counted(rows.len() - 1, "agent"))
 }
 
 /// The section on agents that `host` runs from another host's folder without some of their fields.

@@ -79,6 +79,10 @@ pub(super) fn entry(host: Host, key: &str, value: &Value) -> String {
     emit::entry(key, value)
 }
 
+fn opens_like_date(text: &str) -> bool {
+    text.split_once('-').is_some_and(|(year, _)| year.len() == 4 && year.bytes().all(|byte| byte.is_ascii_digit()))
+}
+
 struct Writer<'a, 's> {
     source: &'s Reading<'a>,
     to: Host<'a>,
@@ -212,7 +216,8 @@ impl<'a> Writer<'a, '_> {
                 .as_str()
                 .filter(|_| is_description)
                 .map_or_else(|| field.node.to_value(), |text| description_as_read(to, text).into());
-            if is_copyable && read == *value {
+            let is_misread = to.schema.syntax.reads_dates && value.as_str().is_some_and(opens_like_date);
+            if is_copyable && read == *value && !is_misread {
                 return Some(document.source(chunk).into());
             }
             if !document.is_inline(key, field)

@@ -78,7 +78,7 @@ impl Tools {
         let unlisted = own_servers.iter().filter(|server| !grants.has(server) && !grants.denies(server));
         let (granted, conditional) = grants.tools.iter().chain(unlisted).partition(|tool| tool.is_always_offered(host));
         let asks = |tool: &&Selector| {
-            agent.tools.conditions.get(*tool) == Some(&Condition::Asks)
+            agent.tools.conditions.get(*tool).is_some_and(Condition::only_asks)
                 || (host.table.tool_lists.confirms && !tool.tool(host).is_some_and(|row| row.safe))
         };
         Self {

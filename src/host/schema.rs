@@ -253,6 +253,8 @@ pub(crate) struct Syntax {
     pub one_breaks_all: bool,
     /// A fence such as `---js` makes the host run the frontmatter.
     pub runs_code: bool,
+    /// An unquoted `2024-01-01` is a date, and no text.
+    pub reads_dates: bool,
     /// A file needs no frontmatter, and one that cannot be read counts as empty.
     pub optional_frontmatter: bool,
     /// A field that does not carry over stays in the file, where the host ignores it.

@@ -282,6 +282,8 @@ pub(crate) struct Files {
     pub parent_projects: bool,
     /// Of two files with one name, the first in the order of their paths is loaded.
     pub first_wins: bool,
+    /// Files of one name at several levels make one agent, key by key.
+    pub merges_levels: bool,
     pub max_bytes: Option<usize>,
     pub levels: Vec<Level>,
     pub managed: BTreeMap<String, String>,
@@ -314,6 +316,7 @@ impl Default for Files {
             subfolders: false,
             parent_projects: false,
             first_wins: false,
+            merges_levels: false,
             max_bytes: None,
             levels: Vec::new(),
             managed: BTreeMap::new(),

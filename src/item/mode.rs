@@ -2,7 +2,9 @@
 
 use serde_json::Value;
 
+use super::values::Item;
 use crate::host::Host;
+use crate::role::Role;
 
 /// The mode that an agent without one is compared as.
 pub(crate) const USUAL: &str = "ask";
@@ -44,4 +46,8 @@ pub(crate) fn is_looser((host, mode): (Host, Option<&Value>), (other_host, other
     let (meaning, other) = (shared(host, mode), shared(other_host, other));
     let vocabulary = &host.hosts.vocabulary;
     meaning != other && vocabulary.freedom(meaning).is_none_or(|freedom| Some(freedom) > vocabulary.freedom(other))
+}
+
+pub(crate) fn is_plan(host: Host, item: &Item) -> bool {
+    item.text(&Role::Mode).and_then(|name| meaning(host, name)) == Some(PLAN)
 }

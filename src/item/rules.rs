@@ -31,7 +31,9 @@ impl Access {
         match self {
             Self::Allowed => ALLOW.into(),
             Self::Conditional(Condition::Asks) => ASK.into(),
-            Self::Conditional(Condition::Scoped(patterns)) => patterns.into_iter().collect(),
+            Self::Conditional(Condition::AsksSometimes(patterns) | Condition::Scoped(patterns)) => {
+                patterns.into_iter().collect()
+            }
             Self::Denied => DENY.into(),
         }
     }
@@ -39,6 +41,16 @@ impl Access {
 
 pub(crate) fn key_matches(key: &str, name: &str) -> bool {
     key == name || (key.contains(['*', '?']) && glob::Pattern::new(key).is_ok_and(|pattern| pattern.matches(name)))
+}
+
+/// What a key says before its first wildcard, if more follows that wildcard.
+pub(crate) fn start_before_inner_wildcard(key: &str) -> Option<&str> {
+    key.strip_suffix(ANY).unwrap_or(key).split_once(['*', '?']).map(|(start, _)| start)
+}
+
+/// Whether a rule for `key` may concern some of the tools of the `wider` one.
+fn narrows(key: &str, wider: &str) -> bool {
+    key_matches(wider, key) || start_before_inner_wildcard(key).is_some_and(|start| wider.starts_with(start))
 }
 
 fn access_by_rules(rules: &Rules, name: &str) -> Access {
@@ -54,14 +66,13 @@ fn access_by_rules(rules: &Rules, name: &str) -> Access {
         }
     }
     let uses = |wanted| in_force.iter().any(|&(_, action)| action == wanted);
+    let patterns = || in_force.iter().map(|&(pattern, action)| (pattern.to_owned(), action.to_owned())).collect();
     match (uses(ALLOW), uses(ASK), uses(DENY)) {
         (false, false, _) => Access::Denied,
         (_, false, false) => Access::Allowed,
-        (_, true, false) => Access::Conditional(Condition::Asks),
-        _ => {
-            let patterns = in_force.iter().map(|&(pattern, action)| (pattern.to_owned(), action.to_owned()));
-            Access::Conditional(Condition::Scoped(patterns.collect()))
-        }
+        (false, true, false) => Access::Conditional(Condition::Asks),
+        (true, true, false) => Access::Conditional(Condition::AsksSometimes(patterns())),
+        (.., true) => Access::Conditional(Condition::Scoped(patterns())),
     }
 }
 
@@ -76,7 +87,10 @@ fn access_by_policy(policy: &ToolPolicy, selector: &Selector) -> Access {
 pub(crate) fn mcp_of(host: Host, key: &str) -> Option<Selector> {
     let is_tool = |host: Host| host.tool(key).is_some();
     let is_mcp = key != ANY && !is_tool(host) && !host.familiar_others().any(is_tool);
-    Mcp::parse(host, key).filter(|_| is_mcp).map(Selector::Mcp)
+    // No separator shows a server in `*delete`, and yet it matches tools of any.
+    let of_any_server =
+        || start_before_inner_wildcard(key).map(|_| Mcp::Prefix { server: None, start: key.to_owned() });
+    Mcp::parse(host, key).or_else(of_any_server).filter(|_| is_mcp).map(Selector::Mcp)
 }
 
 /// What `host` makes of the rules.
@@ -88,7 +102,7 @@ pub(crate) fn policy_of(host: Host, rules: &Rules) -> ToolPolicy {
     let of_servers = rules.keys().filter_map(|key| Some((mcp_of(host, key)?, access_by_rules(rules, key))));
     // No rule but one for all tools matches the empty name.
     let unnamed = access_by_rules(rules, "");
-    let is_open = matches!(unnamed, Access::Allowed | Access::Conditional(Condition::Asks));
+    let is_open = unnamed == Access::Allowed || matches!(&unnamed, Access::Conditional(it) if it.only_asks());
     let all = is_open.then_some((Selector::Mcp(Mcp::All), unnamed));
 
     let (mut policy, mut allowed) = (ToolPolicy::default(), Selectors::default());
@@ -100,7 +114,7 @@ pub(crate) fn policy_of(host: Host, rules: &Rules) -> ToolPolicy {
     }
     if !is_open {
         let wildcards: Vec<_> = allowed.iter().map(|it| it.spelled(host)).filter(|it| it.contains(ANY)).collect();
-        let is_exception = |mcp: &Mcp| wildcards.iter().any(|key| key_matches(key, &mcp.spelled(host)));
+        let is_exception = |mcp: &Mcp| wildcards.iter().any(|key| narrows(&mcp.spelled(host), key));
         policy.denied.retain(|selector| selector.mcp().is_some_and(is_exception));
         policy.allowed = Some(allowed);
     }

@@ -21,10 +21,21 @@ pub(crate) struct ToolPolicy {
 
 #[derive(Clone, Debug, PartialEq)]
 pub(crate) enum Condition {
-    /// The user is asked about some calls, or all.
+    /// The user is asked about every call.
     Asks,
-    /// Some calls are refused. Each pattern has its action, and the last that matches wins.
-    Scoped(Vec<(String, String)>),
+    /// The user is asked about some calls, and none is refused.
+    AsksSometimes(InputRules),
+    /// Some calls are refused.
+    Scoped(InputRules),
+}
+
+/// Patterns for a tool's input, each with its action. The last that matches wins.
+pub(crate) type InputRules = Vec<(String, String)>;
+
+impl Condition {
+    pub fn only_asks(&self) -> bool {
+        !matches!(self, Self::Scoped(_))
+    }
 }
 
 impl ToolPolicy {

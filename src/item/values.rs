@@ -16,6 +16,12 @@ pub(crate) struct Item {
     pub values: BTreeMap<Role, Value>,
 }
 
+impl From<ToolPolicy> for Item {
+    fn from(tools: ToolPolicy) -> Self {
+        Self { tools, ..Self::default() }
+    }
+}
+
 impl Item {
     pub fn get(&self, role: &Role) -> Option<&Value> {
         self.values.get(role)

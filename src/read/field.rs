@@ -33,7 +33,7 @@ impl FieldReader<'_, '_> {
 
     pub fn note_skip(&mut self, mut finding: Diagnostic) {
         if self.host.schema.syntax.one_breaks_all {
-            finding.message = format!("{} loads no agent at all until this is mended: {}", self.host, finding.message);
+            finding.message = format!("one fault keeps all agents from loading: {}", finding.message);
         }
         self.findings.note_skip(finding.in_field(&self.row.key));
     }

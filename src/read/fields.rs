@@ -80,10 +80,10 @@ impl<'a> Values<'a> {
         let (reader, node) = (&mut FieldReader { host: self.host, row, findings: &mut self.findings }, &field.node);
         let value = match role {
             Role::Tools | Role::DeniedTools => {
-                return Item { tools: tools::read(reader, role, field), ..Item::default() };
+                return Item::from(tools::read(reader, role, field));
             }
             _ if node.is_null() && self.host.schema.syntax.strict => {
-                reader.reject(node, "a value, and `#` starts a comment", None)
+                reader.reject(node, "a value, in quotes if that starts with `#`", None)
             }
             _ if node.is_null() => None,
             Role::Name => name::read(reader, node),

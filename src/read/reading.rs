@@ -128,7 +128,7 @@ impl<'a> Reading<'a> {
 
 /// Only running such a frontmatter would tell what it says.
 fn refuse_code(host: Host, text: &str) -> Result<(), Diagnostic> {
-    let first_line = text.trim_start_matches('\u{feff}').lines().next().unwrap_or_default();
+    let first_line = text.trim_start_matches('\u{feff}').split(['\n', '\r']).next().unwrap_or_default();
     let language = first_line.strip_prefix("---").unwrap_or_default().trim();
     if !host.schema.syntax.runs_code || !language.starts_with(char::is_alphabetic) || matches!(language, "yaml" | "yml")
     {

@@ -61,7 +61,7 @@ pub(super) fn read(host: Host, fields: &Fields, findings: &mut Findings) -> Tool
         findings.note(Diagnostic::new(Code::TooLarge, format!("the file has more than {MOST_RULES} rules for tools")));
         return ToolPolicy::new(Some(Default::default()), Default::default());
     }
-    let item = Item { tools: rules::policy_of(host, &rules), ..Item::default() };
+    let item = Item::from(rules::policy_of(host, &rules));
     for (row, field) in stated(host, fields) {
         let reader = &mut FieldReader { host, row, findings };
         if row.r#type == Type::Switches {

@@ -177,6 +177,10 @@ impl<'a> List<'a> {
                 format!("{host} ignores {entry}; did you mean {}?", ticked(respelled.spelled(host)))
             }
             _ if is_pattern(host, name) => format!("{host} ignores the pattern {entry} in this list; name each tool"),
+            _ if host.table.mcp_names.other_separator.as_ref().is_some_and(|separator| name.contains(separator)) => {
+                let example = Mcp::Tool { server: "SERVER".to_owned(), tool: "TOOL".to_owned() }.spelled(host);
+                format!("{entry} is none of {host}'s own tools; if it is an MCP tool, write it as `{example}`")
+            }
             _ => format!("{host} has no tool {entry}"),
         }
     }

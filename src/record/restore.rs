@@ -40,6 +40,14 @@ impl Record {
             .map_or(document.body().into(), |spellings| unspell(document.body(), &spellings));
         out + replay.part(Part::Ending).and_then(|ending| body.strip_suffix(&*ending)).unwrap_or(&body)
     }
+
+    /// The origin's entries whose counterparts have been deleted from `document`. A replay leaves them out.
+    pub fn deleted_entries(&self, document: &Document) -> impl Iterator<Item = &str> {
+        self.notes.iter().filter_map(|note| match note {
+            Note::Changed { key, was, .. } if document.entry(key).is_none() => Some(was.as_str()),
+            _ => None,
+        })
+    }
 }
 
 struct Replay<'a> {

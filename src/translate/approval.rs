@@ -14,8 +14,7 @@ pub(super) fn restate_approval(translator: &mut Translator, item: &mut Cow<Item>
         withhold_scoped_tools(translator, item.to_mut());
         ask_by_mode(translator, item.to_mut());
     }
-    let only_plans = item.text(&Role::Mode).and_then(|name| mode::meaning(translator.from, name)) == Some(mode::PLAN);
-    if only_plans && translator.to.table.modes.is_empty() {
+    if mode::is_plan(translator.from, item) && translator.to.table.modes.is_empty() {
         withhold_changing_tools(translator, item.to_mut());
     }
 }
@@ -65,6 +64,9 @@ fn withhold_changing_tools(translator: &mut Translator, item: &mut Item) {
     let withheld = Grants::of(from, item).changing_tools();
     withheld.iter().for_each(|tool| item.tools.withhold(tool));
     let name = item.values.remove(&Role::Mode).unwrap_or_default();
+    // Rules can still make the remaining tools ask, as the mode did.
+    let asking = mode::counterpart(from, mode::USUAL).filter(|_| to.rules_field().is_some());
+    item.set(Role::Mode, asking.map(|(name, _)| name.into()));
     let name = name.as_str().unwrap_or_default();
     let effect = match listed(withheld.iter().map(|tool| ticked(tool.spelled(from))), "and") {
         names if names.is_empty() => "but none of the agent's tools changes anything".to_owned(),
@@ -81,7 +83,7 @@ fn withhold_changing_tools(translator: &mut Translator, item: &mut Item) {
 /// For a target with rules: makes the `tools` ask that would ask under the source's mode.
 pub(super) fn ask_by_rules(translator: &mut Translator, source: &Item, tools: &mut ToolPolicy) {
     let (from, to) = (translator.from, translator.to);
-    let granted = Grants::of(to, &Item { tools: tools.clone(), ..Item::default() }).tools;
+    let granted = Grants::of(to, &Item::from(tools.clone())).tools;
     let risky = granted.into_iter().filter(|tool| tool.tool(to).is_none_or(|row| !row.safe));
     let Some((name, meaning)) = source.text(&Role::Mode).and_then(|name| Some((name, mode::meaning(from, name)?)))
     else {
@@ -100,7 +102,7 @@ pub(super) fn ask_by_rules(translator: &mut Translator, source: &Item, tools: &m
     };
     if !asking.is_empty() {
         let names = listed(asking.iter().map(spelled), "and");
-        let message = format!("{to} has no mode like {}, so it asks before {names}", ticked(name));
+        let message = format!("{to} has no modes, so the agent gets rules that ask before {names}");
         translator.report(Code::ModeApproximated, &Role::Mode, name, message);
     }
     tools.conditions.extend(asking.into_iter().map(|tool| (tool, Condition::Asks)));

@@ -30,7 +30,7 @@ pub(crate) fn translate(from: Host, to: Host, item: &Item, choices: &Choices) ->
     if has_rules {
         ask_by_rules(translator, item, &mut tools);
     }
-    let mut result = Item { tools: rules::settled(to, tools), ..Item::default() };
+    let mut result = Item::from(rules::settled(to, tools));
     result.set(Role::Mode, asking_mode(translator, item).map(Value::from));
     warn_of_setup(translator, &result);
     for (role, value) in &item.values {

@@ -4,7 +4,7 @@ use std::borrow::Cow;
 
 use super::translator::Translator;
 use crate::diagnostic::{Code, ticked};
-use crate::item::{Item, Mcp, Selector, Selectors, servers};
+use crate::item::{Item, Mcp, Selector, Selectors, rules, servers};
 use crate::role::Role;
 
 /// Gives each name in the tool lists the reading that names a known server.
@@ -15,6 +15,7 @@ pub(super) fn settle_mcp_names(translator: &mut Translator, item: &mut Cow<Item>
     if !from.table.mcp_names.ambiguous {
         return;
     }
+    widen_loose_denials(translator, item);
     let own = item.get(&Role::Servers).map(servers::by_name).unwrap_or_default();
     let is_known =
         |mcp: &&Mcp| mcp.server().is_some_and(|it| own.contains_key(it) || choices.held_servers.contains(it));
@@ -33,4 +34,24 @@ pub(super) fn settle_mcp_names(translator: &mut Translator, item: &mut Cow<Item>
     let denied: Selectors = item.tools.denied.iter().flat_map(readings).collect();
     item.to_mut().tools = item.tools.filter_map(|selector| readings(selector).into_iter().next());
     item.to_mut().tools.denied = denied;
+}
+
+/// Other hosts know a wildcard only at the end of a name, so a denial such as `*_delete_*` has to reach further.
+fn widen_loose_denials(translator: &mut Translator, item: &mut Cow<Item>) {
+    let (from, to) = (translator.from, translator.to);
+    let wider = |selector: &Selector| {
+        let name = selector.mcp()?.spelled(from);
+        let start = rules::start_before_inner_wildcard(&name)?;
+        Some(Selector::Mcp(Mcp::parse(from, &format!("{start}*")).unwrap_or(Mcp::All)))
+    };
+    let loose = Vec::from_iter(item.tools.denied.iter().filter_map(|old| Some((old.clone(), wider(old)?))));
+    for (old, new) in loose {
+        let name = old.spelled(from);
+        let message =
+            format!("{to} has no pattern like {}, so the agent loses all MCP tools that start alike", ticked(&name));
+        translator.report(Code::ToolDropped, &Role::DeniedTools, &name, message);
+        let denied = &mut item.to_mut().tools.denied;
+        denied.shift_remove(&old);
+        denied.insert(new);
+    }
 }

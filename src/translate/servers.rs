@@ -65,7 +65,7 @@ fn warn_of_tool_lists(translator: &mut Translator, name: &str, tools: &ToolPolic
     };
     let (had_all, gets_all) = (from.table.servers.bypass_allow_list, to.table.servers.bypass_allow_list);
     let loses_denial = to.field(&Role::DeniedTools).is_none()
-        && Grants::of(from, &Item { tools: tools.clone(), ..Item::default() }).denies_part_of(&whole(from));
+        && Grants::of(from, &Item::from(tools.clone())).denies_part_of(&whole(from));
     let (code, message) = if gets_all && (loses_denial || (!had_all && leaves_out(from, tools))) {
         (Code::Widened, format!("{to} would give the agent every tool of {server}, whatever its tool list says"))
     } else if had_all && !gets_all && leaves_out(to, new_tools) {

@@ -153,7 +153,11 @@ fn translate_allowed(translator: &mut Translator, allowed: &Selectors, grants: &
             translated.iter().filter_map(|it| it.tool(to)).any(|tool| tool.abilities().any(|given| given == ability))
         };
         let name = selector.spelled(from);
-        if let Selector::Mcp(mcp) = selector {
+        if selector.mcp().is_some_and(|mcp| *mcp != Mcp::All && mcp.intact_in(to).is_none()) {
+            let message =
+                format!("{to} would take the server of {} for something else; rename that server", ticked(&name));
+            translator.report(Code::ToolDropped, &Role::Tools, &name, message);
+        } else if let Selector::Mcp(mcp) = selector {
             let entry = any_tool_of(to, mcp.server().unwrap_or("SERVER"));
             let message = format!("{to} grants nothing for a whole server; list each tool as {entry}");
             translator.report(Code::ServerToolsUnlisted, &Role::Tools, &name, message);

@@ -34,9 +34,8 @@ fn report_tools(translator: &mut Translator, source: &Item, result: &Item) {
     for (tool, ability) in gained_abilities(from, source, to, result) {
         if to.tool(tool).is_some_and(|tool| is_switched_on(tool, &Grants::of(from, source))) {
             let message = format!(
-                "{to}'s {} is also its only switch for the ability {}, so the agent gains that",
-                ticked(tool),
-                ticked(ability)
+                "{to}'s {} both writes and edits files, and the source could do only one of these",
+                ticked(tool)
             );
             translator.report(Code::ToolsJoined, &role, ability, message);
             continue;
@@ -89,7 +88,7 @@ fn gained_mcp_tools(from: Host, source: &Item, to: Host, result: &Item) -> Vec<S
         let allowed = item.tools.filter_map(|selector| selector.mcp()?.intact_in(to).map(Selector::Mcp)).allowed;
         let allowed = allowed.unwrap_or_else(|| Selectors::from_iter([Selector::Mcp(Mcp::All)]));
         let tools = ToolPolicy::new(Some(allowed), denied.map(Selector::Mcp).collect());
-        Item { tools, ..Item::default() }
+        Item::from(tools)
     };
     let own = servers::past_allow_list(from, source).into_iter().filter_map(|server| server.intact_in(to));
     let (mut source, result) = (only_mcp(source), only_mcp(result));

@@ -128,3 +128,12 @@ fn the_pre_commit_hooks_match_each_hosts_files() {
         assert!(pattern.is_match("app/.opencode/agent/aa.md") && !pattern.is_match(".github/README.md"));
     }
 }
+
+#[test]
+fn a_source_that_its_host_completes_from_the_users_file_gets_a_warning() {
+    let scene = Scene::new();
+    scene.write("~/.config/opencode/agents/aa.md", agent("aa", "permission: {bash: deny}"));
+    scene.write(".opencode/agents/aa.md", agent("aa", ""));
+    assert_eq!(scene.report(0, "migrate --from opencode --to claude --scope project"), ["created limit-lost"]);
+    assert_eq!(scene.report(0, "sync"), ["unchanged limit-lost"]);
+}

@@ -290,7 +290,7 @@ fn check_finds_what_a_strict_host_skips_or_ignores() {
         assert_eq!(errors(id, &agent(lines)), [code], "{id}: {lines}");
     }
     let finding = &check(host("opencode"), &agent("color: red"))[0];
-    assert!(finding.message.contains("loads no agent at all"), "{finding}");
+    assert!(finding.message.contains("keeps all agents from loading"), "{finding}");
 }
 
 #[test]
@@ -334,4 +334,85 @@ fn taking_one_tool_of_a_group_leaves_the_other() {
     let there = text_of(convert("copilot", "claude", &agent("tools: [edit, search]")));
     let back = text_of(convert("claude", "copilot", &there.replace("Write, ", "")));
     assert_eq!(back, agent("tools: [search, edit/editFiles]"));
+}
+
+#[test]
+fn a_denial_with_a_wildcard_inside_reaches_further_in_other_hosts() {
+    for pattern in ["*_delete_*", "*delete*", "*delete", "hub_*_repo"] {
+        for rest in ["'*': deny, read: allow, hub_*: allow", "bash: deny"] {
+            for to in ["claude", "gemini", "copilot"] {
+                let conversion = convert("opencode", to, &agent(&format!("permission: {{{rest}, '{pattern}': deny}}")));
+                assert!(codes(&conversion).contains(&Code::ToolDropped), "{pattern} to {to}: {conversion:#?}");
+                let tools = load(to, &text_of(conversion)).unwrap().tools;
+                let is_denied = tools.deny.iter().any(|name| name == "mcp__*" || name == "mcp__hub");
+                let is_unlisted =
+                    tools.allow.is_some_and(|list| !list.iter().any(|name| name.contains("hub") || name == "mcp_*"));
+                assert!(is_denied || is_unlisted, "{pattern} to {to}");
+            }
+        }
+    }
+}
+
+/// The original's lines after `old` has become `new` in its result.
+#[track_caller]
+fn edited(home: &str, away: &str, lines: &str, old: &str, new: &str) -> String {
+    let there = text_of(convert(home, away, &agent(lines)));
+    let changed = regex_lite::Regex::new(old).unwrap().replace(&there, new);
+    assert_ne!(changed, there);
+    text_of(convert(away, home, &changed))
+}
+
+#[test]
+fn an_edit_keeps_the_rules_that_the_result_never_showed() {
+    let rules = "permission:\n  bash: {'*': ask, 'rm *': deny}\n  external_directory: deny\n  webfetch: ask";
+    let unlisted = edited("opencode", "gemini", rules, r"tools:\n(  - .*\n)+", "");
+    let planning = edited("opencode", "claude", rules, "permissionMode: default", "permissionMode: plan");
+    assert!(unlisted.contains("rm *"), "{unlisted}");
+    for back in [unlisted, planning] {
+        assert!(back.contains("external_directory: deny") && back.contains("webfetch: ask"), "{back}");
+    }
+}
+
+#[test]
+fn taking_out_the_entry_for_all_servers_reaches_the_original() {
+    let back = edited("claude", "gemini", "disallowedTools: Bash", r"  - mcp_\*\n", "");
+    assert_eq!(back, agent("disallowedTools: Bash, mcp__*"));
+    for (home, lines, named) in
+        [("claude", "disallowedTools: Bash", "mcp__docs"), ("opencode", "permission: {bash: deny}", "docs_*")]
+    {
+        let back = edited(home, "gemini", lines, r"- mcp_\*", "- mcp_docs_*");
+        let allowed = load(home, &back).unwrap().tools.allow.unwrap();
+        assert!(
+            allowed.contains(&named.to_owned()) && allowed.iter().all(|it| !it.eq_ignore_ascii_case("bash")),
+            "{back}"
+        );
+    }
+}
+
+#[test]
+fn finer_rules_that_were_typed_into_a_result_come_out_again() {
+    for (old, new) in
+        [("doom_loop: ask", "doom_loop: deny"), ("bash: allow", "bash:\n    \"*\": ask\n    git diff*: allow")]
+    {
+        let back =
+            edited("claude", "opencode", "tools: Read, Bash", old, new).replace("tools: Read", "tools: Grep, Read");
+        assert!(text_of(convert("claude", "opencode", &back)).contains(new), "{back}");
+    }
+}
+
+#[test]
+fn no_fix_makes_a_file_that_its_host_cannot_load() {
+    let mended = upgrade_with_unsafe_fixes(host("opencode"), &agent("permission:\n  *: deny"));
+    assert!(load("opencode", &mended).is_some(), "{mended}");
+}
+
+#[test]
+fn a_text_that_looks_like_a_date_gets_quotes() {
+    let source = agent("").replace("Helps.", "2024-01-01");
+    assert!(text_of(convert("claude", "gemini", &source)).contains("description: \"2024-01-01\"\n"));
+}
+
+#[test]
+fn carriage_returns_alone_are_not_taken_for_code() {
+    assert_eq!(errors("opencode", &agent("").replace('\n', "\r")), [Code::BrokenFrontmatter]);
 }

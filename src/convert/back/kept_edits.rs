@@ -55,6 +55,7 @@ pub(super) fn keep(
 fn chosen_neutrals<'f>(file: &'f Reading) -> impl Iterator<Item = (&'f str, Value)> {
     file.host.schema.fields.iter().filter(|row| row.default.is_some()).filter_map(|row| {
         let value = file.document.fields.get(&row.key)?.node.to_value();
+        // A conversion writes the first.
         row.neutral.iter().skip(1).any(|neutral| *neutral == value).then_some((row.key.as_str(), value))
     })
 }

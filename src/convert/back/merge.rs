@@ -29,6 +29,22 @@ pub(in crate::convert) fn merge(host: Host, original: &Item, base: &Item, edited
     merged
 }
 
+/// Takes from `merged` the MCP tools that it has only because nothing denies them.
+pub(super) fn keep_only_named_servers(host: Host, merged: &mut Item, edited: &Item) {
+    if merged.tools.allowed.is_some() {
+        return;
+    }
+    let named = Vec::from_iter(edited.tools.allowed.iter().flatten().filter(|it| it.mcp().is_some()).cloned());
+    if named.is_empty() && Mcp::All.is_among(&host.table.tool_lists.deny_patterns) {
+        merged.tools.denied.insert(Selector::Mcp(Mcp::All));
+    } else {
+        let own = Grants::of(host, merged).tools.into_iter().filter(|it| it.mcp().is_none());
+        merged.tools.allowed = Some(own.chain(named).collect());
+        merged.tools.conditions.shift_remove(&Selector::Mcp(Mcp::All));
+    }
+    merged.tools = rules::settled(host, std::mem::take(&mut merged.tools));
+}
+
 fn merge_values(original: Option<&Value>, base: Option<&Value>, edited: Option<&Value>) -> Option<Value> {
     match (original, base, edited) {
         _ if base == edited => original.cloned(),

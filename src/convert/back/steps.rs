@@ -3,19 +3,21 @@
 use super::bare_hooks::{has_bare_hooks, modernise_matchers};
 use super::edited_entries::edited_entries;
 use super::kept_edits;
-use super::merge::merge;
+use super::merge::{keep_only_named_servers, merge};
 use super::restate::restate;
 use super::round_trip::{restore_server_names, round_trip};
 use super::trust::{grants_more, lost_to_plan, lost_to_scope, lost_to_typos, overruled};
 use crate::collections::HashSet;
 use crate::convert::defaults::completed;
 use crate::diagnostic::{Code, Diagnostic, ticked};
+use crate::document::key_of;
 use crate::host::Host;
-use crate::item::Item;
+use crate::host::schema::FieldRow;
+use crate::item::{Item, Mcp, Selector, mode};
 use crate::read::Reading;
 use crate::record::{Flag, Overrides, Record, Recorded};
 use crate::role::Role;
-use crate::translate::{Choices, served_model, translate, translate_prompt};
+use crate::translate::{Choices, served_model, translate, translate_plainly, translate_prompt};
 
 pub(in crate::convert) struct Returned {
     pub text: String,
@@ -34,6 +36,7 @@ pub(in crate::convert) fn way_back(
     let replayed = recorded.record.restore(&file.document, &Overrides::default());
     let way = WayBack::new(recorded, &file, &replayed, home, choices);
     let (text, edited_roles) = way.with_edited_entries(replayed);
+    let text = way.with_deleted_rules(text)?;
     let original = Reading::new(home, &text)?;
     let merge = way.merge_edits(&original);
     let mut losses = way.losses_of_edits(&merge, &edited_roles);
@@ -99,6 +102,16 @@ impl<'w> WayBack<'w> {
         (record.restore(&file.document, &entries), entries.keys().flat_map(|key| file.host.roles_of(key)).collect())
     }
 
+    /// A map of rules says more than the tool list that stood for it, so deleting the list only edits the map.
+    fn with_deleted_rules(&self, text: String) -> Result<String, Diagnostic> {
+        let holds_rules = |key: &str| self.home.rows_under(key).any(FieldRow::holds_rules);
+        let mut deleted = self.recorded.record.deleted_entries(&self.file.document);
+        let Some(entry) = deleted.find(|entry| key_of(entry).is_some_and(holds_rules)) else { return Ok(text) };
+        let document = self.home.parse(&text)?;
+        let is_restated = document.fields.keys().any(|key| holds_rules(key));
+        Ok(if is_restated { text } else { document.apply(vec![document.append(entry)]) })
+    }
+
     /// The original with all that the file has otherwise than an unedited one would.
     fn merge_edits(&self, original: &Reading) -> Merge {
         let (record, home, current) = (&self.recorded.record, self.home, self.file.host);
@@ -114,10 +127,25 @@ impl<'w> WayBack<'w> {
             let roles = &base.roles() | &edited.roles();
             settled.extend(roles.into_iter().filter(|role| !grants_more(home, role, &base, &edited)).cloned());
         }
-        for role in settled.iter().chain(self.keeps_model.then_some(&Role::Model)) {
+        // Without modes, `plan` shows only in the tools that are missing, so no edit of the file is about it.
+        let keeps_plan = current.table.modes.is_empty() && mode::is_plan(home, &original.item);
+        let kept = [self.keeps_model.then_some(&Role::Model), keeps_plan.then_some(&Role::Mode)];
+        for role in settled.iter().chain(kept.into_iter().flatten()) {
             base.copy_role(role, &edited);
         }
-        Merge { merged: merge(home, &original.item, &base, &edited), settled, expected_losses }
+        let mut merged = merge(home, &original.item, &base, &edited);
+        if self.has_given_up_all_servers(&original.item) {
+            keep_only_named_servers(home, &mut merged, &edited);
+        }
+        Merge { merged, settled, expected_losses }
+    }
+
+    /// Whether the entry for all MCP tools was taken out. Few hosts have one, so the edit may not show in the origin's words.
+    fn has_given_up_all_servers(&self, original: &Item) -> bool {
+        let lists_all = |item: &Item| item.tools.allowed.as_ref().map(|list| list.contains(&Selector::Mcp(Mcp::All)));
+        self.is_edited
+            && lists_all(&self.file.item) == Some(false)
+            && lists_all(&translate_plainly(self.home, self.file.host, original)) == Some(true)
     }
 
     /// The losses that the original does not make good.

@@ -68,7 +68,7 @@ pub(super) fn lost_to_typos(file: &Reading, original: &Item, merged: &Item) -> V
 /// A file of a host without modes has lost its changing tools to the origin's mode, and would lose a new one again.
 pub(super) fn lost_to_plan(file: &Reading, home: Host, merged: &Item) -> Option<Diagnostic> {
     let host = file.host;
-    let name = merged.text(&Role::Mode).filter(|name| mode::meaning(home, name) == Some(mode::PLAN))?;
+    let name = merged.text(&Role::Mode).filter(|_| mode::is_plan(home, merged))?;
     let tool = Grants::of(host, &file.item).changing_tools().pop().filter(|_| host.table.modes.is_empty())?;
     let message = format!(
         "the original has the mode {}, which leaves no room for {}; change the mode there first",

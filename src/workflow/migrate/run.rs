@@ -16,7 +16,7 @@ use crate::workflow::convert::{replace_each, run_batch};
 use crate::workflow::error::WorkflowError;
 use crate::workflow::inputs::{Inputs, require_one_folder};
 use crate::workflow::outcomes::Outcomes;
-use crate::workflow::precedence::{leave_out_shadowed, warn_of_precedence};
+use crate::workflow::precedence::{leave_out_shadowed, warn_of_merged_sources, warn_of_precedence};
 use crate::workflow::workspace::{FEW, Workspace};
 
 use super::options::{Destination, Migration};
@@ -138,6 +138,7 @@ impl<'c> Run<'c> {
         files.extend(run_batch(workspace, batch, inputs));
         if to.schema.kind == FileKind::Agent {
             warn_of_precedence(workspace, to, &roots, &mut files);
+            warn_of_merged_sources(workspace, from, &mut files);
         } else {
             warn_of_other_winner(workspace, from, to, &mut files);
         }

@@ -13,6 +13,7 @@ use crate::plan::{
 };
 use crate::read::Reading;
 use crate::record::Recorded;
+use crate::workflow::precedence::warn_of_merged_sources;
 use crate::workflow::workspace::Workspace;
 
 pub(super) struct Run<'r> {
@@ -128,6 +129,7 @@ impl<'r> Run<'r> {
         let passed_over = originals.map(|&index| lineage.files[index].relative.clone()).collect();
         let mut outcomes =
             self.convert([from, to].map(|shelf| &lineage.shelves[shelf]), &inputs, Some(coverage), passed_over);
+        warn_of_merged_sources(self.workspace, *host, &mut outcomes);
         // With no source left, only a prune or a person brings the folders in step.
         outcomes.iter_mut().for_each(|outcome| outcome.is_behind |= outcome.is_orphan);
         let has_result = |input: &&Input| matches!(input.counterpart, Counterpart::At(_));
