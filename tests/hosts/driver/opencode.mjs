@@ -7,9 +7,16 @@ import path from 'node:path';
 import { createInterface } from 'node:readline';
 import { text } from 'node:stream/consumers';
 
+import * as chat from './chat.mjs';
 import { nativeFile, start, writeJson } from './process.mjs';
 
 export * from './chat.mjs';
+
+/** The host puts its notice of the turn limit into the model's mouth, as the last message. It is news all the same. */
+export function readRequest(body) {
+  const last = body.messages.at(-1);
+  return chat.readRequest(last.role === 'assistant' ? { ...body, messages: body.messages.with(-1, { ...last, role: 'user' }) } : body);
+}
 
 export const agentCall = (agent, task) => ({
   tool: 'task',
