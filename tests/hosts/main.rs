@@ -44,6 +44,7 @@ mod guards;
 mod import;
 mod loading;
 mod registry;
+mod rows;
 mod setup;
 mod tables;
 mod upgrade;

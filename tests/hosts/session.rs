@@ -81,6 +81,9 @@ pub struct Transcript {
     /// The approval mode that the session started in.
     #[serde(default)]
     pub mode: String,
+    /// The files that kept OpenCode from starting, and which the driver then set aside.
+    #[serde(default)]
+    pub broken: BTreeSet<PathBuf>,
     pub parent: Run,
     /// One for each job.
     pub runs: Vec<Run>,
@@ -96,6 +99,7 @@ pub struct Session<'a> {
     cache: &'static str,
     command: bool,
     args: Vec<String>,
+    settings: Value,
     mode: Option<&'a str>,
     mode_from_settings: bool,
     prompt: &'a str,
@@ -115,6 +119,7 @@ impl<'a> Session<'a> {
             cache: concat!(env!("CARGO_TARGET_TMPDIR"), "/node"),
             command: false,
             args: Vec::new(),
+            settings: json!({}),
             mode: None,
             mode_from_settings: false,
             prompt: "",
@@ -134,6 +139,12 @@ impl<'a> Session<'a> {
 
     pub fn args(mut self, args: &[&str]) -> Self {
         self.args.extend(args.iter().map(|&arg| arg.to_owned()));
+        self
+    }
+
+    /// Adds to the settings that the driver gives Gemini CLI or OpenCode.
+    pub fn settings(mut self, settings: Value) -> Self {
+        self.settings = settings;
         self
     }
 
@@ -221,7 +232,7 @@ impl<'a> Session<'a> {
     }
 }
 
-/// The entry that starts an MCP server with these tools. Both hosts spell it alike.
+/// The entry that starts an MCP server with these tools. All but OpenCode spell it alike.
 pub fn server(tools: &[&str]) -> Value {
     let script = format!("{DRIVER}/server.mjs");
     let args = [&[script.as_str()], tools].concat();

@@ -1,8 +1,10 @@
 //! A file of `mappings/`, read as plain TOML so that the crate's own reading plays no part.
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::fs;
 
 use serde::Deserialize;
+use serde_json::Value;
 
 use crate::host::Host;
 
@@ -10,9 +12,12 @@ use crate::host::Host;
 pub struct Table {
     pub fields: Vec<Field>,
     pub tools: Vec<Tool>,
+    #[serde(default)]
     pub modes: Vec<Mode>,
     pub models: Vec<Model>,
+    #[serde(default)]
     pub events: Vec<Event>,
+    #[serde(default)]
     pub handlers: Vec<Handler>,
     pub files: Files,
     pub syntax: Syntax,
@@ -22,13 +27,16 @@ pub struct Table {
     #[serde(default)]
     pub prompt: Prompt,
     pub servers: Servers,
+    #[serde(default)]
+    pub mcp_names: McpNames,
+    #[serde(default)]
+    pub rule_map: RuleMap,
 }
 
 impl Table {
     pub fn of(host: Host) -> Self {
-        let claude = include_str!("../../mappings/claude.toml");
-        let qwen = include_str!("../../mappings/qwen.toml");
-        toml::from_str(host.pick(claude, qwen)).unwrap()
+        let file = format!("{}/mappings/{host}.toml", env!("CARGO_MANIFEST_DIR"));
+        toml::from_str(&fs::read_to_string(file).unwrap()).unwrap()
     }
 
     /// What an agent without a tool list gets in a plain setup.
@@ -48,6 +56,13 @@ pub struct Field {
     pub values: Vec<String>,
     pub aliases: BTreeMap<String, String>,
     pub grants: Vec<String>,
+    #[serde(rename = "type")]
+    pub kind: String,
+    pub optional: bool,
+    pub retired: bool,
+    pub default: Value,
+    pub neutral: Vec<Value>,
+    pub spellings: Vec<(Value, Value)>,
 }
 
 #[derive(Default, Deserialize)]
@@ -59,6 +74,9 @@ pub struct Tool {
     pub old_names: Vec<String>,
     pub hook_names: Vec<String>,
     pub denied_with: Option<String>,
+    pub ability: Option<String>,
+    pub includes: Vec<String>,
+    pub only_if_named: bool,
 }
 
 impl Tool {
@@ -101,6 +119,10 @@ pub struct Files {
     pub parent_projects: bool,
     pub max_bytes: Option<usize>,
     pub built_in: BTreeSet<String>,
+    pub hidden_starts: String,
+    pub full_suffix: Option<String>,
+    pub other_agents_folders: Vec<String>,
+    pub borrowed_folder: Option<String>,
 }
 
 #[derive(Default, Deserialize)]
@@ -111,6 +133,10 @@ pub struct Syntax {
     pub repeated_keys: bool,
     pub merge_keys: bool,
     pub scalars_as_text: bool,
+    pub optional_frontmatter: bool,
+    pub strict: bool,
+    pub one_breaks_all: bool,
+    pub unknown_keys: String,
 }
 
 #[derive(Default, Deserialize)]
@@ -124,6 +150,9 @@ pub struct Names {
     pub not_last: String,
     pub reserved: Vec<String>,
     pub never_run: Vec<String>,
+    pub only_ascii: bool,
+    pub only_lower_case: bool,
+    pub folder_separator: Option<String>,
     pub any_case: bool,
 }
 
@@ -151,6 +180,10 @@ pub struct ToolLists {
     pub blank_entry_skips: bool,
     pub allow_patterns: Vec<String>,
     pub deny_patterns: Vec<String>,
+    pub only_lists: bool,
+    pub any_case: bool,
+    pub unknown_tools: String,
+    pub open_prefixes: Vec<String>,
 }
 
 #[derive(Default, Deserialize)]
@@ -164,6 +197,14 @@ pub struct ModelIds {
 pub struct Prompt {
     pub min_length: usize,
     pub variables: Option<Vec<String>>,
+    pub task_variable: Option<String>,
+    pub numbered_variables: bool,
+    pub forms: Vec<Form>,
+}
+
+#[derive(Deserialize)]
+pub struct Form {
+    pub pattern: String,
 }
 
 #[derive(Default, Deserialize)]
@@ -173,4 +214,21 @@ pub struct Servers {
     pub bypass_allow_list: bool,
     pub expand_variables: bool,
     pub filters: Vec<String>,
+    pub include_key: Option<String>,
+    pub exclude_key: Option<String>,
+    pub types: Vec<String>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+pub struct McpNames {
+    pub prefix: String,
+    pub separator: String,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+pub struct RuleMap {
+    pub without_patterns: Vec<String>,
+    pub switches: BTreeMap<String, String>,
 }
