@@ -128,12 +128,18 @@ fn sample() -> BTreeMap<Host, Vec<AgentFile>> {
         let mut paths = files_below(&folder);
         paths.retain(|path| path.extension().is_some_and(|it| it == "md"));
         paths.sort_by_key(|path| xxh3_64(text(path).as_bytes()));
-        // Flat, since not every host reads subfolders.
-        let read = |path: &PathBuf| AgentFile::read(host, text(path).replace('/', "-").into(), &folder.join(path));
+        let read = |path: &PathBuf| AgentFile::read(host, flattened(path), &folder.join(path));
         let files = paths.iter().map(read).filter(|file| is_safe(file) && names.insert(letters(&file.name)));
         (host, files.take(size.unwrap_or(usize::MAX)).collect())
     };
     Host::ALL.map(sample_of).into()
+}
+
+/// Not every host reads subfolders. The folders become a short number, since an agent may be named
+/// for its file, and two long names that begin alike are one name once they are cut to length.
+fn flattened(path: &Path) -> PathBuf {
+    let number = xxh3_64(text(path).as_bytes()) as u32;
+    format!("{number:08x}-{}", path.file_name().unwrap().display()).into()
 }
 
 fn is_safe(file: &AgentFile) -> bool {
