@@ -48,6 +48,10 @@ fn a_converted_agent_does_what_it_did() {
         let (mut score, mut names) = (Score::default(), BTreeSet::new());
         for (original, conversion) in originals[&source].iter().zip(conversions) {
             let Some(before) = seen.get(original).filter(|before| before.is_from(original)) else { continue };
+            // Both hosts keep such an agent for the user, but only OpenCode lets a parent start it anyway.
+            if before.listing.is_primary && target == Host::Copilot {
+                continue;
+            }
             let verdict = match &conversion.result {
                 Err(reason) => Verdict::Refused(reason.clone()),
                 Ok(result) if !names.insert(&result.name) => Verdict::Broken(format!("{} is taken", result.name)),
