@@ -35,6 +35,9 @@ fn names(scene: &mut Scene) {
     };
     scene.agent("the tools that are offered sometimes", scene.only(&offered(&["sometimes"]))).has(Words::new());
     let never = offered(&["never", "retired"]);
+    if never.is_empty() {
+        return;
+    }
     let case = scene.agent("the tools that are never offered", scene.only(&never)).has(Words::new());
     let never = words(never);
     case.shows(Words::new(), move |run, _| &run.tools & &never);
