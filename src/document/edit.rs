@@ -7,7 +7,7 @@ use std::ops::Range;
 
 use serde_json::{Map, Value};
 
-use super::{Chunk, ChunkKind, Document, Field, Kind, Node, Soundness, emit, top_key, with_line_ends};
+use super::{Chunk, ChunkKind, Document, Field, Kind, Node, Soundness, emit, mend, top_key, with_line_ends};
 
 #[derive(Clone, Debug)]
 pub(crate) struct Splice {
@@ -133,6 +133,10 @@ impl Document<'_> {
             let source = self.source(chunk);
             match self.field_of(chunk) {
                 Some((key, _)) if self.is_portable(key) => {}
+                // As one text it would lose its structure, so it is mended or left as it is.
+                Some((key, _)) if self.is_broken_block(key, source) => {
+                    splices.extend(mend::with_quotes(source).map(|text| Splice { range: chunk.span.clone(), text }));
+                }
                 Some((key, field)) => splices.push(self.rewrite(key, Some(&field.node.to_value()))),
                 None if chunk.kind != ChunkKind::Trivia => {
                     splices.push(self.splice(chunk.span.clone(), &as_comment(source)))
@@ -156,6 +160,11 @@ impl Document<'_> {
             splices.push(self.splice(self.fences.closing.clone(), &format!("{separator}---\n{title}")));
         }
         splices
+    }
+
+    /// A description is a text, however much its lines look like a list or a map.
+    fn is_broken_block(&self, key: &str, source: &str) -> bool {
+        self.soundness(key) == Soundness::Guessed && key != "description" && mend::is_nested(source)
     }
 
     /// The fields that no entry of their own states.

@@ -1,13 +1,14 @@
 //! A Markdown file with frontmatter, read for what its text plainly says. No host is known here.
 //!
 //! Frontmatter that is not valid YAML still gives fields: each entry is parsed alone, and one that
-//! fails even so is taken as text. What a host makes of the same file is for `host::loader` to say.
+//! fails even so is taken as text. What a host makes of the same file is for `read::loader` to say.
 
 mod chunk;
 pub(crate) mod edit;
 pub(crate) mod emit;
 mod fences;
 pub(crate) mod list;
+mod mend;
 pub(crate) mod yaml;
 
 use std::borrow::Cow;
@@ -151,6 +152,7 @@ impl<'a> Document<'a> {
     }
 
     fn read_entries_alone(&mut self) -> Result<(), Error> {
+        let mut merged = Fields::default();
         for (index, chunk) in self.chunks.iter().enumerate() {
             let Some(key) = chunk.key() else { continue };
             let (start, source) = (chunk.span.start, &self.text[chunk.span.clone()]);
@@ -164,6 +166,11 @@ impl<'a> Document<'a> {
                     let Some((_, field)) = tree.fields.pop() else { continue };
                     (field, if is_sound { Soundness::Sound } else { Soundness::Fragile })
                 }
+                Ok(tree) if tree.merge_key == Some(start) => {
+                    self.merge_key.get_or_insert(start);
+                    merged.extend(tree.fields);
+                    continue;
+                }
                 Ok(_) | Err(yaml::Error::Invalid { .. }) => (guess(source, key, start), Soundness::Guessed),
                 Err(limit) => return Err(Error::Limit(limit)),
             };
@@ -171,6 +178,9 @@ impl<'a> Document<'a> {
                 self.repeated_keys.push(start);
             }
             self.entries.insert(key.to_owned(), (index, soundness));
+        }
+        for (key, field) in merged {
+            self.fields.entry(key).or_insert(field);
         }
         Ok(())
     }

@@ -149,3 +149,23 @@ fn an_old_name_goes_wherever_its_successor_stands() {
 fn a_mended_denial_leaves_no_second_way() {
     only_unsafe("qwen", &agent("disallowedTools: Bash"), &agent("disallowedTools: run_shell_command, monitor"));
 }
+
+#[test]
+fn a_nested_block_gets_quotes_on_its_faulty_lines_or_is_left_alone() {
+    let block = |item: &str, value: &str| {
+        agent(&format!("triggers:\n  words:\n    - docs # first\n    - {item}\n  when: {value}"))
+    };
+    let mended = upgrade_with_unsafe_fixes(host("claude"), &block("* documentation", "asked: twice"));
+    assert_eq!(mended, block("\"* documentation\"", "\"asked: twice\""));
+
+    let beyond_repair = agent("triggers:\n    words: [docs]\n  - manual");
+    assert_eq!(upgrade_with_unsafe_fixes(host("claude"), &beyond_repair), beyond_repair);
+}
+
+#[test]
+fn a_merge_key_counts_beside_a_line_that_is_not_yaml() {
+    let source = agent("<<: {tools: [Read]}").replace("Helps.", "Use when: asked");
+    let result = text_of(convert("claude", "qwen", &source));
+    assert_eq!(crate::load("qwen", &result).unwrap().tools.granted, ["read_file"]);
+    assert_eq!(text_of(convert("qwen", "claude", &result)), source);
+}
