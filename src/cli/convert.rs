@@ -12,6 +12,7 @@ use super::{Result, terminal, usage};
 use crate::convert::Converter;
 use crate::diagnostic::listed;
 use crate::host::Host;
+use crate::plan::Outcome;
 use crate::workflow::inputs::STANDARD_INPUT;
 use crate::workflow::{Destination, Migration, Outcomes, convert, object};
 
@@ -66,7 +67,11 @@ pub(super) fn migrate(context: &Context, args: &MigrateArgs) -> Result {
         options,
     }
     .run(&context.workspace)?;
-    report(outcomes, context.workspace.host(&args.to)?, &args.flags).print(context)
+    let to = context.workspace.host(&args.to)?;
+    let has_written = outcomes.files.iter().any(Outcome::has_changed);
+    let mut report = report(outcomes, to, &args.flags);
+    report.review_command = has_written.then(|| format!("agentconv list --host {}", to.id()));
+    report.print(context)
 }
 
 fn report(outcomes: Outcomes, to: Host, flags: &ConversionFlags) -> Report {

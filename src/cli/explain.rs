@@ -1,4 +1,4 @@
-//! `agentconv explain`. Without a code, it prints the page `docs/diagnostics.md`.
+//! `agentconv explain`. Without a code, it prints the page `docs/reference/diagnostics.md`.
 
 use serde_json::{Value, json};
 

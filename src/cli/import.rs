@@ -14,7 +14,7 @@ pub(super) fn run(context: &Context, args: &ImportArgs) -> Result {
     let import = Import { plugins, root, to, prune, options, ..Import::new(&args.source, &args.output) };
     let outcomes = import.run(&context.workspace)?;
     let mut report = Report::of_changes(title(&outcomes), outcomes.files, &args.flags.common.preview);
-    report.next_steps = outcomes.install_commands;
+    report.install_commands = outcomes.install_commands;
     report.strict(args.flags.common.strict).print(context)
 }
 

@@ -1,4 +1,4 @@
-//! `agentconv mappings`. Without flags, it prints the page `docs/mappings.md`.
+//! `agentconv mappings`. Without flags, it prints the page `docs/reference/mappings.md`.
 
 use std::collections::BTreeMap;
 

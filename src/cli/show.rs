@@ -77,7 +77,7 @@ fn details<'d>(definition: &'d Definition, resolved: Option<&str>) -> Vec<(&'d s
         ("mode", Some(mode.clone().unwrap_or_else(|| "not set".to_owned()))),
         ("turn limit", Some(max_turns.map_or_else(|| "none".to_owned(), |turns| turns.to_string()))),
         ("tools", Some(joined(&tools.granted).unwrap_or_else(|| "none".to_owned()))),
-        ("where set up", joined(&tools.conditional)),
+        ("if available", joined(&tools.conditional)),
         ("denied", joined(&tools.deny)),
         ("asks first", joined(&tools.confirm)),
     ];

@@ -33,7 +33,7 @@ pub enum Code {
     ///
     /// It has no frontmatter, or one with neither a name nor a description. Hosts pass over it too.
     ///
-    /// Nothing, if it is a README or the like.
+    /// If it is meant to be an agent, give it a frontmatter with a `name` and a `description`.
     NotAnAgent,
     /// A file or folder cannot be read.
     ///
@@ -68,8 +68,8 @@ pub enum Code {
 
     /// The file's own host skips it.
     ///
-    /// Hosts skip a file without a message. A conversion goes by what the file plainly says, so its
-    /// result will run. A template, whose name is a blank such as `[agent-name]`, is not converted.
+    /// Hosts skip a file without a message. A conversion takes the fields as they are written, so its
+    /// result will run although the source never did. A template, whose name is a blank such as `[agent-name]`, is not converted.
     ///
     /// Mend the cause; `agentconv upgrade --unsafe-fixes` mends most.
     HostSkips,
@@ -87,9 +87,9 @@ pub enum Code {
     ///
     /// Run `agentconv upgrade` to make it valid.
     InvalidYaml,
-    /// The host reads the file differently from what it plainly says.
+    /// The host reads other values from the file than those that are written there.
     ///
-    /// A conversion takes what the text says, but never grants more than the host did.
+    /// A conversion takes the values as they are written, but never grants more than the host did.
     ///
     /// Check the field, or run `agentconv upgrade --unsafe-fixes`.
     Misread,
@@ -129,12 +129,12 @@ pub enum Code {
     Overruled,
     /// Two agents have one name, so the host loads only one of them.
     ///
-    /// Rename one.
+    /// Give one of them another `name`, or delete it.
     DuplicateName,
 
     /// The agent has no description, which every host needs.
     ///
-    /// Add a `description`.
+    /// Add a `description` that says when to use the agent.
     MissingDescription,
     /// A tool list cannot be read with certainty, and a guess could grant too much.
     ///
@@ -149,7 +149,7 @@ pub enum Code {
     Widened,
     /// The target has no counterpart for a field.
     ///
-    /// Nothing, unless the agent depends on it. The record keeps it for the way back.
+    /// If the agent needs the setting, say so in its prompt or in the target's settings. Converting back restores it.
     FieldDropped,
     /// A field without effect in the source was taken out, because the target would obey or refuse it.
     ///
@@ -157,15 +157,15 @@ pub enum Code {
     FieldDisarmed,
     /// A limit on turns, time or workspace does not carry over.
     ///
-    /// Check that the agent is safe without it.
+    /// If the agent is not safe without the limit, set one for the session in the target, or take away tools.
     LimitLost,
     /// The target has no counterpart for a tool.
     ///
-    /// Nothing, unless the prompt depends on it. The record keeps it for the way back.
+    /// If the prompt tells the agent to use that tool, reword the prompt. Converting back restores the tool.
     ToolDropped,
     /// The target has one switch for writing and editing files, so an agent that had one of them gets both.
     ///
-    /// Nothing, if the agent may change files anyway. Otherwise take both tools from the source.
+    /// If the agent must not do both, take the tool from the source. If it may, no action is needed.
     ToolsJoined,
     /// The source allows a tool only for some inputs, which the target cannot enforce, so the tool is withheld.
     ///
@@ -208,7 +208,7 @@ pub enum Code {
     /// A `${word}` is respelled so that it keeps its meaning in shell or JavaScript, and a prompt
     /// that is too short gets a closing sentence.
     ///
-    /// Nothing. The way back undoes it.
+    /// No action is needed. Converting back undoes the change.
     PromptChanged,
     /// The target has no memory for agents, so the prompt tells the agent to keep the same file by itself.
     ///
@@ -244,7 +244,7 @@ pub enum Code {
     HookAdapted,
     /// The target cannot run a hook.
     ///
-    /// Nothing, unless the agent depends on it.
+    /// If the agent needs what the hook did, move it to an event that the target has, or say it in the prompt.
     HookDropped,
     /// A hook runs differently in the target.
     ///
@@ -256,7 +256,7 @@ pub enum Code {
     ServerDropped,
     /// An MCP server is set up differently in the target.
     ///
-    /// Check the server's entry.
+    /// Compare the server's entry in the result with the source. The message says what differs.
     ServerChanged,
     /// The result did not read back as intended, so it was not written.
     ///
@@ -282,7 +282,7 @@ pub enum Code {
 
     /// The source's record was rewritten, so that the next edit on either side is no conflict.
     ///
-    /// Nothing. Commit both files together.
+    /// Commit both files together.
     RecordRenewed,
 
     /// The destination holds work that would be lost.
@@ -307,7 +307,7 @@ pub enum Code {
     ///
     /// A copy that was renamed on one branch and synced on another becomes two agents.
     ///
-    /// Nothing, if you meant to have both. Otherwise delete one original, and run `agentconv sync --prune`.
+    /// If you did not mean to have both, delete one original, and run `agentconv sync --prune`.
     LookAlike,
     /// The file is not what a run would make of it.
     ///
@@ -317,7 +317,7 @@ pub enum Code {
     OutOfDate,
     /// The destination was edited and the source has nothing new, so it was kept.
     ///
-    /// Convert in the other direction to carry the edit over.
+    /// Run `agentconv sync` to carry the edit to the source. After an import, make the same edit in the source.
     DestinationEdited,
     /// A file was replaced, and its old text kept under a name that no host loads.
     ///
@@ -371,7 +371,7 @@ pub enum Code {
     BrokenPlugin,
     /// The plugin names a file or folder that it does not have.
     ///
-    /// Nothing, unless you need that part.
+    /// Add the file to the plugin, or take its path out of the manifest.
     MissingPart,
     /// A path or link leads out of the plugin, and was not followed.
     ///
@@ -379,11 +379,11 @@ pub enum Code {
     OutsidePlugin,
     /// A part of a plugin or of a set-up does not carry over.
     ///
-    /// Nothing, unless you need that part.
+    /// If you need that part, set it up in the target by hand. The message says why it does not carry over.
     PartDropped,
     /// A command or skill works differently in the target.
     ///
-    /// Check it there.
+    /// Run it once in the target. If the difference that the message names matters, reword the source.
     PartChanged,
     /// A prompt names the plugin's folder, where no variable works.
     ///

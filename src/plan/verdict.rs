@@ -24,7 +24,7 @@ pub(super) enum Verdict {
     Conflict(String),
 }
 
-const CARRY_BACK: &str = "convert it the other way to carry the edit over";
+const CARRY_BACK: &str = "`agentconv sync` carries the edit over, and so does a conversion back";
 
 impl Verdict {
     /// The rule for a destination that came from this source, and is not what the source gives now.
@@ -191,7 +191,7 @@ impl Comparison<'_> {
 
     fn conflict(&self, reason: &str) -> Verdict {
         let lost = if self.differences.is_empty() {
-            "comments and layout".to_owned()
+            "it, which would lose only its comments and its layout".to_owned()
         } else {
             listed(&self.differences, "and")
         };

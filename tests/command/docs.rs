@@ -7,7 +7,7 @@ use crate::scene::Scene;
 
 #[test]
 fn the_generated_pages_are_current() {
-    for (page, line) in [("docs/diagnostics.md", "explain"), ("docs/mappings.md", "mappings")] {
+    for (page, line) in [("docs/reference/diagnostics.md", "explain"), ("docs/reference/mappings.md", "mappings")] {
         let (path, current) = (Path::new(env!("CARGO_MANIFEST_DIR")).join(page), Scene::new().run(0, line).out);
         if std::env::var_os("UPDATE_DOCS").is_some() {
             fs::write(&path, &current).unwrap();

@@ -12,6 +12,7 @@ mod migrate;
 mod more_hosts;
 #[cfg(unix)]
 mod reliability;
+mod report;
 mod scene;
 mod settings;
 mod setup;

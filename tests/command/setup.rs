@@ -95,7 +95,7 @@ fn memory_brings_its_tools_which_ask_and_do_not_go_back() {
 fn a_run_without_the_flag_counts_what_it_leaves() {
     let scene = teahouse("");
     scene.write(".claude/commands/order.md", "Bring $ARGUMENTS.\n");
-    let last = "Left behind: 1 skill and 1 command. Add `--include skills,commands` to take the rest along.\n";
+    let last = "Left behind: 1 skill and 1 command. `agentconv migrate --to qwen --include skills,commands` takes the rest along.\n";
     assert!(scene.run(0, "migrate --to qwen").out.ends_with(last));
     assert_eq!(scene.files(".qwen"), ["agents/brewer.md"]);
     scene.run(0, THERE);

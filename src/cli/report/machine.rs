@@ -8,10 +8,11 @@ use serde::Serialize;
 use serde_json::{Map, Value, json};
 
 use super::Report;
-use crate::cli::terminal::{Stream, safe, steers};
+use super::finding::Finding;
+use crate::cli::terminal::{Stream, counted, safe, steers};
 use crate::cli::{Error, Result};
 use crate::diagnostic::{Code, Diagnostic, Severity};
-use crate::plan::{Outcome, Status};
+use crate::plan::Status;
 use crate::workflow::Left;
 
 pub(in crate::cli) fn print_json(stream: Stream, value: &impl Serialize) -> Result<()> {
@@ -68,34 +69,43 @@ pub(super) fn json(report: &Report) -> Json<'_> {
 
 pub(super) fn github(report: &Report) -> String {
     let data = |text: &str| safe(text.replace('%', "%25").replace('\r', "%0D").replace('\n', "%0A"));
-    let line = |(outcome, diagnostic): (&Outcome, &Diagnostic)| {
+    let line = |Finding { outcome, diagnostic }| {
         let Diagnostic { code, line, column, message, .. } = diagnostic;
         let level =
             if diagnostic.severity == Severity::Note { "notice".to_owned() } else { diagnostic.severity.to_string() };
         let file = data(&outcome.source.to_string_lossy()).replace(':', "%3A").replace(',', "%2C");
         format!("::{level} file={file},line={line},col={column},title={code}::{}\n", data(message))
     };
-    report.diagnostics().map(line).collect()
+    total_for_github(report).into_iter().chain(report.findings().map(line)).collect()
+}
+
+/// GitHub shows ten annotations of each level, and says nothing of the rest. So this comes first.
+fn total_for_github(report: &Report) -> Option<String> {
+    const MOST_SHOWN: usize = 10;
+    let [errors, warnings] = [Severity::Error, Severity::Warning].map(|severity| report.with_severity(severity));
+    let counts = format!("{} and {}", counted(errors, "error"), counted(warnings, "warning"));
+    (errors.max(warnings) > MOST_SHOWN).then(|| {
+        format!("::notice title=agentconv::Found {counts}. GitHub shows {MOST_SHOWN} of each, and the log has all.\n")
+    })
 }
 
 pub(super) fn sarif(report: &Report) -> Value {
-    let codes: BTreeSet<_> = report.diagnostics().map(|(_, diagnostic)| diagnostic.code).collect();
+    let codes: BTreeSet<_> = report.findings().map(|finding| finding.diagnostic.code).collect();
     let rule = |code: Code| {
         json!({
             "id": code,
-            "shortDescription": {"text": code.summary()},
-            "fullDescription": {"text": code.explanation()},
-            "help": {"text": code.advice()},
+            "shortDescription": sarif_text(code.summary()),
+            "fullDescription": sarif_text(code.explanation()),
+            "help": sarif_text(code.advice()),
             "defaultConfiguration": {"level": code.severity()},
         })
     };
-    let result = |(outcome, diagnostic): (&Outcome, &Diagnostic)| {
+    let result = |Finding { outcome, diagnostic }| {
         let region = json!({"startLine": diagnostic.line, "startColumn": diagnostic.column});
         json!({
             "ruleId": diagnostic.code,
             "level": diagnostic.severity,
-            // In a SARIF message, `[a](b)` is a link.
-            "message": {"text": diagnostic.message.replace("](", "\\](")},
+            "message": sarif_text(&diagnostic.message),
             "locations": [{"physicalLocation": {"artifactLocation": {"uri": uri(&outcome.source)}, "region": region}}],
         })
     };
@@ -106,9 +116,14 @@ pub(super) fn sarif(report: &Report) -> Value {
         "runs": [{
             "tool": {"driver": {"name": "agentconv", "version": env!("CARGO_PKG_VERSION"), "rules": rules}},
             "columnKind": "unicodeCodePoints",
-            "results": report.diagnostics().map(result).collect::<Value>(),
+            "results": report.findings().map(result).collect::<Value>(),
         }],
     })
+}
+
+/// In SARIF, `[a](b)` is a link and `{0}` a placeholder.
+fn sarif_text(text: &str) -> Value {
+    json!({"text": text.replace("](", "\\](").replace('{', "{{").replace('}', "}}")})
 }
 
 fn uri(path: &Path) -> String {

@@ -1,12 +1,19 @@
 //! The report on a run, in one of four forms.
 
+mod closing;
+mod concern;
 mod diff;
+mod digest;
+mod finding;
 mod machine;
+mod paths;
 mod text;
 
 use std::env;
 
+use self::finding::Finding;
 pub(super) use self::machine::print_json;
+use self::paths::Paths;
 use super::Result;
 use super::args::{Format, Preview};
 use super::context::Context;
@@ -20,8 +27,10 @@ pub(super) struct Report {
     /// Opens the summary line.
     pub title: String,
     pub outcomes: Vec<Outcome>,
-    /// Commands to end the text with.
-    pub next_steps: Vec<String>,
+    /// One for each package that an import has made.
+    pub install_commands: Vec<String>,
+    /// Shows what the run has made, for when nothing else is left to do.
+    pub review_command: Option<String>,
     left: Left,
     kind: Kind,
     stream: Stream,
@@ -39,11 +48,11 @@ enum Kind {
 
 impl Report {
     pub fn of_findings(outcomes: Vec<Outcome>) -> Self {
-        let (title, next_steps) = (String::new(), Vec::new());
         Self {
-            title,
+            title: String::new(),
             outcomes,
-            next_steps,
+            install_commands: Vec::new(),
+            review_command: None,
             left: Left::new(),
             kind: Kind::Findings,
             stream: Stream::Out,
@@ -86,7 +95,10 @@ impl Report {
             self.name_the_stale();
         }
         match context.global.output_format {
-            Format::Text => self.stream.print(&text::render(&self, &context.global)),
+            Format::Text => {
+                let paths = Paths::new(context.workspace.environment.home.as_deref());
+                self.stream.print(&text::render(&self, &context.global, &paths))
+            }
             Format::Json => print_json(self.stream, &machine::json(&self)),
             Format::Github => self.stream.print(&machine::github(&self)),
             Format::Sarif => print_json(self.stream, &machine::sarif(&self)),
@@ -99,7 +111,7 @@ impl Report {
 
     /// Gives each file that fails `--check` an error, since some formats show nothing else.
     fn name_the_stale(&mut self) {
-        let command = same_command_that_writes();
+        let command = same_command_that_writes().join(" ");
         for outcome in self.outcomes.iter_mut().filter(|outcome| outcome.has_drifted()) {
             let path = outcome.destination.as_ref().unwrap_or(&outcome.source).display();
             let message = match outcome.status {
@@ -110,7 +122,7 @@ impl Report {
                     format!("{path} has no original; run `{command} --prune`, or delete it if it was edited")
                 }
                 _ => format!(
-                    "{path} has an edit that this file lacks; run `agentconv sync`, or convert it the other way"
+                    "{path} has an edit that this file lacks; make it here too, or let `agentconv sync` carry it over"
                 ),
             };
             outcome.diagnostics.push(Diagnostic::new(Code::OutOfDate, message));
@@ -124,7 +136,7 @@ impl Report {
                 outcome.status == Status::Skipped && outcome.diagnostics.iter().all(|it| it.severity == Severity::Note);
             (outcome.status == Status::Unchanged || is_only_passed_over) && !outcome.has_drifted()
         };
-        let has_double = self.diagnostics().any(|(_, diagnostic)| diagnostic.code == Code::DuplicateName);
+        let has_double = self.findings().any(|finding| finding.diagnostic.code == Code::DuplicateName);
         let fails = self.fails_on_warning && self.with_severity(Severity::Warning) > 0;
         self.kind == Kind::Conversion
             && self.stream == Stream::Out
@@ -133,8 +145,10 @@ impl Report {
             && !fails
     }
 
-    fn diagnostics(&self) -> impl Iterator<Item = (&Outcome, &Diagnostic)> {
-        self.outcomes.iter().flat_map(|outcome| outcome.diagnostics.iter().map(move |diagnostic| (outcome, diagnostic)))
+    fn findings(&self) -> impl Iterator<Item = Finding<'_>> {
+        self.outcomes
+            .iter()
+            .flat_map(|outcome| outcome.diagnostics.iter().map(move |diagnostic| Finding { outcome, diagnostic }))
     }
 
     fn with_status(&self, status: Status) -> usize {
@@ -142,12 +156,12 @@ impl Report {
     }
 
     fn with_severity(&self, severity: Severity) -> usize {
-        self.diagnostics().filter(|(_, diagnostic)| diagnostic.severity == severity).count()
+        self.findings().filter(|finding| finding.diagnostic.severity == severity).count()
     }
 }
 
-/// This process's command line, without the flags that only concern a preview and its report.
-fn same_command_that_writes() -> String {
+/// The words of this process's command line, without the flags that only concern a preview and its report.
+fn same_command_that_writes() -> Vec<String> {
     let (mut words, mut kept) = (env::args_os().skip(1), vec!["agentconv".to_owned()]);
     while let Some(word) = words.next() {
         let word = word.to_string_lossy();
@@ -158,5 +172,5 @@ fn same_command_that_writes() -> String {
             _ => kept.push(shell::word(&word)),
         }
     }
-    kept.join(" ")
+    kept
 }
