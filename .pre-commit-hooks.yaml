@@ -18,6 +18,8 @@
   types: []
   types_or: [file, symlink]
   require_serial: true
+  # A warning does not fail the hook, and pre-commit would hide it.
+  verbose: true
 
 - id: agentconv-sync
   name: agentconv sync
