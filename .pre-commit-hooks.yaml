@@ -31,3 +31,35 @@
   # A commit that only deletes an agent names no file.
   always_run: true
   require_serial: true
+
+# The same hooks, with the agentconv that is on the path. They build nothing.
+
+- id: agentconv-upgrade-installed
+  name: agentconv upgrade
+  description: Rewrite deprecated forms in AI agent files.
+  entry: agentconv upgrade
+  language: system
+  files: (^|/)\.((claude|qwen|gemini|github)/agents|opencode/agents?)/.*\.md$
+  types: []
+  types_or: [file, symlink]
+  require_serial: true
+
+- id: agentconv-check-installed
+  name: agentconv check
+  description: Find AI agent files that their host skips, cannot start, or restricts less than they say.
+  entry: agentconv check
+  language: system
+  files: (^|/)\.((claude|qwen|gemini|github)/agents|opencode/agents?)/.*\.md$
+  types: []
+  types_or: [file, symlink]
+  require_serial: true
+  verbose: true
+
+- id: agentconv-sync-installed
+  name: agentconv sync
+  description: Carry each edit of an AI agent to the project's other hosts.
+  entry: agentconv sync --fail-on-change
+  language: system
+  pass_filenames: false
+  always_run: true
+  require_serial: true
