@@ -53,7 +53,7 @@ function pack(out, fields, program, place) {
     fs.chmodSync(path.join(folder, place), 0o755);
     // On Windows `npm` needs a shell. The folder goes through the environment, which needs no quoting.
     const env = { ...process.env, npm_config_pack_destination: path.resolve(out) };
-    const archive = execSync("npm pack --offline --loglevel=error", { cwd: folder, env, encoding: "utf8" });
+    const archive = execSync("npm pack --offline --loglevel=error --no-update-notifier", { cwd: folder, env, encoding: "utf8" });
     console.log(path.join(out, archive.trim()));
   } finally {
     fs.rmSync(folder, { recursive: true });
