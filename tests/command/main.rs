@@ -10,6 +10,7 @@ mod lint;
 mod list;
 mod migrate;
 mod more_hosts;
+mod packaging;
 #[cfg(unix)]
 mod reliability;
 mod report;
