@@ -17,7 +17,11 @@ const SETTINGS = {
   telemetry: { enabled: false },
   security: { auth: { selectedType: 'openai' } },
   memory: { enableManagedAutoMemory: false, enableManagedAutoDream: false, enableAutoSkill: false },
-  tools: { useRipgrep: false }, // The same tool name, without a subprocess per dispatch.
+  tools: {
+    useRipgrep: false, // The same tool name, without a subprocess per dispatch.
+    // On a busy machine a command in a terminal can get a hang-up as it ends, and then counts as failed.
+    shell: { enableInteractiveShell: false },
+  },
   model: { maxToolCallsPerTurn: 1e6, skipLoopDetection: true, generationConfig: { contextWindowSize: 1e8 } },
   fastModel: 'mock-fast',
 };
