@@ -71,6 +71,7 @@ pub(super) fn migrate(context: &Context, args: &MigrateArgs) -> Result {
     let has_written = outcomes.files.iter().any(Outcome::has_changed);
     let mut report = report(outcomes, to, &args.flags);
     report.review_command = has_written.then(|| format!("agentconv list --host {}", to.id()));
+    report.offers_sync = args.output.is_none() && !args.in_place;
     report.print(context)
 }
 

@@ -3,7 +3,7 @@
 use std::io;
 use std::path::Path;
 
-use super::outcome::{Outcome, Status};
+use super::outcome::{Drift, Outcome, Status};
 use super::policy::{Policy, unified_diff};
 use super::verdict::Verdict;
 use crate::diagnostic::{Code, Diagnostic};
@@ -27,7 +27,7 @@ impl Change<'_> {
             Verdict::Keep(advice) => {
                 let message = format!("kept {shown}, which was edited; {advice}");
                 outcome.diagnostics.push(Diagnostic::new(Code::DestinationEdited, message));
-                (outcome.status, outcome.is_behind) = (Status::Skipped, true);
+                (outcome.status, outcome.drift) = (Status::Skipped, Some(Drift::Edited));
             }
             Verdict::Conflict(reason) if !policy.force => outcome.conflict(format!("{shown} {reason}")),
             Verdict::Create => outcome.status = Status::Created,

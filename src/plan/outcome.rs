@@ -52,10 +52,19 @@ pub struct Outcome {
     pub(crate) name: Option<String>,
     /// The text that the diagnostics point into, if the report is to show it.
     pub(crate) text: Option<String>,
-    /// Whether the destination has an edit that the source lacks, and so was kept.
-    pub(crate) is_behind: bool,
-    /// Whether the file is a result whose original is gone.
-    pub(crate) is_orphan: bool,
+    /// Why the files are still out of step after this run.
+    pub(crate) drift: Option<Drift>,
+}
+
+/// A difference that a run leaves as it is, and that fails `--check`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Drift {
+    /// The destination has an edit that the source lacks.
+    Edited,
+    /// The file is a result whose original is gone.
+    Orphan,
+    /// The destination is a settings file, and the originals of some of its entries are gone.
+    OrphanEntries,
 }
 
 impl Outcome {
@@ -68,8 +77,7 @@ impl Outcome {
             name: None,
             diff: None,
             text: None,
-            is_behind: false,
-            is_orphan: false,
+            drift: None,
         }
     }
 
@@ -109,7 +117,7 @@ impl Outcome {
 
     /// Whether source and destination were out of step.
     pub(crate) fn has_drifted(&self) -> bool {
-        self.has_changed() || self.is_behind
+        self.has_changed() || self.drift.is_some()
     }
 
     pub(crate) fn of_problem((path, diagnostic): Problem) -> Self {

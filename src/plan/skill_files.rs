@@ -54,7 +54,7 @@ impl SkillFiles<'_> {
         let (files, mut outcomes) = files_beside(original, result);
         outcomes.extend(self.write(files, result, result, Leftovers::pruned_if(self.prunes)));
         // What could not go home, or in a preview did not, would be reported again.
-        let is_behind = |outcome: &Outcome| outcome.has_failed() || outcome.is_behind;
+        let is_behind = |outcome: &Outcome| outcome.has_failed() || outcome.drift.is_some();
         outcomes.retain(|outcome| {
             !is_behind(outcome) || home.iter().all(|it| Some(&it.source) != outcome.destination.as_ref())
         });

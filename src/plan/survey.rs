@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use super::folder::{Folder, Resident};
-use super::outcome::{Outcome, Status};
+use super::outcome::{Drift, Outcome, Status};
 use super::policy::Policy;
 use crate::collections::HashSet;
 use crate::diagnostic::{Code, Diagnostic, Severity};
@@ -16,10 +16,28 @@ use crate::record::{Origin, Recorded, Sum};
 pub(crate) struct Coverage<'h> {
     pub host: Host<'h>,
     pub levels: Vec<Option<Level>>,
-    /// Whether an orphan that nobody has edited is removed.
-    pub prunes: bool,
+    pub pruning: Pruning,
+    /// Whether an orphan that stays fails `--check`.
+    pub orphans_are_drift: bool,
     /// Of the project, if the destination may hold other projects' results too. Only those that name it count.
     pub project: Option<Sum>,
+}
+
+/// What becomes of an orphan that nobody has edited.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Pruning {
+    /// It is removed.
+    On,
+    /// `--prune` would remove it.
+    Off,
+    /// The command has no `--prune`.
+    Unavailable,
+}
+
+impl Pruning {
+    pub fn on_if(prunes: bool) -> Self {
+        if prunes { Self::On } else { Self::Off }
+    }
 }
 
 /// Adds a warning to each of the folder's `results` that shares its name with another, or with a resident.
@@ -54,7 +72,7 @@ impl Coverage<'_> {
         let is_surely_ours = place.level != Some(Level::Project) || place.project == self.project;
 
         let gone = format!("was converted from {}'s {source}, which is gone", self.host);
-        if self.prunes && is_surely_ours && !is_edited {
+        if self.pruning == Pruning::On && is_surely_ours && !is_edited {
             let note = Diagnostic::new(Code::Orphan, format!("{gone}, so it is removed")).at_most(Severity::Note);
             let mut outcome = Outcome::at(&path, Status::Removed, note);
             outcome.diff = policy.diff((&path, &text), (Path::new("/dev/null"), ""));
@@ -64,9 +82,11 @@ impl Coverage<'_> {
         let advice = match (is_edited, is_surely_ours) {
             (true, _) => "it was edited, so only you can delete it",
             (false, false) => "it may be another project's, so only you can delete it",
-            (false, true) => &format!("`agentconv sync{} --prune` removes it", self.host.schema.kind.flag()),
+            (false, true) if self.pruning == Pruning::Unavailable => "delete it if you no longer need it",
+            (false, true) => "run again with --prune to remove it",
         };
         let warning = Diagnostic::new(Code::Orphan, format!("{gone}; {advice}"));
-        Some(Outcome { is_orphan: true, ..Outcome::at(&path, Status::Skipped, warning) })
+        let drift = self.orphans_are_drift.then_some(Drift::Orphan);
+        Some(Outcome { drift, ..Outcome::at(&path, Status::Skipped, warning) })
     }
 }

@@ -8,7 +8,7 @@ use super::workspace::Workspace;
 use crate::convert::Converter;
 use crate::host::Host;
 use crate::parallel;
-use crate::plan::{Batch, Converted, Coverage, Folder, Outcome, Policy, in_place, refuse_shared_folder};
+use crate::plan::{Batch, Converted, Coverage, Folder, Outcome, Policy, Pruning, in_place, refuse_shared_folder};
 
 /// `paths` are those that the `inputs` were gathered from.
 pub(crate) fn into_folder(
@@ -47,7 +47,8 @@ fn coverage<'c>(
     let host = from.or_else(|| inputs.files.first()?.host).filter(|_| paths.iter().all(is_whole))?;
     let mut levels: Vec<_> = inputs.files.iter().map(|input| input.level).collect();
     levels.dedup();
-    Some(Coverage { host, prunes: false, project: None, levels: if levels.is_empty() { vec![None] } else { levels } })
+    let levels = if levels.is_empty() { vec![None] } else { levels };
+    Some(Coverage { host, levels, pruning: Pruning::Unavailable, orphans_are_drift: false, project: None })
 }
 
 pub(super) fn run_batch(workspace: &Workspace, mut batch: Batch, inputs: Inputs) -> Vec<Outcome> {

@@ -19,7 +19,7 @@ use super::args::{Format, Preview};
 use super::context::Context;
 use super::terminal::Stream;
 use crate::diagnostic::{Code, Diagnostic, Severity};
-use crate::plan::{Outcome, Status};
+use crate::plan::{Drift, Outcome, Status};
 use crate::shell;
 use crate::workflow::Left;
 
@@ -31,6 +31,8 @@ pub(super) struct Report {
     pub install_commands: Vec<String>,
     /// Shows what the run has made, for when nothing else is left to do.
     pub review_command: Option<String>,
+    /// Whether the results lie where `sync` would find them.
+    pub offers_sync: bool,
     left: Left,
     kind: Kind,
     stream: Stream,
@@ -53,6 +55,7 @@ impl Report {
             outcomes,
             install_commands: Vec::new(),
             review_command: None,
+            offers_sync: false,
             left: Left::new(),
             kind: Kind::Findings,
             stream: Stream::Out,
@@ -111,19 +114,24 @@ impl Report {
 
     /// Gives each file that fails `--check` an error, since some formats show nothing else.
     fn name_the_stale(&mut self) {
-        let command = same_command_that_writes().join(" ");
+        let words = same_command_that_writes();
+        let command = words.join(" ");
+        let pruning =
+            if words.iter().any(|word| word == "--prune") { command.clone() } else { format!("{command} --prune") };
         for outcome in self.outcomes.iter_mut().filter(|outcome| outcome.has_drifted()) {
             let path = outcome.destination.as_ref().unwrap_or(&outcome.source).display();
-            let message = match outcome.status {
-                Status::Created => format!("{path} is missing; run `{command}`"),
-                Status::Updated => format!("{path} is out of date; run `{command}`"),
-                Status::Removed => format!("{path} has no original; run `{command}`"),
-                _ if outcome.is_orphan => {
-                    format!("{path} has no original; run `{command} --prune`, or delete it if it was edited")
+            let message = match (outcome.status, outcome.drift) {
+                (Status::Created, _) => format!("{path} is missing; run `{command}`"),
+                (Status::Updated, _) => format!("{path} is out of date; run `{command}`"),
+                (Status::Removed, _) => format!("{path} has no original; run `{command}`"),
+                (_, Some(Drift::Orphan)) => {
+                    format!("{path} has no original; run `{pruning}`, or delete it if it was edited")
                 }
-                _ => format!(
-                    "{path} has an edit that this file lacks; make it here too, or let `agentconv sync` carry it over"
-                ),
+                (_, Some(Drift::OrphanEntries)) => {
+                    format!("{path} has entries whose originals are gone; run `{pruning}`")
+                }
+                _ if self.offers_sync => format!("{path} has an edit that this file lacks; run `agentconv sync`"),
+                _ => format!("{path} has an edit that this file lacks; make the same edit here"),
             };
             outcome.diagnostics.push(Diagnostic::new(Code::OutOfDate, message));
         }

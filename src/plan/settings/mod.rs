@@ -7,6 +7,7 @@ mod ledger;
 mod private;
 mod revision;
 mod side;
+mod summary;
 mod transfer;
 
 pub(crate) use self::transfer::Transfer;

@@ -26,7 +26,9 @@ pub(super) struct Revision {
     /// Whether an edit is overwritten by force.
     pub needs_backup: bool,
     /// Whether an entry was kept whose original is gone.
-    pub is_behind: bool,
+    pub keeps_orphan: bool,
+    /// Whether an entry and its original were both edited.
+    pub has_conflict: bool,
 }
 
 pub(super) struct Reviser<'r> {
@@ -59,16 +61,19 @@ impl Reviser<'_> {
         for row in target.rows.iter().filter(is_at_stake).filter(|row| !settled.contains(&row.key)) {
             self.retire(&mut revision, row, occupants.contains_key(row.key.at.as_str()));
         }
+        // The entries of one list share their place, and so their warning.
+        revision.diagnostics.dedup_by(|one, other| one.topic() == other.topic());
         revision
     }
 
     fn add(&self, revision: &mut Revision, Wanted { setting, row }: Wanted, was_written_before: bool) {
         if was_written_before && self.target.text(&self.target.file_of(&setting.slot)).is_some() {
-            let (at, to) = (ticked(self.target.key(&setting).at), self.target.folder.host);
+            let (at, to) = (self.target.key(&setting).at, self.target.folder.host);
             let message = format!(
-                "an entry of {at} was edited or deleted in {to}, and is back; to be rid of it, change it in this file"
+                "an entry of {} was edited or deleted in {to}, and is back; to be rid of it, change it in this file",
+                ticked(&at)
             );
-            revision.diagnostics.push(Diagnostic::new(Code::Restored, message));
+            revision.diagnostics.push(Diagnostic::new(Code::Restored, message).about(&at));
         }
         revision.added.push(setting);
         revision.rows.extend(row);
@@ -89,12 +94,19 @@ impl Reviser<'_> {
             return revision.rows.extend(wanted.row);
         }
         revision.rows.push(old.clone());
-        revision.diagnostics.push(if has_news {
-            let message = format!("{at} was edited in {to}, and so was its original; make both say the same, or let `agentconv migrate --force` replace it");
+        revision.has_conflict |= has_news;
+        let finding = if has_news {
+            let message = format!(
+                "{at} was edited in {to}, and so was its original; make both say the same, or let `agentconv migrate --force` replace it"
+            );
             Diagnostic::new(Code::Conflict, message)
         } else {
-            Diagnostic::new(Code::DestinationEdited, format!("kept {at}, which was edited in {to}; make the same edit in this file"))
-        });
+            Diagnostic::new(
+                Code::DestinationEdited,
+                format!("kept {at}, which was edited in {to}; make the same edit in this file"),
+            )
+        };
+        revision.diagnostics.push(finding.about(&new.at));
     }
 
     fn about_users_own(&self, wanted: &Setting, own: &Setting) -> Option<Diagnostic> {
@@ -126,8 +138,8 @@ impl Reviser<'_> {
             ticked(at),
             self.target.folder.host
         );
-        revision.diagnostics.push(Diagnostic::new(Code::Orphan, message));
+        revision.diagnostics.push(Diagnostic::new(Code::Orphan, message).about(at));
         revision.rows.push(row.clone());
-        revision.is_behind = true;
+        revision.keeps_orphan = true;
     }
 }

@@ -6,14 +6,15 @@ use super::ledger::{self, LEDGER_FILE, Row};
 use super::private::private_settings;
 use super::revision::{Reviser, Revision, Wanted};
 use super::side::Side;
-use crate::collections::{HashSet, IndexMap};
+use super::summary::{gathered, one_for_each_file};
+use crate::collections::HashSet;
 use crate::convert::Converter;
-use crate::diagnostic::{Code, Diagnostic, listed, position, ticked};
+use crate::diagnostic::{Code, Diagnostic, position, ticked};
 use crate::discover::HostFolder;
 use crate::files::write::{self, unwritable};
 use crate::files::{Problem, git, real_path};
 use crate::host::{Level, Part};
-use crate::plan::outcome::{Outcome, Status};
+use crate::plan::outcome::{Drift, Outcome, Status};
 use crate::plan::policy::Policy;
 use crate::settings::{Carried, Setting, SettingsFile, Slot, Stated, Translation};
 
@@ -42,7 +43,7 @@ impl Transfer<'_> {
                 .flat_map(|it| private_settings(it, self.from, self.to.host, part, &self.policy.disk));
             outcomes.extend(private.map(Outcome::of_problem));
             match self.open(part) {
-                Ok(passage) => outcomes.extend(passage.and_then(|passage| passage.carry(restores))),
+                Ok(transfer) => outcomes.extend(transfer.and_then(|transfer| transfer.carry(restores))),
                 Err(problem) => outcomes.push(Outcome::of_problem(problem)),
             }
         }
@@ -51,13 +52,13 @@ impl Transfer<'_> {
 
     /// How many of the source's entries of a part have not reached the target.
     pub fn pending(&self, part: Part) -> usize {
-        let Ok(Some(passage)) = self.open(part) else { return 0 };
+        let Ok(Some(transfer)) = self.open(part) else { return 0 };
         let is_pending = |(stated, carried): &(&Stated, Carried)| {
-            let is_missing = |setting| !passage.target.settings.contains_key(&passage.target.key(setting));
+            let is_missing = |setting| !transfer.target.settings.contains_key(&transfer.target.key(setting));
             let is_lacking = carried.settings.iter().any(is_missing) || carried.losses.iter().any(Diagnostic::is_error);
             is_lacking && !matches!(stated.setting.slot, Slot::Mode | Slot::ServerOff)
         };
-        passage.carried().filter(is_pending).count()
+        transfer.carried().filter(is_pending).count()
     }
 
     fn lacks_file_for(&self, part: Part) -> bool {
@@ -65,7 +66,7 @@ impl Transfer<'_> {
     }
 
     /// There is none if a host has no settings.
-    fn open(&self, part: Part) -> Result<Option<Passage<'_>>, Problem> {
+    fn open(&self, part: Part) -> Result<Option<PartTransfer<'_>>, Problem> {
         let (from, to, disk) = (self.from, self.to, &self.policy.disk);
         let Some((old, new)) = from.host.table.settings.as_ref().zip(to.host.table.settings.as_ref()) else {
             return Ok(None);
@@ -85,12 +86,12 @@ impl Transfer<'_> {
             return Err((path, Diagnostic::new(Code::Conflict, message)));
         }
         let (source, target) = (Side::read(from, old, part, disk)?, Side::read(to, new, part, disk)?);
-        Ok(Some(Passage { transfer: self, part, source, target, translation }))
+        Ok(Some(PartTransfer { transfer: self, part, source, target, translation }))
     }
 }
 
 /// One part on its way.
-struct Passage<'p> {
+struct PartTransfer<'p> {
     transfer: &'p Transfer<'p>,
     part: Part,
     source: Side<'p>,
@@ -98,7 +99,7 @@ struct Passage<'p> {
     translation: Translation<'p>,
 }
 
-impl Passage<'_> {
+impl PartTransfer<'_> {
     fn carry(&self, restores: bool) -> Option<Outcome> {
         let Transfer { policy, converter, prunes, .. } = *self.transfer;
         let (path, destination) = (self.file_on(&self.source), self.file_on(&self.target));
@@ -114,7 +115,7 @@ impl Passage<'_> {
         let is_idle = wanted.is_empty();
         let mut revision =
             Reviser { target: &self.target, from, part: self.part, force: policy.force, removes }.revise(wanted);
-        revision.diagnostics.dedup_by(|one, other| one.message == other.message);
+
         diagnostics.append(&mut revision.diagnostics);
         converter.weigh_widening(&mut diagnostics);
         let is_admitted = policy.admits(&mut diagnostics);
@@ -122,14 +123,13 @@ impl Passage<'_> {
             return None;
         }
         let mut outcome = Outcome::without_result(&path, diagnostics);
-        if outcome.diagnostics.iter().any(|it| it.code == Code::Conflict) {
+        if revision.has_conflict {
             outcome.status = Status::Conflict;
         } else if is_admitted {
             outcome = Outcome {
                 destination: Some(destination),
                 status: Status::Unchanged,
-                is_behind: revision.is_behind,
-                is_orphan: revision.is_behind,
+                drift: revision.keeps_orphan.then_some(Drift::OrphanEntries),
                 ..outcome
             };
             if let Err((path, error)) = self.write(&revision, &mut outcome) {
@@ -278,42 +278,4 @@ impl Passage<'_> {
     fn listing(&self, settings: &[Setting]) -> String {
         settings.iter().map(|setting| format!("{}: {:#}\n", self.target.key(setting).at, setting.masked())).collect()
     }
-}
-
-/// One finding for all rules of which the same is said, with their number and their lines.
-fn gathered(findings: Vec<Diagnostic>) -> impl Iterator<Item = Diagnostic> {
-    let mut by_message: IndexMap<String, (Diagnostic, Vec<usize>)> = IndexMap::default();
-    for finding in findings {
-        let line = finding.line;
-        by_message.entry(finding.message.clone()).or_insert((finding, Vec::new())).1.push(line);
-    }
-    by_message.into_values().map(|(first, mut lines)| {
-        let (count, rules) = (lines.len(), if lines.len() == 1 { "rule" } else { "rules" });
-        lines.dedup();
-        let on = if lines.len() == 1 { "line" } else { "lines" };
-        Diagnostic { message: format!("{count} {rules} on {on} {}: {}", listed(lines, "and"), first.message), ..first }
-    })
-}
-
-/// The parts that share their files share an outcome too.
-fn one_for_each_file(outcomes: Vec<Outcome>) -> Vec<Outcome> {
-    let mut merged: Vec<Outcome> = Vec::new();
-    for outcome in outcomes {
-        let is_alike = |other: &&mut Outcome| {
-            (&other.source, &other.destination, other.has_failed())
-                == (&outcome.source, &outcome.destination, outcome.has_failed())
-        };
-        let Some(first) = merged.iter_mut().find(is_alike) else {
-            merged.push(outcome);
-            continue;
-        };
-        if first.status == Status::Unchanged {
-            first.status = outcome.status;
-        }
-        first.is_behind |= outcome.is_behind;
-        first.diff = [first.diff.take(), outcome.diff].into_iter().flatten().reduce(|one, other| one + &other);
-        let known: HashSet<_> = first.diagnostics.iter().map(ToString::to_string).collect();
-        first.diagnostics.extend(outcome.diagnostics.into_iter().filter(|it| !known.contains(&it.to_string())));
-    }
-    merged
 }

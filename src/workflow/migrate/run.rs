@@ -9,7 +9,8 @@ use crate::discover::Environment;
 use crate::files::real_path;
 use crate::host::{FileKind, Host, Level};
 use crate::plan::{
-    Batch, Coverage, Disk, Folder, Input, Lineage, Outcome, Policy, Shelf, SkillFiles, Status, Tie, follow_moves,
+    Batch, Coverage, Disk, Folder, Input, Lineage, Outcome, Policy, Pruning, Shelf, SkillFiles, Status, Tie,
+    follow_moves,
 };
 use crate::record::Sum;
 use crate::workflow::convert::{replace_each, run_batch};
@@ -169,7 +170,8 @@ impl<'c> Run<'c> {
         Coverage {
             host: self.from,
             levels: self.levels.iter().copied().map(Some).collect(),
-            prunes,
+            pruning: Pruning::on_if(prunes),
+            orphans_are_drift: false,
             project: self.project(),
         }
     }

@@ -8,7 +8,7 @@ use crate::diagnostic::{Code, Diagnostic, Severity, ticked};
 use crate::files::Found;
 use crate::parallel;
 use crate::plan::{
-    Batch, Counterpart, Coverage, Folder, Input, Lineage, Outcome, Policy, Shelf, SkillFiles, Status, Tie,
+    Batch, Counterpart, Coverage, Folder, Input, Lineage, Outcome, Policy, Pruning, Shelf, SkillFiles, Status, Tie,
     follow_moves, note_look_alikes,
 };
 use crate::read::Reading;
@@ -124,14 +124,19 @@ impl<'r> Run<'r> {
         // What lies in a folder that cannot be read is not gone.
         let prunes =
             self.prunes && !self.policy.disk.walk(*host, root).problems.iter().any(|(_, problem)| problem.is_error());
-        let coverage = Coverage { host: *host, levels: vec![*level], prunes, project: None };
+        let coverage = Coverage {
+            host: *host,
+            levels: vec![*level],
+            pruning: Pruning::on_if(prunes),
+            orphans_are_drift: true,
+            project: None,
+        };
         let originals = staying.iter().filter(|&&index| lineage.ties[index] == Tie::Original);
         let passed_over = originals.map(|&index| lineage.files[index].relative.clone()).collect();
         let mut outcomes =
             self.convert([from, to].map(|shelf| &lineage.shelves[shelf]), &inputs, Some(coverage), passed_over);
         warn_of_merged_sources(self.workspace, *host, &mut outcomes);
-        // With no source left, only a prune or a person brings the folders in step.
-        outcomes.iter_mut().for_each(|outcome| outcome.is_behind |= outcome.is_orphan);
+
         let has_result = |input: &&Input| matches!(input.counterpart, Counterpart::At(_));
         let with_results: HashSet<_> = inputs.iter().filter(has_result).map(|input| &input.path).collect();
         outcomes.iter_mut().filter(|outcome| with_results.contains(&outcome.source)).for_each(refuse_former_agent);
