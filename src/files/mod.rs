@@ -1,6 +1,7 @@
 //! The disk: finding, reading and writing files. Nothing here knows what is in them.
 
 pub(crate) mod git;
+mod tree;
 mod walk;
 pub(crate) mod write;
 
@@ -10,6 +11,7 @@ use std::path::{Component, Path, PathBuf};
 
 use serde_json::{Map, Value};
 
+pub(crate) use self::tree::{Admission, MAX_ENTRIES, Tree};
 pub(crate) use self::walk::{Found, Walk};
 use crate::diagnostic::{Code, Diagnostic};
 use crate::document::{self, MAX_BYTES};
@@ -55,7 +57,7 @@ pub(crate) fn unreadable(reason: impl ToString) -> Diagnostic {
     Diagnostic::new(Code::Unreadable, format!("cannot be read: {}", reason.to_string()))
 }
 
-pub(crate) fn not_walked(error: &walkdir::Error) -> Diagnostic {
+fn not_walked(error: &walkdir::Error) -> Diagnostic {
     error.io_error().map_or_else(|| unreadable("the link leads back to a folder above it"), unreadable)
 }
 

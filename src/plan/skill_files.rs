@@ -6,19 +6,22 @@ use std::collections::BTreeMap;
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use walkdir::WalkDir;
+use walkdir::DirEntry;
 
 use super::bundle::{Bundle, BundledFile, Leftovers};
 use super::checksums::{COPIES_FILE, Checksums};
 use super::outcome::{Outcome, Status};
 use super::policy::Policy;
-use crate::diagnostic::{Code, Diagnostic, Severity};
-use crate::files::{git, not_walked, real_path, with_slashes, write};
+use crate::diagnostic::{Code, Diagnostic};
+use crate::files::{Admission, MAX_ENTRIES, Tree, git, real_path, with_slashes, write};
 use crate::host::Host;
 use crate::record::{Recorded, Sum};
 
 /// What tools leave behind in a folder.
 const LITTER: [&str; 4] = [".git", "__pycache__", ".DS_Store", COPIES_FILE];
+
+/// By their paths in the skill's folder.
+type Files = BTreeMap<PathBuf, BundledFile<'static>>;
 
 pub(crate) struct SkillFiles<'s> {
     pub policy: &'s Policy,
@@ -52,6 +55,7 @@ impl SkillFiles<'_> {
         let mut home = if self.goes_both_ways { self.carry_home(result, original, false) } else { Vec::new() };
         home.retain(|outcome| outcome.status != Status::Unchanged);
         let (files, mut outcomes) = files_beside(original, result);
+        let Some(files) = files else { return outcomes };
         outcomes.extend(self.write(files, result, result, Leftovers::pruned_if(self.prunes)));
         // What could not go home, or in a preview did not, would be reported again.
         let is_behind = |outcome: &Outcome| outcome.has_failed() || outcome.drift.is_some();
@@ -64,7 +68,8 @@ impl SkillFiles<'_> {
     /// The files that are new or edited beside `result`. An original that `is_new` gets all.
     fn carry_home(&self, result: &Path, original: &Path, is_new: bool) -> Vec<Outcome> {
         let listed = Checksums::read(&result.with_file_name(COPIES_FILE)).unwrap_or_default();
-        let (mut files, mut outcomes) = files_beside(result, original);
+        let (files, mut outcomes) = files_beside(result, original);
+        let Some(mut files) = files else { return outcomes };
         let is_unedited = |relative: &Path, file: &BundledFile| {
             fs::read(&file.source)
                 .is_ok_and(|content| listed.of(&with_slashes(relative)) == Some(Sum::of_bytes(&content)))
@@ -75,7 +80,7 @@ impl SkillFiles<'_> {
     }
 
     fn prune(&self, result: &Path) -> Vec<Outcome> {
-        let outcomes = self.write(BTreeMap::new(), result, result, Leftovers::Prune);
+        let outcomes = self.write(Files::new(), result, result, Leftovers::Prune);
         if self.policy.write && outcomes.iter().all(|outcome| outcome.status == Status::Removed) {
             // There is none if the skill had no other files.
             drop(fs::remove_file(result.with_file_name(COPIES_FILE)));
@@ -85,57 +90,53 @@ impl SkillFiles<'_> {
     }
 
     /// Puts the files beside the main file `destination`.
-    fn write(
-        &self,
-        files: BTreeMap<PathBuf, BundledFile>,
-        destination: &Path,
-        result: &Path,
-        leftovers: Leftovers,
-    ) -> Vec<Outcome> {
+    fn write(&self, files: Files, destination: &Path, result: &Path, leftovers: Leftovers) -> Vec<Outcome> {
         let bundle = Bundle { name: None, files, manifest: None, leftovers };
         bundle.write(write::parent(destination), &result.with_file_name(COPIES_FILE), self.policy)
     }
 }
 
 /// The files in the folder of `main` that can be copied to that of `destination`, and why the others cannot.
-fn files_beside(main: &Path, destination: &Path) -> (BTreeMap<PathBuf, BundledFile<'static>>, Vec<Outcome>) {
-    let (folder, mut files, mut problems) = (write::parent(main), BTreeMap::new(), Vec::new());
-    let entries = WalkDir::new(folder).follow_links(true).min_depth(1).into_iter();
-    let is_wanted = |entry: &walkdir::DirEntry| {
-        entry.path() != main && !write::is_backup(entry.path()) && !LITTER.iter().any(|name| entry.file_name() == *name)
-    };
-    let mut entries = entries.filter_entry(is_wanted);
-    while let Some(entry) = entries.next().filter(|_| folder.is_dir()) {
-        let entry = match entry {
-            Ok(entry) => entry,
-            Err(error) => {
-                problems
-                    .push((error.path().unwrap_or(folder).to_owned(), not_walked(&error).at_most(Severity::Warning)));
-                continue;
-            }
-        };
-        let (path, relative) = (entry.path(), entry.path().strip_prefix(folder).unwrap_or(entry.path()));
-        if let Some(reason) = reason_to_stay(folder, &entry, &destination.with_file_name(relative)) {
-            problems.push((
-                path.to_owned(),
-                Diagnostic::new(Code::PartDropped, format!("was not copied, because {reason}")),
-            ));
-            if entry.file_type().is_dir() {
-                entries.skip_current_dir();
-            }
-        } else if entry.file_type().is_file() {
-            files.insert(relative.to_owned(), BundledFile::copy_of(path.to_owned(), path));
-        }
+/// A folder that is too large to be seen whole gives none, lest the rest pass for deleted.
+fn files_beside(main: &Path, destination: &Path) -> (Option<Files>, Vec<Outcome>) {
+    let folder = write::parent(main);
+    if !folder.is_dir() {
+        return (Some(Files::new()), Vec::new());
     }
-    (files, problems.into_iter().map(Outcome::of_problem).collect())
+    let relative = |path: &Path| path.strip_prefix(folder).unwrap_or(path).to_owned();
+    let admit = |entry: &DirEntry| {
+        let path = entry.path();
+        if entry.depth() == 0 {
+            Admission::Take
+        } else if path == main || write::is_backup(path) || LITTER.iter().any(|name| entry.file_name() == *name) {
+            Admission::PassOver
+        } else {
+            reason_to_stay(folder, entry, &destination.with_file_name(relative(path))).map_or(
+                Admission::Take,
+                |reason| {
+                    Admission::Refuse(Diagnostic::new(Code::PartDropped, format!("was not copied, because {reason}")))
+                },
+            )
+        }
+    };
+    let Tree { files, problems, is_cut_short } = Tree::below(folder, admit);
+    let mut outcomes: Vec<_> = problems.into_iter().map(Outcome::of_problem).collect();
+    if is_cut_short {
+        let message = format!("has more than {MAX_ENTRIES} files, so none of them was copied");
+        outcomes.push(Outcome::of_problem((folder.to_owned(), Diagnostic::new(Code::TooLarge, message))));
+        return (None, outcomes);
+    }
+    let files = files.into_iter().map(|path| (relative(&path), BundledFile::copy_of(path.clone(), &path)));
+    (Some(files.collect()), outcomes)
 }
 
-fn reason_to_stay(skill: &Path, entry: &walkdir::DirEntry, copy: &Path) -> Option<&'static str> {
+fn reason_to_stay(skill: &Path, entry: &DirEntry, copy: &Path) -> Option<&'static str> {
     if entry.path_is_symlink() && !real_path(entry.path()).starts_with(real_path(write::parent(skill))) {
         return Some("it is a link that leads out of the folder of skills");
     }
-    let is_exposed = entry.file_type().is_file() && !copy.exists() && git::would_expose(entry.path(), copy);
-    is_exposed.then_some("git ignores it, and would commit the copy")
+    // Git takes a path that is not there for a folder only if it ends in a slash.
+    let copy = if entry.file_type().is_dir() { &copy.join("") } else { copy };
+    (!copy.exists() && git::would_expose(entry.path(), copy)).then_some("git ignores it, and would commit the copy")
 }
 
 /// Whether `to` loads the very file at `path` already, through a link or from a folder that hosts share.
