@@ -1,6 +1,6 @@
 //! What a host adds to an agent's prompt for its skills and its memory, as a text for a host that adds nothing.
 
-use super::draft::{Preloaded, Surroundings};
+use super::draft::{Preloaded, Surroundings, Unavailable};
 use crate::diagnostic::{Code, Diagnostic, ticked};
 use crate::document::edit::{Splice, apply};
 use crate::document::list;
@@ -39,7 +39,13 @@ impl Additions<'_> {
     fn skill(&mut self, role: &Role, name: &str) -> Option<String> {
         let (from, to, skill) = (self.from, self.to, ticked(name));
         let found = (self.surroundings.find_skill)(from, name).map_err(|reason| {
-            let message = format!("the agent runs without the skill {skill}, which {reason}");
+            let reason = match reason {
+                Unavailable::NotFound => ", which was not found",
+                Unavailable::NotInPackage => ", which is not in this plugin",
+                Unavailable::Ignored => ": git ignores the skill, and its text would be committed with the agent",
+                Unavailable::Private => ": only you can read the skill, and others could read its text in the agent",
+            };
+            let message = format!("the agent runs without the skill {skill}{reason}");
             self.report(Code::SkillMissing, role, name, message);
         });
         let Preloaded { kind, text, folder, is_users } = found.ok()?;

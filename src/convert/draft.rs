@@ -25,8 +25,8 @@ pub(crate) struct Source<'a> {
 
 /// What lies around an agent, and goes into its prompt.
 pub(crate) struct Surroundings<'a> {
-    /// The skill that a host has under a name, or a clause that says why it cannot be had.
-    pub find_skill: &'a dyn Fn(Host, &str) -> Result<Preloaded, &'static str>,
+    /// The skill that a host has under a name.
+    pub find_skill: &'a dyn Fn(Host, &str) -> Result<Preloaded, Unavailable>,
     /// The name of the package that the agent is in.
     pub package: Option<&'a str>,
 }
@@ -39,6 +39,17 @@ pub(crate) struct Preloaded {
     pub folder: String,
     /// Whether it is the user's own, while the agent is a project's.
     pub is_users: bool,
+}
+
+/// Why an agent cannot have a skill's text.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Unavailable {
+    NotFound,
+    NotInPackage,
+    /// Git ignores the skill, and would commit the agent.
+    Ignored,
+    /// Only the user can read the skill, and others can read the agent.
+    Private,
 }
 
 /// A result, and what it takes to decide where it may be written.

@@ -17,5 +17,5 @@ pub(crate) mod three_way;
 mod writer;
 
 pub use self::converter::{Conversion, Converter};
-pub(crate) use self::draft::{Draft, Preloaded, Route, Source, Surroundings};
+pub(crate) use self::draft::{Draft, Preloaded, Route, Source, Surroundings, Unavailable};
 pub(crate) use self::route::{original_of, record_between};

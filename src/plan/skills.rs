@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use super::disk::Disk;
-use crate::convert::Preloaded;
+use crate::convert::{Preloaded, Unavailable};
 use crate::discover::Environment;
 use crate::files::write::Mode;
 use crate::files::{git, lexically_absolute, stays_inside, with_slashes};
@@ -20,7 +20,7 @@ pub(crate) struct SkillSearch<'s> {
 }
 
 /// A folder of skills or commands.
-struct Folder {
+struct SkillFolder {
     path: PathBuf,
     /// As a prompt names it.
     spelled: String,
@@ -49,18 +49,18 @@ impl<'s> SkillSearch<'s> {
         Some(Self { environment, disk, agent, project })
     }
 
-    /// The skill, or else the command, that `host` has under `name`. The error is a clause that says why not.
-    pub fn find(&self, host: Host, name: &str) -> Result<Preloaded, &'static str> {
+    /// The skill, or else the command, that `host` has under `name`.
+    pub fn find(&self, host: Host, name: &str) -> Result<Preloaded, Unavailable> {
         let hosts = [FileKind::Skill, FileKind::Command].into_iter().filter_map(|kind| host.for_kind(kind));
         let mut places = hosts.flat_map(|host| self.folders(host).into_iter().map(move |folder| (host, folder)));
         let found = places.find_map(|(host, folder)| Some((self.file_in(host, &folder.path, name)?, host, folder)));
-        let ((relative, text), host, folder) = found.ok_or("was not found")?;
+        let ((relative, text), host, folder) = found.ok_or(Unavailable::NotFound)?;
         let path = folder.path.join(&relative);
         if folder.level == Level::Project && git::would_expose(&path, self.agent) {
-            return Err("git ignores, while it would commit the agent");
+            return Err(Unavailable::Ignored);
         }
         if Mode::like(&path).is_private() && !Mode::like(self.agent).is_private() {
-            return Err("only you can read, while others can read the agent");
+            return Err(Unavailable::Private);
         }
         let own = relative.parent().filter(|own| !own.as_os_str().is_empty());
         Ok(Preloaded {
@@ -72,18 +72,18 @@ impl<'s> SkillSearch<'s> {
     }
 
     /// The one that wins first.
-    fn folders(&self, host: Host) -> Vec<Folder> {
+    fn folders(&self, host: Host) -> Vec<SkillFolder> {
         let (files, layout) = (&host.table.files, &host.schema.layout);
         let at_project = self.project.iter().map(|project| self.environment.clone().in_directory(project));
         let of_projects = at_project.flat_map(|environment| environment.folders(host, Level::Project));
         let of_projects = of_projects.enumerate().map(|(above, path)| {
             let spelled = format!("{}{}/{}", "../".repeat(above), files.folder, layout.folder);
-            Folder { path, spelled, level: Level::Project }
+            SkillFolder { path, spelled, level: Level::Project }
         });
         let of_user = self.environment.folders(host, Level::User).into_iter().map(|path| {
             let below_home = self.environment.home.as_ref().and_then(|home| path.strip_prefix(home).ok());
             let spelled = below_home.map_or(path.display().to_string(), |below| format!("~/{}", with_slashes(below)));
-            Folder { path, spelled, level: Level::User }
+            SkillFolder { path, spelled, level: Level::User }
         });
         let mut folders: Vec<_> = of_projects.chain(of_user).collect();
         folders.sort_by_key(|folder| layout.user_first && folder.level != Level::User);

@@ -4,6 +4,7 @@ use std::path::{Path, PathBuf};
 
 use super::workspace::Workspace;
 use crate::collections::{HashSet, IndexMap};
+use crate::convert::Unavailable;
 use crate::diagnostic::{Code, Diagnostic, position, ticked};
 use crate::discover::HostFolder;
 use crate::document::list;
@@ -108,13 +109,15 @@ pub(super) fn missing_skills(workspace: &Workspace, input: &Input, agent: &Readi
     for (role, _) in agent.sources.iter().filter(|(_, row)| row.preloads) {
         // A name with a colon may be a plugin's.
         let names = agent.item.get(role).into_iter().flat_map(list::names).filter(|name| !name.contains(':'));
-        warnings.extend(names.filter(|name| search.find(host, name).is_err()).map(|name| {
-            let message = format!(
-                "{host} passes over the skill {}, which is neither in the project nor in your own folder",
-                ticked(name)
-            );
-            Diagnostic::new(Code::SkillMissing, message).for_role(role).about(name)
-        }));
+        warnings.extend(names.filter(|name| matches!(search.find(host, name), Err(Unavailable::NotFound))).map(
+            |name| {
+                let message = format!(
+                    "{host} passes over the skill {}, which is neither in the project nor in your own folder",
+                    ticked(name)
+                );
+                Diagnostic::new(Code::SkillMissing, message).for_role(role).about(name)
+            },
+        ));
     }
     warnings
 }

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use super::builder::{Builder, Counted};
 use super::placement::Placed;
 use crate::collections::HashMap;
-use crate::convert::{Draft, Preloaded, Route, Source, Surroundings};
+use crate::convert::{Draft, Preloaded, Route, Source, Surroundings, Unavailable};
 use crate::diagnostic::{Code, Diagnostic, ticked};
 use crate::discover::package::{Part, names_in_package};
 use crate::files::{with_slashes, write};
@@ -87,7 +87,7 @@ impl Builder<'_> {
             let message = format!("the table of {} has no {}s", self.converter.to, part.kind);
             return (None, vec![Diagnostic::new(Code::PartDropped, message)]);
         };
-        let find_skill = &|_: Host, name: &str| self.preloaded(preloadable, name).ok_or("is not in this plugin");
+        let find_skill = &|_: Host, name: &str| self.preloaded(preloadable, name).ok_or(Unavailable::NotInPackage);
         let (draft, mut diagnostics) = converter.draft(&Source {
             surroundings: Some(&Surroundings { find_skill, package: Some(&self.package.name) }),
             text,
