@@ -13,7 +13,9 @@ pub(super) struct Fitted {
 pub(super) enum Fit {
     /// Or as near as makes no difference to safety.
     Same,
-    /// More calls run. For a deny or ask rule, a clause says which.
+    /// The texts approve calls that their source did not.
+    ApprovesMore,
+    /// Calls run that the source held back. A clause says which.
     Looser(String),
     /// The rule is left out, so that fewer calls run. A clause says why.
     Dropped(String),
@@ -35,7 +37,7 @@ impl Fitted {
 
     /// Of texts that match more calls than their source, which only an approval has to mind.
     pub fn wider(effect: Effect, texts: impl IntoIterator<Item = String>) -> Self {
-        let fit = if effect == Effect::Allow { Fit::Looser(String::new()) } else { Fit::Same };
+        let fit = if effect == Effect::Allow { Fit::ApprovesMore } else { Fit::Same };
         Self { fit, ..Self::same(texts) }
     }
 }

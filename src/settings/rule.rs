@@ -68,10 +68,11 @@ impl<'r> Rule<'r> {
             Self::Scoped { row, scope } => scoped(translation, row, scope),
         };
         if effect == Effect::Allow
+            && !fitted.texts.is_empty()
             && self.reaches_protected_folder(translation.from)
             && to.table.permissions.protected_folders.is_empty()
         {
-            fitted.fit = Fit::Looser(String::new());
+            fitted.fit = Fit::ApprovesMore;
         }
         fitted
     }
@@ -150,7 +151,7 @@ fn scoped(translation: &RuleTranslation, source: &RuleRow, scope: &str) -> Fitte
     let is_loose = effect == Effect::Allow && !source.approves_loosely && rows.iter().any(|row| row.approves_loosely);
     let fit = match (fit, gap) {
         (Fit::Same, Some(gap)) => Fit::Looser(format!("{to} still lets through {gap}")),
-        (Fit::Same, None) if is_loose => Fit::Looser(String::new()),
+        (Fit::Same, None) if is_loose => Fit::ApprovesMore,
         (Fit::Same, None) => fit_of_rows(effect, &rows, &abilities),
         (fit, _) => fit,
     };
@@ -185,5 +186,5 @@ fn rows_for<'h>(host: Host<'h>, abilities: &[&str], kind: Option<ScopeKind>) -> 
 /// To deny further abilities is only stricter, but to approve them is not.
 fn fit_of_rows(effect: Effect, rows: &[&RuleRow], abilities: &[&str]) -> Fit {
     let covers_more = rows.iter().flat_map(|row| &row.covers).any(|covered| !abilities.contains(&covered.as_str()));
-    if effect == Effect::Allow && covers_more { Fit::Looser(String::new()) } else { Fit::Same }
+    if effect == Effect::Allow && covers_more { Fit::ApprovesMore } else { Fit::Same }
 }

@@ -106,16 +106,17 @@ impl Translation<'_> {
         let Fitted { mut texts, mut fit } =
             rule.translate(&RuleTranslation { from, to, level, effect, renames: &self.choices.renames });
         if target.variables != Variables::None && variables_in(text).any(|it| it.is_filled_by(target.variables)) {
-            fit = Fit::Looser(format!("{to} fills in a variable in a rule, which then matches other text"));
+            let gap = format!("{to} fills in a variable in a rule, which then matches other text");
+            fit = if effect == Effect::Allow && !texts.is_empty() { Fit::ApprovesMore } else { Fit::Looser(gap) };
         }
         let loss = match fit {
             Fit::Same => None,
             Fit::Dropped(reason) => Some((Code::RuleDropped, format!("left out, because {reason}"))),
-            Fit::Looser(gap) if effect != Effect::Allow || texts.is_empty() => Some((Code::RuleWeaker, gap)),
-            Fit::Looser(_) if self.choices.allow_widening => {
+            Fit::Looser(gap) => Some((Code::RuleWeaker, gap)),
+            Fit::ApprovesMore if self.choices.allow_widening => {
                 Some((Code::Widened, format!("carried, though {to} allows more by the same words")))
             }
-            Fit::Looser(_) => {
+            Fit::ApprovesMore => {
                 texts.clear();
                 Some((
                     Code::RuleDropped,
