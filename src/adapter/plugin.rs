@@ -79,7 +79,7 @@ impl<'p> Plugin<'p> {
     pub fn server_name(&self, called: &str) -> Option<String> {
         let (own, running) = (self.own.1, self.running.1);
         let key = called.strip_prefix(&running.servers_prefix(&self.installed_name()))?;
-        let manifest: Value = serde_json::from_str(&files::read(&self.root.join(&running.manifest)).ok()?).ok()?;
+        let manifest: Value = files::parse_json(&files::read(&self.root.join(&running.manifest)).ok()?).ok()?;
         manifest[&running.servers.key].get(key)?;
         // A server whose name was taken has kept its prefix.
         Some(own.server_in_tools(self.name, key.strip_prefix(&own.servers_prefix(self.name)).unwrap_or(key)))

@@ -9,6 +9,7 @@ use std::fs::{self, File};
 use std::io::{self, Read};
 use std::path::{Component, Path, PathBuf};
 
+use serde::de::DeserializeOwned;
 use serde_json::{Map, Value};
 
 pub(crate) use self::tree::{Admission, MAX_ENTRIES, Tree};
@@ -98,9 +99,14 @@ pub(crate) fn read_from(source: impl Read) -> Result<String, Diagnostic> {
     }
 }
 
+/// Editors on Windows start a file with a byte order mark, which is no JSON.
+pub(crate) fn parse_json<T: DeserializeOwned>(text: &str) -> serde_json::Result<T> {
+    serde_json::from_str(text.trim_start_matches('\u{feff}'))
+}
+
 /// The object that `text` holds, or an error of `code` at the place where it goes wrong.
 pub(crate) fn json_object(text: &str, code: Code) -> Result<Map<String, Value>, Diagnostic> {
-    serde_json::from_str(text.trim_start_matches('\u{feff}')).map_err(|error| Diagnostic {
+    parse_json(text).map_err(|error| Diagnostic {
         line: error.line().max(1),
         column: error.column().max(1),
         ..Diagnostic::new(code, format!("this is not a JSON object: {error}"))

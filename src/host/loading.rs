@@ -9,6 +9,7 @@ use super::table::{Table, ToolId, ToolRow};
 use super::validation::{validate, validate_forms};
 use super::vocabulary::Vocabulary;
 use crate::diagnostic::ticked;
+use crate::files;
 
 const VOCABULARY_FILE: &str = "vocabulary.toml";
 
@@ -67,11 +68,11 @@ impl Hosts {
         let entries = fs::read_dir(folder)
             .and_then(|entries| entries.map(|entry| Ok(entry?.path())).collect::<io::Result<Vec<_>>>());
         let mut paths = entries.map_err(|error| TableError::new(folder, error))?;
-        paths.retain(|path| path.extension().is_some_and(|extension| extension == "toml"));
+        paths.retain(|path| path.extension().is_some_and(|extension| extension == "toml") && path.is_file());
         paths.sort();
         let mut files = Vec::new();
         for path in paths {
-            let text = fs::read_to_string(&path).map_err(|error| TableError::new(&path, error))?;
+            let text = files::read(&path).map_err(|error| TableError::new(&path, error.message))?;
             if path.ends_with(VOCABULARY_FILE) {
                 let more: Vocabulary = parse(&path, &text)?;
                 self.vocabulary.abilities.extend(more.abilities);

@@ -1,6 +1,6 @@
 //! The file that tells which files of a bundle the user has edited.
 //!
-//! Scripts and JSON cannot hold a record. `docs/import.md` gives the format, which every later release has to read.
+//! Scripts and JSON cannot hold a record. `docs/reference/formats.md` gives the format, which every later release has to read.
 
 use std::collections::BTreeMap;
 use std::path::Path;
@@ -47,7 +47,7 @@ impl Checksums {
         let Some(text) = files::read_if_present(path).map_err(|_| ignored("cannot be read"))? else {
             return Ok(Self::default());
         };
-        match serde_json::from_str::<Self>(&text) {
+        match files::parse_json::<Self>(&text) {
             Ok(checksums) if checksums.version == VERSION => Ok(checksums),
             Ok(_) => Err(ignored("is from a newer release of agentconv")),
             Err(_) => Err(ignored("is damaged")),

@@ -1,7 +1,7 @@
-//! `agentconv.toml`. `docs/configuration.md` explains its keys.
+//! `agentconv.toml`. `docs/reference/config.md` explains its keys.
 
 use std::collections::BTreeMap;
-use std::fs;
+
 use std::path::{Path, PathBuf};
 
 use glob::{MatchOptions, Pattern};
@@ -10,7 +10,7 @@ use serde::Deserialize;
 use super::error::WorkflowError;
 use crate::diagnostic::Code;
 use crate::discover::Environment;
-use crate::files::{real_path, write};
+use crate::files::{self, real_path, write};
 use crate::host::Part;
 use crate::host::table::ToolRow;
 
@@ -94,8 +94,8 @@ impl Config {
         let wrong = |error: &dyn std::fmt::Display| {
             WorkflowError::new(format!("{}: {}", path.display(), error.to_string().trim_end()))
         };
-        let config: Self =
-            toml::from_str(&fs::read_to_string(path).map_err(|error| wrong(&error))?).map_err(|error| wrong(&error))?;
+        let config: Self = toml::from_str(&files::read(path).map_err(|error| wrong(&error.message))?)
+            .map_err(|error| wrong(&error))?;
         Ok(Self { path: path.to_owned(), base, ..config })
     }
 

@@ -12,7 +12,7 @@ use crate::host::Host;
 
 /// A settings file. One that is absent or broken sets nothing.
 fn settings(path: &Path) -> Value {
-    files::read_if_present(path).ok().flatten().and_then(|text| serde_json::from_str(&text).ok()).unwrap_or_default()
+    files::read_if_present(path).ok().flatten().and_then(|text| files::parse_json(&text).ok()).unwrap_or_default()
 }
 
 pub(crate) fn plugins<'h>(host: Host<'h>, environment: &Environment) -> Vec<Package<'h>> {
