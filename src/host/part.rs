@@ -31,11 +31,14 @@ impl Part {
     pub const ALL: &[Self] =
         &[Self::Skills, Self::Commands, Self::Servers, Self::Hooks, Self::Permissions, Self::Context];
 
+    /// Those that are entries of a settings file.
+    pub(crate) const IN_SETTINGS: [Self; 3] = [Self::Servers, Self::Hooks, Self::Permissions];
+
     /// The parts that a word of the command line or the configuration names.
     pub(crate) fn named(word: &str) -> Result<Vec<Self>, String> {
         match word.trim().to_lowercase().as_str() {
             "all" => Ok(Self::ALL.to_vec()),
-            // They always are.
+            // Agents are always included.
             "agents" => Ok(Vec::new()),
             word => word
                 .parse()

@@ -16,8 +16,6 @@ use crate::read::Reading;
 use crate::role::Role;
 use crate::settings::{SettingsFile, Slot, Stated, faults};
 
-const IN_SETTINGS: [Part; 3] = [Part::Servers, Part::Hooks, Part::Permissions];
-
 /// The settings files that are there, by their absolute paths, each with its folder and the parts that it holds.
 pub(super) struct SettingsFiles<'w>(IndexMap<PathBuf, (HostFolder<'w>, Vec<Part>)>);
 
@@ -30,7 +28,7 @@ impl<'w> SettingsFiles<'w> {
             .filter(|&host| host.table.settings.is_some() && only.is_none_or(|only| only == host));
         for (folder, part) in hosts
             .flat_map(|host| workspace.host_folders(host))
-            .flat_map(|it| IN_SETTINGS.map(|part| (it.clone(), part)))
+            .flat_map(|it| Part::IN_SETTINGS.map(|part| (it.clone(), part)))
         {
             for path in folder.files_of(&[part]).into_iter().filter(|path| path.is_file()) {
                 found.entry(workspace.absolute(&path)).or_insert((folder.clone(), Vec::new())).1.push(part);

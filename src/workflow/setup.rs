@@ -5,7 +5,7 @@ use std::path::Path;
 
 use super::workspace::Workspace;
 use crate::convert::Converter;
-use crate::diagnostic::{Code, Diagnostic, ticked};
+use crate::diagnostic::{Code, Diagnostic, listed, ticked};
 use crate::discover::HostFolder;
 use crate::files::Found;
 use crate::host::{FileKind, Host, Level, Part};
@@ -39,7 +39,7 @@ impl Setup<'_> {
         outcomes
     }
 
-    /// Adds what the target lacks of the parts that are not included.
+    /// Counts, for each part that is not included, the items that the target lacks.
     pub fn count_left(&self, left: &mut Left) {
         for &part in Part::ALL.iter().filter(|part| !self.include.contains(part)) {
             let count = match part.kind() {
@@ -101,6 +101,19 @@ impl Setup<'_> {
         let folders = from.schema.layout.shared_folders.iter().map(|folder| self.from.base.join(folder));
         folders.flat_map(|folder| self.lacking_of(from, &folder)).map(warning).collect()
     }
+}
+
+/// A warning, at the first of the `folders`, of the included parts that no two of their hosts have.
+pub(super) fn warn_of_unmovable(folders: &[HostFolder], include: &[Part]) -> Option<Outcome> {
+    let has =
+        |host: Host, part: Part| part.kind().map_or(host.table.settings.is_some(), |it| host.for_kind(it).is_some());
+    let is_unmovable = |part: &&Part| folders.iter().filter(|folder| has(folder.host, **part)).count() < 2;
+    let parts: Vec<_> = include.iter().filter(is_unmovable).collect();
+    let lacking = folders.iter().map(|folder| folder.host).filter(|&host| parts.iter().any(|part| !has(host, **part)));
+    let message =
+        format!("agentconv moves no {} to or from {}, only agents", listed(&parts, "or"), listed(lacking, "or"));
+    let first = folders.first().filter(|_| !parts.is_empty())?;
+    Some(Outcome::of_problem((first.path.clone(), Diagnostic::new(Code::PartDropped, message))))
 }
 
 /// A warning for each skill or command of a project that the user has too, if the hosts choose differently.

@@ -218,3 +218,12 @@ fn a_skill_that_git_ignores_reaches_no_file_that_it_would_commit() {
     assert_eq!(scene.report(0, THERE), ["skipped kept-private", "created skill-missing"]);
     assert_eq!(scene.files(".qwen"), ["agents/brewer.md"]);
 }
+
+#[test]
+fn a_part_that_a_host_lacks_is_reported() {
+    let scene = teahouse("");
+    for line in ["migrate --to gemini --include skills,hooks", "sync --hosts claude,gemini --include skills,hooks"] {
+        assert!(scene.run(0, line).out.contains("moves no skills or hooks to or from Gemini CLI"), "{line}");
+    }
+    assert!(!scene.run(0, "sync --hosts claude,qwen,gemini --include skills -v").out.contains("moves no"));
+}

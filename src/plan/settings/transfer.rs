@@ -31,7 +31,7 @@ pub(crate) struct Transfer<'t> {
 impl Transfer<'_> {
     /// Each of the `parts` is carried whole or not at all.
     pub fn run(&self, parts: &[Part]) -> Vec<Outcome> {
-        let parts = [Part::Servers, Part::Hooks, Part::Permissions].into_iter().filter(|part| parts.contains(part));
+        let parts = Part::IN_SETTINGS.into_iter().filter(|part| parts.contains(part));
         // This has to be known before one part makes the file that the next goes into.
         let parts: Vec<_> = parts.map(|part| (part, self.restores && self.lacks_file_for(part))).collect();
         let mut outcomes = Vec::new();

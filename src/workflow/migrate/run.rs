@@ -1,7 +1,9 @@
 //! A migration of one kind of file: which folders pair up, and what goes from one to the other.
 
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
+use super::options::{Destination, Migration};
 use crate::collections::HashSet;
 use crate::convert::Converter;
 use crate::diagnostic::{Code, Diagnostic, listed};
@@ -13,18 +15,15 @@ use crate::plan::{
     follow_moves,
 };
 use crate::record::Sum;
+use crate::translate::Renames;
 use crate::workflow::convert::{replace_each, run_batch};
 use crate::workflow::error::WorkflowError;
 use crate::workflow::inputs::{Inputs, require_one_folder};
 use crate::workflow::outcomes::Outcomes;
 use crate::workflow::precedence::{leave_out_shadowed, warn_of_merged_sources, warn_of_precedence};
-use crate::workflow::workspace::{FEW, Workspace};
-
-use super::options::{Destination, Migration};
-use crate::translate::Renames;
 use crate::workflow::renames::renames;
-use crate::workflow::setup::{Setup, warn_of_other_winner};
-use std::sync::Arc;
+use crate::workflow::setup::{Setup, warn_of_other_winner, warn_of_unmovable};
+use crate::workflow::workspace::{FEW, Workspace};
 
 /// A folder of the source's, and the one that its results go to.
 struct Pair<'c> {
@@ -102,9 +101,11 @@ impl<'c> Run<'c> {
         let Self { workspace, migration: Migration { include, prune, .. }, .. } = *self;
         let (converter, folders) =
             (&self.converter(), workspace.host_folders(self.from).into_iter().zip(workspace.host_folders(self.to)));
-        for (from, to) in folders.filter(|(from, _)| self.levels.contains(&from.level)) {
-            let setup =
-                Setup { workspace, from: &from, to: &to, converter, policy, include, prunes: *prune, restores: true };
+        let pairs: Vec<[_; 2]> =
+            folders.filter(|(from, _)| self.levels.contains(&from.level)).map(Into::into).collect();
+        outcomes.files.extend(pairs.first().and_then(|pair| warn_of_unmovable(pair, include)));
+        for [from, to] in &pairs {
+            let setup = Setup { workspace, from, to, converter, policy, include, prunes: *prune, restores: true };
             outcomes.files.extend(setup.carry());
             setup.count_left(&mut outcomes.left);
         }

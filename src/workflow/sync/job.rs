@@ -14,7 +14,7 @@ use crate::workflow::migrate::Scope;
 use crate::workflow::options::Options;
 use crate::workflow::outcomes::Outcomes;
 use crate::workflow::renames::renames;
-use crate::workflow::setup::{Left, Setup};
+use crate::workflow::setup::{Left, Setup, warn_of_unmovable};
 use crate::workflow::workspace::Workspace;
 
 pub(crate) struct SyncJob {
@@ -37,6 +37,7 @@ impl SyncJob {
         for folders in &groups {
             files.extend(self.sync(workspace, &policy, folders, &mut left));
         }
+        files.extend(groups.first().and_then(|folders| warn_of_unmovable(folders, &self.parts(workspace))));
         let outcomes = Outcomes::new(without_repeats(files), &policy);
         Ok(Outcomes { hosts: hosts.into_iter().collect(), left, changes: policy.disk.into_changes(), ..outcomes })
     }
