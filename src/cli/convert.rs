@@ -12,7 +12,7 @@ use super::{Result, terminal, usage};
 use crate::convert::Converter;
 use crate::diagnostic::listed;
 use crate::host::Host;
-use crate::plan::Outcome;
+
 use crate::workflow::inputs::STANDARD_INPUT;
 use crate::workflow::{Destination, Migration, Outcomes, convert, object};
 
@@ -68,7 +68,7 @@ pub(super) fn migrate(context: &Context, args: &MigrateArgs) -> Result {
     }
     .run(&context.workspace)?;
     let to = context.workspace.host(&args.to)?;
-    let has_written = outcomes.files.iter().any(Outcome::has_changed);
+    let has_written = outcomes.files.iter().any(|outcome| outcome.has_changed() && outcome.name.is_some());
     let mut report = report(outcomes, to, &args.flags);
     report.review_command = has_written.then(|| format!("agentconv list --host {}", to.id()));
     report.offers_sync = args.output.is_none() && !args.in_place;

@@ -50,6 +50,8 @@ fn each_report_offers_the_step_that_follows() {
         let report = scene.pipe(line, "").out;
         assert!(report.ends_with(&format!(", run:\n  agentconv {next}\n")), "{line}\n{report}");
     }
+    let of_standard_input = scene.pipe("check --host claude -", &scene.read(".claude/agents/a.md")).out;
+    assert!(of_standard_input.contains("Gerp") && !of_standard_input.contains(", run:"), "{of_standard_input}");
 }
 
 #[test]

@@ -1,5 +1,7 @@
 //! The end of the report for a person: the files, the totals, and the command to run next.
 
+use std::path::Path;
+
 use anstyle::Style;
 
 use super::finding::commonest_subjects;
@@ -10,6 +12,7 @@ use crate::diagnostic::{Code, Safety, Severity, listed};
 use crate::plan::{Outcome, Status};
 use crate::shell;
 use crate::workflow::FEW;
+use crate::workflow::inputs::STANDARD_INPUT;
 
 pub(super) fn closing(report: &Report, is_verbose: bool, paths: &Paths) -> String {
     let changed = report.outcomes.len() - report.with_status(Status::Unchanged);
@@ -110,7 +113,7 @@ fn next_step(report: &Report, paths: &Paths) -> Option<String> {
     Some(format!("{}, run:{lines}", safe(purpose)))
 }
 
-/// `upgrade` for the files that this command has looked at, if it can mend any.
+/// `upgrade` for the files that this command has looked at, if it can mend any. It takes no standard input.
 fn fixes_on_offer(report: &Report) -> Option<(String, Vec<String>)> {
     let fixes = || report.findings().filter_map(|finding| finding.diagnostic.fix.as_ref());
     let [safe, changing] =
@@ -121,7 +124,9 @@ fn fixes_on_offer(report: &Report) -> Option<(String, Vec<String>)> {
         "upgrade".clone_into(name);
     }
     let upgrade = words.join(" ");
-    if safe > 0 && report.kind == Kind::Findings {
+    if report.outcomes.iter().any(|outcome| outcome.source == Path::new(STANDARD_INPUT)) {
+        None
+    } else if safe > 0 && report.kind == Kind::Findings {
         Some((format!("To mend {safe} of these with no change in behaviour"), vec![upgrade]))
     } else {
         let purpose = format!("To preview fixes for {changing} of these, which change behaviour");
