@@ -187,7 +187,11 @@ fn the_originals_come_back_on_a_new_machine_and_are_pruned_otherwise() {
     let scene = with(CLAUDE, original.clone());
     scene.run(0, THERE);
     scene.remove(CLAUDE);
-    scene.run(1, "sync --include all --check");
+    let stale = scene.run(1, "sync --include all --check").out;
+    assert!(
+        stale.contains("has entries whose originals are gone; run `agentconv sync --include all --prune`"),
+        "{stale}"
+    );
     scene.run(0, BACK);
     assert_eq!(read(&scene, CLAUDE), original);
     scene.remove(CLAUDE);
@@ -312,4 +316,10 @@ fn a_rule_that_was_copied_by_hand_is_completed() {
     scene.write(QWEN, settings.to_string()).run(0, THERE);
     assert_eq!(read(&scene, QWEN)["permissions"]["deny"], json!(["Edit(**/keys)", "Edit(**/keys/**)"]));
     assert_eq!(scene.report(0, BACK), ["unchanged rule-weaker"]);
+}
+
+#[test]
+fn an_exception_in_an_approval_is_named_as_the_cause() {
+    let scene = with(CLAUDE, json!({ "permissions": { "allow": ["Edit(!**/x)"] } }));
+    assert!(scene.run(0, THERE).out.contains("Qwen Code has no exceptions with `!`"));
 }

@@ -217,6 +217,18 @@ fn a_skill_that_git_ignores_reaches_no_file_that_it_would_commit() {
     assert!(scene.write(".gitignore", ".claude/skills/tea\n").git("init"));
     assert_eq!(scene.report(0, THERE), ["skipped kept-private", "created skill-missing"]);
     assert_eq!(scene.files(".qwen"), ["agents/brewer.md"]);
+    assert!(!scene.run(0, "check --include skills").out.contains("skill-missing"));
+}
+
+#[test]
+fn a_folder_that_git_ignores_in_a_skill_gets_one_warning() {
+    let scene = teahouse("");
+    for file in ["cache/a", "cache/b", "vendor/c"] {
+        scene.write(&format!(".claude/skills/tea/{file}"), "kept\n");
+    }
+    assert!(scene.write(".gitignore", ".claude/skills/tea/cache\nvendor/\n").git("init"));
+    assert_eq!(scene.report(0, THERE).iter().filter(|file| file.contains("part-dropped")).count(), 1);
+    assert_eq!(scene.files(".qwen/skills/tea"), [".agentconv-copies.json", "SKILL.md", "timer.sh", "vendor/c"]);
 }
 
 #[test]

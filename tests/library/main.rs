@@ -62,5 +62,5 @@ fn load(id: &str, text: &str) -> Option<Definition> {
 }
 
 fn without_record(text: &str) -> String {
-    text.split_inclusive('\n').filter(|line| !line.starts_with("# agentconv 1:") && !line.starts_with("# | ")).collect()
+    text.split_inclusive('\n').filter(|line| !line.starts_with("# agentconv ") && !line.starts_with("# | ")).collect()
 }
