@@ -1,4 +1,5 @@
-//! Moves AI agent definitions between Claude Code, Qwen Code and Elftia, so that they run as before.
+//! Moves AI agent definitions between Claude Code, Qwen Code, Gemini CLI, OpenCode, GitHub Copilot and Elftia,
+//! so that they run as before.
 //!
 //! ```
 //! use agentconv::{Code, Converter, Hosts};

@@ -41,7 +41,7 @@ impl Additions<'_> {
         let found = (self.surroundings.find_skill)(from, name).map_err(|reason| {
             let reason = match reason {
                 Unavailable::NotFound => ", which was not found",
-                Unavailable::NotInPackage => ", which is not in this plugin",
+                Unavailable::NotInPackage => ", which is not in the same plugin or extension",
                 Unavailable::Ignored => ": git ignores the skill, and its text would be committed with the agent",
                 Unavailable::Private => ": only you can read the skill, and others could read its text in the agent",
             };

@@ -41,7 +41,8 @@ pub enum Code {
     Unreadable,
     /// The file is beyond a limit.
     ///
-    /// The limits are 4 MiB a file, 32 levels of nesting and 4 MiB of expanded YAML aliases.
+    /// The limits are 4 MiB a file, 32 levels of nesting, 4 MiB of expanded YAML aliases, 1,000 permission rules in an
+    /// agent, and 100,000 files in a skill.
     ///
     /// Make the file smaller or simpler.
     TooLarge,

@@ -1,4 +1,4 @@
-//! A Markdown file with frontmatter, read for what its text plainly says. No host is known here.
+//! A Markdown file with frontmatter, read for what its text plainly says.
 //!
 //! Frontmatter that is not valid YAML still gives fields: each entry is parsed alone, and one that
 //! fails even so is taken as text. What a host makes of the same file is for `read::loader` to say.

@@ -20,7 +20,7 @@ use crate::parallel;
 use crate::record::Place;
 
 const CHUNK: usize = 256;
-/// The first is for files that keep their names and paths. The last leaves none waiting.
+/// A file that would take another's name or path waits for a later round. In the last, none waits.
 const ROUNDS: usize = 4;
 
 pub(crate) struct Batch<'a> {

@@ -116,8 +116,9 @@ impl<'a> List<'a> {
             return Some(Diagnostic::new(Code::Misread, message));
         }
         let verb = if *self.role == Role::Tools { "grants" } else { "denies" };
-        let message =
-            || format!("{} {verb} the whole tool: no host enforces a scope in an agent's list", ticked(entry));
+        let message = || {
+            format!("{} {verb} the whole tool, because {} ignores a scope in an agent's list", ticked(entry), self.host)
+        };
         (name != entry).then(|| Diagnostic::new(Code::IgnoredScope, message()))
     }
 

@@ -61,7 +61,7 @@ fn check_shape(reader: &mut FieldReader, field: &Field) {
             ("is not a list", Some(reader.set(names)))
         }
         Some(entries) if is_strict && entries.iter().any(|entry| entry.as_str().is_none()) => {
-            ("holds what is no name", None)
+            ("has an entry that is not a tool's name", None)
         }
         None if is_strict && field.node.as_str().is_none() => ("is not a list of names", None),
         _ => return,

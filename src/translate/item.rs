@@ -35,7 +35,7 @@ pub(crate) fn translate(from: Host, to: Host, item: &Item, choices: &Choices) ->
     warn_of_setup(translator, &result);
     for (role, value) in &item.values {
         let value = match role {
-            // The name has come before.
+            // Roles are ordered, and the name is translated before the hooks.
             Role::Hooks if from.schema.kind == FileKind::Agent => {
                 translate_hooks(translator, value, HookOwner::Agent(result.name().unwrap_or_default()))
             }

@@ -71,7 +71,7 @@ pub(super) fn lost_to_plan(file: &Reading, home: Host, merged: &Item) -> Option<
     let name = merged.text(&Role::Mode).filter(|_| mode::is_plan(home, merged))?;
     let tool = Grants::of(host, &file.item).changing_tools().pop().filter(|_| host.table.modes.is_empty())?;
     let message = format!(
-        "the original has the mode {}, which leaves no room for {}; change the mode there first",
+        "the original has the mode {}, which forbids {}; change the mode there first",
         ticked(name),
         ticked(tool.spelled(host))
     );

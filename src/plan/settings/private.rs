@@ -25,7 +25,7 @@ pub(super) fn private_settings(
         let text = disk.read_if_present(&path).ok()??;
         let count = Some(count(&SettingsFile::parse(from.host, layout, &text).ok()?)).filter(|&count| count > 0)?;
         let message = format!(
-            "this file is yours alone, and {to} has none like it for a project, so its {part} ({count}) stay here"
+            "{to} has no private settings file for a project, so the {part} in this file ({count}) were not carried over"
         );
         Some((path, Diagnostic::new(Code::KeptPrivate, message)))
     };

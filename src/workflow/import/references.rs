@@ -106,12 +106,13 @@ impl<'h> References<'h> {
         let (to, package) = (self.to, self.to.package_noun());
         if let Some(server) = self.source.server_prefix.as_ref().and_then(|start| self.tools.stranger(original, start))
         {
-            let message = format!("{} is no server of an imported plugin, and matches nothing in {to}", ticked(server));
+            let message =
+                format!("{} is not a server of any imported plugin, so it matches nothing in {to}", ticked(server));
             warn(Code::PartChanged, server, message);
         }
         if let Some(server) = self.tools.newly_meant(original).filter(|_| kind == FileKind::Agent) {
             let message = format!(
-                "the tools of {} were those of a server of the user's, and are now the {package}'s own",
+                "the agent had the tools of your own server {}, and now has those of the {package}'s server of that name",
                 ticked(server)
             );
             warn(Code::NowActive, &format!("{}{server}", to.table.mcp_names.prefix), message);
