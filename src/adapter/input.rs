@@ -6,6 +6,7 @@ use serde_json::{Map, Value};
 
 use super::plugin::Plugin;
 use super::side::Side;
+use crate::document::as_text;
 use crate::host::FileKind;
 use crate::host::protocol::{CallRow, Subject};
 use crate::item::{Mcp, mode};
@@ -118,7 +119,7 @@ fn rebuilt(result: &Value, path: Option<Value>, running: &CallRow, own: &CallRow
         let found = running.result.get(shared).into_iter().flatten().find_map(|place| result.pointer(place));
         let value = match (found.filter(|value| !value.is_null()), shared.as_str()) {
             (Some(value), _) => value.clone(),
-            (None, "output") => result.as_str().map_or_else(|| result.to_string(), str::to_owned).into(),
+            (None, "output") => as_text(result).into(),
             (None, "path") => path.clone().unwrap_or_default(),
             (None, _) => continue,
         };

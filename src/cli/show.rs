@@ -11,6 +11,7 @@ use super::terminal::{BOLD, Stream, paint, safe};
 use super::{Error, Result, list};
 use crate::collections::IndexSet;
 use crate::discover::{Defaults, Definition, Entry, LookupError, Registry, State};
+use crate::document::as_text;
 use crate::files;
 use crate::files::has_suffix_in_any_case;
 use crate::host::{Host, Level};
@@ -81,11 +82,7 @@ fn details<'d>(definition: &'d Definition, resolved: Option<&str>) -> Vec<(&'d s
         ("denied", joined(&tools.deny)),
         ("asks first", joined(&tools.confirm)),
     ];
-    rows.extend(
-        fields
-            .iter()
-            .map(|(key, value)| (key.as_str(), Some(value.as_str().map_or_else(|| value.to_string(), str::to_owned)))),
-    );
+    rows.extend(fields.iter().map(|(key, value)| (key.as_str(), Some(as_text(value)))));
     rows.push(("prompt", Some(super::terminal::counted(prompt.lines().count(), "line"))));
     rows
 }

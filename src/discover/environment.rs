@@ -56,9 +56,15 @@ impl Environment {
         Self { agents, plugin_folders, ..self.clone() }
     }
 
-    /// How many of [`Self::projects`] belong to the repository. Outside one, only the working directory does.
-    pub(crate) fn depth(&self) -> usize {
-        self.projects().position(|folder| folder.join(".git").exists()).map_or(1, |index| index + 1)
+    /// Those of [`Self::projects`] that belong to the repository. Outside one, only the working directory does.
+    pub(crate) fn repository_folders(&self) -> impl Iterator<Item = &Path> {
+        let root = self.projects().position(|folder| folder.join(".git").exists());
+        self.projects().take(root.map_or(1, |index| index + 1))
+    }
+
+    /// The last of [`Self::repository_folders`].
+    pub(crate) fn repository_root(&self) -> Option<&Path> {
+        self.repository_folders().last()
     }
 
     pub(crate) fn variable(&self, name: &str) -> Option<PathBuf> {

@@ -20,6 +20,11 @@ pub(crate) use self::yaml::{Field, Fields, Kind, Node};
 use crate::collections::{HashMap, HashSet};
 use crate::diagnostic::{Code, Diagnostic};
 
+/// A string as it is, and any other value as JSON.
+pub(crate) fn as_text(value: &serde_json::Value) -> String {
+    value.as_str().map_or_else(|| value.to_string(), str::to_owned)
+}
+
 /// The largest file that is read.
 pub(crate) const MAX_BYTES: usize = 4 << 20;
 

@@ -2,6 +2,7 @@
 
 use serde_json::Value;
 
+use crate::document::as_text;
 use crate::host::schema::{FieldRow, Quoted, Type};
 
 /// What an accepted value means in the words that all hosts share. None if it is as good as no field.
@@ -72,10 +73,6 @@ pub(crate) fn accept(row: &FieldRow, value: &Value) -> Option<Value> {
             (value.is_object() && row.needs.iter().all(holds)).then(|| value.clone())
         }
     }
-}
-
-fn as_text(value: &Value) -> String {
-    value.as_str().map_or_else(|| value.to_string(), str::to_owned)
 }
 
 /// The globs in a text that has commas between them. A comma between braces is part of its glob.

@@ -57,8 +57,8 @@ impl<Owner> Allocator<Owner> {
 
 impl Allocator {
     /// Gives out the first that is free.
-    pub fn take(&mut self, preferred: [&str; 2], numbered: impl Fn(usize) -> String) -> String {
-        let name = self.first_free(preferred.map(str::to_owned), numbered, |_| true);
+    pub fn take(&mut self, preferred: &[&str], numbered: impl Fn(usize) -> String) -> String {
+        let name = self.first_free(preferred.iter().map(ToString::to_string), numbered, |_| true);
         self.give(&name, ());
         name
     }

@@ -67,6 +67,11 @@ impl<'h> Input<'h> {
         }
     }
 
+    /// The folder that `relative` starts from.
+    pub fn root(&self) -> Option<&Path> {
+        self.path.ancestors().nth(self.relative.iter().count())
+    }
+
     pub fn read(&self, disk: &Disk) -> Result<String, Box<Outcome>> {
         self.text
             .clone()

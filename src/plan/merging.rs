@@ -30,7 +30,7 @@ impl Meeting<'_> {
         if self.draft.route == Route::Back {
             return history.find(sum, &self.folder.root, self.path);
         }
-        let root = input.path.ancestors().nth(input.relative.iter().count()).filter(|root| root.is_dir());
+        let root = input.root().filter(|root| root.is_dir());
         history
             .find(sum, root.unwrap_or(write::parent(&input.path)), &input.path)
             .filter(|_| self.draft.from == self.draft.origin.host)

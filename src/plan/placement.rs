@@ -93,7 +93,7 @@ impl Placement<'_> {
         };
         let has_sibling = || {
             let beside = input.path.with_file_name(job.relative.file_name().unwrap_or_default());
-            let usual = input.path.ancestors().nth(input.relative.iter().count()).map(|root| root.join(&job.relative));
+            let usual = input.root().map(|root| root.join(&job.relative));
             usual.iter().chain([&beside]).filter(|path| **path != input.path).any(is_sibling)
         };
         match input.counterpart {

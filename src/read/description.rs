@@ -5,6 +5,7 @@ use serde_json::Value;
 use super::field::FieldReader;
 use super::findings::Findings;
 use crate::diagnostic::{Code, Diagnostic, Edit, Safety, ticked};
+use crate::document::as_text;
 use crate::document::{Document, Kind, Node, Soundness, emit};
 use crate::host::Host;
 use crate::item::prompt::description_as_read;
@@ -17,7 +18,7 @@ pub(super) fn read(reader: &mut FieldReader, node: &Node) -> Option<Value> {
 
 /// A required text. A number or a list has an evident one, which only some hosts accept.
 pub(super) fn read_text(reader: &mut FieldReader, node: &Node) -> Option<String> {
-    let spell = |node: &Node| node.as_str().map_or_else(|| node.to_value().to_string(), str::to_owned);
+    let spell = |node: &Node| as_text(&node.to_value());
     let text = match &node.kind {
         Kind::Scalar(_) => spell(node),
         Kind::List(items) => items.iter().map(spell).collect::<Vec<_>>().join(","),

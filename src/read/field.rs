@@ -6,6 +6,7 @@ use serde_json::Value;
 
 use super::findings::Findings;
 use crate::diagnostic::{Code, Diagnostic, Edit, Safety, ticked};
+use crate::document::as_text;
 use crate::document::{Field, Kind, Node};
 use crate::host::Host;
 use crate::host::schema::{FieldRow, Invalid};
@@ -48,14 +49,14 @@ impl FieldReader<'_, '_> {
     /// A file that is skipped over the value is read by its evident meaning, so that is returned.
     pub fn reject(&mut self, node: &Node, expected: &str, meant: Option<Value>) -> Option<Value> {
         let (host, key) = (self.host, &self.row.key);
-        let spell = |value: &Value| value.as_str().map_or_else(|| value.to_string(), str::to_owned);
+
         let stated = ticked(match (&node.kind, &meant) {
             // Then the quotes are the fault.
-            (Kind::Scalar(value), Some(meant)) if spell(value) == spell(meant) => format!("{key}: {value}"),
-            (Kind::Scalar(value), _) => format!("{key}: {}", spell(value)),
+            (Kind::Scalar(value), Some(meant)) if as_text(value) == as_text(meant) => format!("{key}: {value}"),
+            (Kind::Scalar(value), _) => format!("{key}: {}", as_text(value)),
             _ => key.clone(),
         });
-        let hint = meant.as_ref().map_or(String::new(), |meant| format!("; did you mean {}?", ticked(spell(meant))));
+        let hint = meant.as_ref().map_or(String::new(), |meant| format!("; did you mean {}?", ticked(as_text(meant))));
         let (is_required, skips) = (self.row.is_required(), self.row.invalid == Invalid::Skip);
         let fix = meant.clone().map(|meant| self.set(meant));
         let finding = |code, effect: &str| {

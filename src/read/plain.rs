@@ -4,6 +4,7 @@ use serde_json::Value;
 
 use super::field::FieldReader;
 use crate::diagnostic::{Code, Diagnostic, Edit, Safety, listed, ticked};
+use crate::document::as_text;
 use crate::document::{Node, list};
 use crate::host::schema::{FieldRow, Quoted, Type};
 use crate::item::plain::{accept, globs_in, meaning};
@@ -35,7 +36,7 @@ pub(super) fn read(reader: &mut FieldReader, node: &Node) -> Option<Value> {
         return meaning(row, reader.reject(node, &expectation(row), meant(row, &stated))?);
     };
     if value != stated && stated.is_string() {
-        let current = value.as_str().map_or_else(|| value.to_string(), str::to_owned);
+        let current = as_text(&value);
         let message =
             format!("{} is a loose spelling of {}", ticked(format!("{}: {stated}", row.key)), ticked(current));
         reader.note(deprecated(message, reader.set(value.clone())));

@@ -9,10 +9,11 @@ use super::setting::{Effect, Setting, Slot};
 use crate::diagnostic::{Code, Diagnostic, Severity, ticked};
 use crate::host::setup::{SettingsLayout, Variables};
 use crate::host::{Host, Level};
-use crate::item::{Mcp, mode, servers};
+use crate::item::{mode, servers};
 use crate::read::hooks_of_session;
 use crate::translate::{
-    Choices, HookOwner, Translator, translate_hooks, translate_server, translate_variables, variables_in,
+    Choices, HookOwner, Translator, server_name, server_renamed, translate_hooks, translate_server,
+    translate_variables, variables_in,
 };
 
 /// The mode that lets everything run, rules that ask included.
@@ -71,9 +72,7 @@ impl Translation<'_> {
 
     fn server(&self, translator: &mut Translator, name: &str, entry: &Value) -> Carried {
         let ((from, source), (to, target)) = (self.from, self.to);
-        // Tool lists and rules have to go on matching the server's tools.
-        let new_name =
-            if to.table.servers.name_punctuation.is_none() { Mcp::legal_name(from, name) } else { name.to_owned() };
+        let new_name = server_name(from, to, name);
         let is_shared = self.level == Level::Project && target.shared_servers.as_ref() == Some(&source.project_servers);
         let has_variable =
             variables_in(&entry.to_string()).any(|variable| variable.is_filled_by(source.server_variables));
@@ -88,12 +87,7 @@ impl Translation<'_> {
         translate_variables(translator, (source.server_variables, target.server_variables), name, &mut entry);
         let mut carried = Carried::default();
         if new_name != name {
-            let message = format!(
-                "the server {} is {} in {to}, so that its tools keep their names",
-                ticked(name),
-                ticked(&new_name)
-            );
-            carried.losses.push(Diagnostic::new(Code::ServerChanged, message).about(name));
+            carried.losses.push(server_renamed(to, name, &new_name));
             carried.settings.extend(is_shared.then(|| Setting::new(Slot::ServerOff, name)));
         }
         carried.settings.push(Setting::new(Slot::Server(new_name), entry));

@@ -9,6 +9,7 @@ use super::matcher::NewMatcher;
 use super::translator::Translator;
 use super::values::served_model;
 use crate::diagnostic::{Code, listed, ticked};
+use crate::document::as_text;
 use crate::host::Host;
 use crate::host::protocol::VerdictForm;
 use crate::host::setup::Variables;
@@ -135,7 +136,7 @@ fn script_of(
     if choices.plain_hooks || !has_adapter(from, to) || needs_other_shell(handler) {
         return Ok(Script::Bare);
     }
-    let text = |value: Value| value.as_str().map_or_else(|| value.to_string(), str::to_owned);
+    let text = |value: Value| as_text(&value);
     let mut take =
         |key: &str| (key == "args" || !hooks::knows(target, key)).then(|| handler.shift_remove(key)).flatten();
     let env = take("env").and_then(|env| env.as_object().cloned()).unwrap_or_default();

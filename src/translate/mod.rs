@@ -30,7 +30,7 @@ pub(crate) use self::matcher::{Scripts, translate_matcher};
 pub(crate) use self::prompt::{as_literal_prompt, prompt_mentions, translate_prompt};
 pub(crate) use self::prompted::prompted_fields;
 pub(crate) use self::renames::Renames;
-pub(crate) use self::servers::translate_server;
+pub(crate) use self::servers::{server_name, server_renamed, translate_server};
 pub(crate) use self::translator::{Choices, Translator};
 pub(crate) use self::values::served_model;
 

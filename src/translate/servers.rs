@@ -4,7 +4,7 @@ use serde_json::{Map, Value, json};
 
 use super::tools::any_tool_of;
 use super::translator::Translator;
-use crate::diagnostic::{Code, ticked};
+use crate::diagnostic::{Code, Diagnostic, ticked};
 use crate::document::list;
 use crate::host::Host;
 use crate::host::table::Shape;
@@ -24,9 +24,7 @@ pub(super) fn translate_servers(
     let (from, to) = (translator.from, translator.to);
     let mut servers = Servers::default();
     for (name, entry) in servers::by_name(value) {
-        // Tool lists have to go on matching the server's tools.
-        let new_name =
-            if to.table.servers.name_punctuation.is_none() { Mcp::legal_name(from, &name) } else { name.clone() };
+        let new_name = server_name(from, to, &name);
         let server = ticked(&name);
         let obstacle = if entry.is_none() && to.table.servers.shape == Shape::Map {
             Some(format!("{to} cannot refer to the server {server} by name; define it in {to}'s settings"))
@@ -38,9 +36,7 @@ pub(super) fn translate_servers(
             continue;
         }
         if new_name != name {
-            let message =
-                format!("the server {server} is {} in {to}, so that its tools keep their names", ticked(&new_name));
-            translator.report(Code::ServerChanged, &Role::Servers, &name, message);
+            translator.losses.push(server_renamed(to, &name, &new_name).for_role(&Role::Servers));
         }
         warn_of_tool_lists(translator, &new_name, tools, new_tools);
         let has_variable = entry.as_ref().is_some_and(|entry| entry.to_string().contains("${"));
@@ -54,6 +50,16 @@ pub(super) fn translate_servers(
         }
     }
     servers::shaped(to, servers)
+}
+
+/// The name under which tool lists and rules go on matching the server's tools.
+pub(crate) fn server_name(from: Host, to: Host, name: &str) -> String {
+    if to.table.servers.name_punctuation.is_none() { Mcp::legal_name(from, name) } else { name.to_owned() }
+}
+
+pub(crate) fn server_renamed(to: Host, old: &str, new: &str) -> Diagnostic {
+    let message = format!("the server {} is {} in {to}, so that its tools keep their names", ticked(old), ticked(new));
+    Diagnostic::new(Code::ServerChanged, message).about(old)
 }
 
 /// An allow list holds back the tools of an agent's own servers in some hosts, and not in others.

@@ -203,11 +203,7 @@ fn warn_of_shared_names(workspace: &Workspace, hosts: &[Option<Host>], inputs: &
 
 /// The folder within which names must differ.
 fn agents_folder<'i>(host: Host, input: &'i Input) -> Option<&'i Path> {
-    if host.schema.layout.subfolders {
-        input.path.ancestors().nth(input.relative.iter().count())
-    } else {
-        input.path.parent()
-    }
+    if host.schema.layout.subfolders { input.root() } else { input.path.parent() }
 }
 
 fn upgrade_one(host: Host, text: String, mut outcome: Outcome, unsafe_fixes: bool, policy: &Policy) -> Outcome {

@@ -19,7 +19,7 @@ pub(crate) fn leave_out_shadowed(workspace: &Workspace, from: Host, levels: &[Le
         agents.filter_map(|entry| Some((workspace.shown(entry.path.as_ref()?), &entry.name))).collect();
     let mut winners = Winners::new(from);
     for input in std::mem::take(&mut inputs.files) {
-        let root = input.path.ancestors().nth(input.relative.iter().count()).unwrap_or(&input.path);
+        let root = input.root().unwrap_or(&input.path);
         let winner = names.get(&input.path).map(|name| winners.enter(name, (root.to_owned(), input.path.clone())));
         // Two of one name in one folder both go on, as neither overrides the other for certain.
         match winner.filter(|(winners_root, _)| winners_root != root) {

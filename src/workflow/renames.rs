@@ -35,7 +35,7 @@ fn allotted(to: Host, mut names: Vec<String>) -> Vec<(String, String)> {
     names.sort_by_key(|name| name::objection(&to.schema.names, name).is_some());
     let allot = |old: String| {
         let legal = name::legal(to, &old);
-        let new = taken.take([&legal, &legal], |number| name::with_suffix(to, &legal, &format!("-{number}")));
+        let new = taken.take(&[&legal], |number| name::with_suffix(to, &legal, &format!("-{number}")));
         (new != old).then_some((old, new))
     };
     names.into_iter().filter_map(allot).collect()

@@ -122,14 +122,13 @@ impl Workspace {
     /// The hosts' agent folders in this project, and those in it that the configuration names.
     pub(crate) fn project_folders(&self, only: Option<Host>) -> Vec<PathBuf> {
         let hosts = self.hosts.iter().filter(|host| only.is_none_or(|only| only == *host));
-        let projects = || self.environment.projects();
+        let projects = || self.environment.repository_folders();
         let own = hosts.flat_map(|host| {
             let in_project =
                 move |project: &Path| host.schema.layout.folders_in(&project.join(&host.table.files.folder));
-            projects().take(self.environment.depth()).flat_map(in_project)
+            projects().flat_map(in_project)
         });
-        let is_in_project =
-            |folder: &PathBuf| projects().take(self.environment.depth()).any(|project| folder.starts_with(project));
+        let is_in_project = |folder: &PathBuf| projects().any(|project| folder.starts_with(project));
         let stated = self
             .configs
             .iter()
@@ -150,7 +149,7 @@ impl Workspace {
     }
 
     pub(crate) fn project_sum(&self) -> Option<Sum> {
-        self.environment.projects().take(self.environment.depth()).last().map(Sum::of_folder)
+        self.environment.repository_root().map(Sum::of_folder)
     }
 
     /// The ids of the hosts that the configuration keeps in step.
@@ -172,8 +171,8 @@ impl Workspace {
     /// The folders that `host` has, or would have, in each project up to the repository's root and in the home folder.
     pub(crate) fn host_folders<'h>(&self, host: Host<'h>) -> Vec<HostFolder<'h>> {
         let environment = &self.environment;
-        let projects = environment.projects().take(environment.depth());
-        let in_projects = projects.map(|project| HostFolder::in_project(host, environment, project));
+        let in_projects =
+            environment.repository_folders().map(|project| HostFolder::in_project(host, environment, project));
         in_projects.chain(HostFolder::of_user(host, environment)).collect()
     }
 

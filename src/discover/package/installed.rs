@@ -20,7 +20,7 @@ pub(crate) fn plugins<'h>(host: Host<'h>, environment: &Environment) -> Vec<Pack
     let mut plugins: Vec<_> = environment.plugin_folders.iter().filter_map(open).collect();
     let Some((root, package)) = environment.user_root(host).zip(host.table.package.as_ref()) else { return plugins };
     let (layout, here) = (&package.installed, &environment.directory);
-    let repository = environment.projects().take(environment.depth()).last().unwrap_or(here);
+    let repository = environment.repository_root().unwrap_or(here);
     let files = [
         root.join(&layout.settings),
         here.join(&host.table.files.folder).join(&layout.settings),

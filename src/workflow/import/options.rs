@@ -6,6 +6,7 @@ use serde_json::Value;
 
 use crate::diagnostic::{Code, Diagnostic, listed, ticked};
 use crate::discover::package::Package;
+use crate::document::as_text;
 use crate::host::Host;
 use crate::host::package::PackageLayout;
 
@@ -31,7 +32,7 @@ impl UserOptions {
             Some(UserOption {
                 spelling: variables.option.as_ref()?.replace("KEY", name),
                 variable: variables.option_in_environment.as_ref()?.replace("KEY", &capitals),
-                default: default.map(|value| value.as_str().map_or_else(|| value.to_string(), str::to_owned)),
+                default: default.map(as_text),
             })
         };
         let options = package.get(&key).and_then(Value::as_object).into_iter().flatten().filter_map(option).collect();

@@ -193,7 +193,7 @@ impl Shelf<'_> {
         // In the source, a subfolder is a part of the name.
         let with_folders = name::slug(&path.to_string_lossy());
         let own = path.file_name().unwrap_or_default().to_string_lossy();
-        let stem = self.stems.take([&own, &with_folders], |number| format!("{with_folders}-{number}"));
+        let stem = self.stems.take(&[&own, &with_folders], |number| format!("{with_folders}-{number}"));
 
         // A name that has the package's in it already would get that twice.
         let prefix = self.target.full_name(part.kind, self.package, "");

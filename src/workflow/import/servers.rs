@@ -7,6 +7,7 @@ use super::settings::Entries;
 use crate::collections::IndexMap;
 use crate::diagnostic::{Code, Diagnostic, listed, ticked};
 use crate::discover::package::{Object, one_or_many};
+use crate::document;
 use crate::host::Host;
 use crate::item::servers;
 use crate::translate::{Translator, texts_in, translate_server, translate_variables};
@@ -137,7 +138,7 @@ pub(super) fn add_environment(entry: &mut Value, variables: impl IntoIterator<It
 fn mend_types(entry: &mut Value) -> bool {
     let stated = entry.clone();
     let Some(fields) = entry.as_object_mut() else { return false };
-    let as_text = |value: &mut Value| *value = value.as_str().map_or_else(|| value.to_string(), str::to_owned).into();
+    let as_text = |value: &mut Value| *value = document::as_text(value).into();
     for (key, value) in fields.iter_mut() {
         match (key.as_str(), value) {
             ("args", Value::Array(items)) => items.iter_mut().for_each(as_text),

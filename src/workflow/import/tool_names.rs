@@ -57,12 +57,7 @@ impl<'h> ToolNames<'h> {
     pub fn in_matcher(&self, matcher: &str) -> String {
         let (prefix, renamed) = (&self.spelling.prefix, self.in_text(matcher));
         if self.old_prefix.is_empty() {
-            let is_written_by_us = renamed.contains("(?=");
-            return if is_written_by_us {
-                renamed.replace(&self.any_own(), &format!("{prefix}{}", self.new_prefix))
-            } else {
-                renamed
-            };
+            return renamed.replace(&self.any_own(), &format!("{prefix}{}", self.new_prefix));
         }
         self.with_patterns(&renamed, || self.any_own())
     }

@@ -159,7 +159,7 @@ impl<'c> Run<'c> {
     /// See [`Coverage::project`].
     fn project(&self) -> Option<Sum> {
         let workspace = self.workspace;
-        let project = workspace.environment.projects().take(workspace.environment.depth()).last()?;
+        let project = workspace.environment.repository_root()?;
         workspace
             .project_sum()
             .filter(|_| self.output().is_some_and(|output| !workspace.absolute(&output).starts_with(project)))
@@ -318,7 +318,7 @@ fn third_hosts_orphans(lineage: &Lineage, is_excluded: &dyn Fn(&Path) -> bool) -
 
 /// A host that reads only the working directory still has results in the folders above, from an earlier run.
 fn source_folders(environment: &Environment, from: Host, level: Level) -> Vec<PathBuf> {
-    let above = environment.projects().take(environment.depth()).skip(1).map(|project| from.folder_in(project));
+    let above = environment.repository_folders().skip(1).map(|project| from.folder_in(project));
     environment
         .folders(from, level)
         .into_iter()
