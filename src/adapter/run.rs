@@ -8,7 +8,7 @@ use std::{env, io};
 use serde_json::{Map, Value};
 
 use super::agents::Caller;
-use super::answer::{Answer, Verdict};
+use super::answer::{Answer, Decision};
 use super::condition::Fit;
 use super::input::Translation;
 use super::plugin::Plugin;
@@ -60,7 +60,7 @@ pub(crate) fn run(hosts: &Hosts, adapted: &Adapted, input: impl io::Read) -> Res
 
     let mut answer = Answer::read(own.protocol, &name, &ended);
     // A doubt about `if` may cost a call its approval, and never its guard.
-    answer.verdict = answer.verdict.filter(|verdict| fit == Fit::Yes || *verdict != Verdict::Allow);
+    answer.verdict = answer.verdict.filter(|verdict| fit == Fit::Yes || *verdict != Decision::Allow);
     answer.new_input = answer
         .new_input
         .filter(|new| *new != event["tool_input"])

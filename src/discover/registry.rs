@@ -7,7 +7,7 @@ use serde::Serialize;
 
 use super::definition::Definition;
 use super::environment::Environment;
-use super::package::{Package, Part, installed};
+use super::package::{Package, PackagePart, installed};
 use super::precedence::{Winners, unsearched};
 use crate::collections::HashSet;
 use crate::convert::json;
@@ -281,7 +281,7 @@ fn entries_of_plugin(mut plugin: Package) -> Vec<Entry> {
         )];
     }
     let parts = plugin.parts(FileKind::Agent);
-    let entry = |Part { path, relative, text, description, .. }| {
+    let entry = |PackagePart { path, relative, text, description, .. }| {
         let folders = relative.parent().into_iter().flatten().map(OsStr::to_string_lossy);
         let prefix = [plugin.name.as_str().into()].into_iter().chain(folders).map(|part| format!("{part}:")).collect();
         let defaults = Defaults { prefix, description, ..Defaults::at(host, &relative) };

@@ -9,7 +9,7 @@ use std::path::PathBuf;
 use super::delivery::deliver;
 use super::folder::Folder;
 use super::input::{Converted, Input};
-use super::merging::Meeting;
+use super::merging::Arrival;
 use super::outcome::{Outcome, Status};
 use super::placement::{Job, Placement};
 use super::policy::Policy;
@@ -106,9 +106,9 @@ impl<'a> Batch<'a> {
             draft.origin.place = Place::new(folder.level, &job.relative);
         }
         let path = folder.root.join(job.relative);
-        let meeting =
-            Meeting { converter, policy, folder, input: job.input, source: &source, draft: &draft, path: &path };
-        deliver(&meeting, existing, job.is_copy, &mut outcome);
+        let arrival =
+            Arrival { converter, policy, folder, input: job.input, source: &source, draft: &draft, path: &path };
+        deliver(&arrival, existing, job.is_copy, &mut outcome);
         Done { index: job.index, folder: Some(job.folder), outcome: Outcome { destination: Some(path), ..outcome } }
     }
 

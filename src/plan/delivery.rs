@@ -3,7 +3,7 @@
 use std::{fs, io};
 
 use super::change::Change;
-use super::merging::Meeting;
+use super::merging::Arrival;
 use super::outcome::{Outcome, Status};
 use super::policy::Policy;
 use super::verdict::{Verdict, by_record, renewed};
@@ -18,16 +18,16 @@ use crate::record::Sum;
 pub(super) type Existing = Result<Option<String>, Diagnostic>;
 
 /// `is_copy` tells that the source is a copy of another result, and gets an original of its own.
-pub(super) fn deliver(meeting: &Meeting, existing: Existing, is_copy: bool, outcome: &mut Outcome) {
-    let Meeting { policy, draft, path, source, .. } = *meeting;
+pub(super) fn deliver(arrival: &Arrival, existing: Existing, is_copy: bool, outcome: &mut Outcome) {
+    let Arrival { policy, draft, path, source, .. } = *arrival;
     let verdict = match &existing {
-        Ok(Some(text)) if is_source_itself(meeting, text) => {
+        Ok(Some(text)) if is_source_itself(arrival, text) => {
             return outcome.conflict(format!("{} is the source itself; convert it with --in-place", path.display()));
         }
-        Ok(existing) => by_record(meeting, existing.as_deref()),
+        Ok(existing) => by_record(arrival, existing.as_deref()),
         Err(error) => Verdict::Conflict(format!("is in the way ({})", error.message)),
     };
-    if matches!(verdict, Verdict::Create) && would_be_exposed(meeting) {
+    if matches!(verdict, Verdict::Create) && would_be_exposed(arrival) {
         let message = format!(
             "git ignores this file and would commit {}; have git ignore that too, and run again",
             path.display()
@@ -39,7 +39,7 @@ pub(super) fn deliver(meeting: &Meeting, existing: Existing, is_copy: bool, outc
         Verdict::Leave | Verdict::Keep(_) => {
             outcome.diagnostics.retain(|diagnostic| !matches!(diagnostic.code, Code::Restored | Code::LevelChanged));
         }
-        Verdict::Create if !is_copy => outcome.diagnostics.extend(warning_of_return(meeting)),
+        Verdict::Create if !is_copy => outcome.diagnostics.extend(warning_of_return(arrival)),
         _ => {}
     }
     let existing = existing.ok().flatten();
@@ -52,36 +52,36 @@ pub(super) fn deliver(meeting: &Meeting, existing: Existing, is_copy: bool, outc
         verdict: &verdict,
     };
     if change.enter(policy, outcome)
-        && let Err(error) = write(meeting, &change, text, outcome)
+        && let Err(error) = write(arrival, &change, text, outcome)
     {
         outcome.fail(unwritable(path, error));
     }
-    if !outcome.has_failed() && (is_copy || carries_edits_home(meeting, &verdict, existing.as_deref())) {
+    if !outcome.has_failed() && (is_copy || carries_edits_home(arrival, &verdict, existing.as_deref())) {
         // Another result may have been edited from the same version.
         existing.iter().for_each(|text| policy.history.remember(text));
         // The renewed record names this version, which after a merge is in no file.
         if matches!(verdict, Verdict::Merge(_)) {
             policy.history.remember(&draft.text);
         }
-        outcome.diagnostics.extend(renew(meeting).filter(|_| policy.write));
+        outcome.diagnostics.extend(renew(arrival).filter(|_| policy.write));
     }
 }
 
-fn is_source_itself(Meeting { source, draft, path, input, .. }: &Meeting, existing: &str) -> bool {
+fn is_source_itself(Arrival { source, draft, path, input, .. }: &Arrival, existing: &str) -> bool {
     existing == *source && draft.route != Route::Copy && real_path(path) == real_path(&input.path)
 }
 
 /// An agent is named or asked for, while these come along with all others of their kind.
-fn would_be_exposed(Meeting { converter, folder, input, path, .. }: &Meeting) -> bool {
+fn would_be_exposed(Arrival { converter, folder, input, path, .. }: &Arrival) -> bool {
     converter.to.schema.kind != FileKind::Agent
         && folder.level == Some(Level::Project)
         && git::would_expose(&input.path, path)
 }
 
 /// On a new machine all originals are missing. One that alone is missing may have been deleted.
-fn warning_of_return(Meeting { draft, folder, path, .. }: &Meeting) -> Option<Diagnostic> {
+fn warning_of_return(Arrival { draft, folder, path, .. }: &Arrival) -> Option<Diagnostic> {
     let is_own_level = folder.level.is_some() && folder.level == draft.origin.place.level;
-    (draft.route == Route::Back && is_own_level && folder.was_there).then(|| {
+    (draft.route == Route::Back && is_own_level && folder.root_existed).then(|| {
         let message = format!(
             "{} was gone, and is brought back; if it was deleted on purpose, delete both files",
             path.display()
@@ -91,7 +91,7 @@ fn warning_of_return(Meeting { draft, folder, path, .. }: &Meeting) -> Option<Di
 }
 
 fn carries_edits_home(
-    Meeting { draft, folder, input, .. }: &Meeting,
+    Arrival { draft, folder, input, .. }: &Arrival,
     verdict: &Verdict,
     existing: Option<&str>,
 ) -> bool {
@@ -104,11 +104,11 @@ fn carries_edits_home(
     draft.route == Route::Back && draft.is_ahead && input.text.is_none() && is_origin()
 }
 
-fn write(meeting: &Meeting, change: &Change, text: &str, outcome: &mut Outcome) -> io::Result<()> {
-    let Meeting { policy: Policy { disk, .. }, path, input, .. } = *meeting;
-    let (content, is_back) = (change.content, meeting.draft.route == Route::Back);
+fn write(arrival: &Arrival, change: &Change, text: &str, outcome: &mut Outcome) -> io::Result<()> {
+    let Arrival { policy: Policy { disk, .. }, path, input, .. } = *arrival;
+    let (content, is_back) = (change.content, arrival.draft.route == Route::Back);
     match change.verdict {
-        Verdict::Create | Verdict::Conflict(_) if is_back && write::leaves(&meeting.folder.root, path) => {
+        Verdict::Create | Verdict::Conflict(_) if is_back && write::leaves(&arrival.folder.root, path) => {
             Err(io::Error::other("a link leads out of the destination"))
         }
         Verdict::Create => {
@@ -132,7 +132,7 @@ fn write(meeting: &Meeting, change: &Change, text: &str, outcome: &mut Outcome) 
 }
 
 /// Brings the source's record up to date, now that its edits are in the origin.
-fn renew(Meeting { converter, policy, input, source, draft, .. }: &Meeting) -> Option<Diagnostic> {
+fn renew(Arrival { converter, policy, input, source, draft, .. }: &Arrival) -> Option<Diagnostic> {
     let text = renewed(converter.to, source, draft).filter(|_| input.text.is_none())?;
     Some(match policy.disk.rewrite(&input.path, source, &text) {
         Ok(()) => Diagnostic::new(

@@ -26,9 +26,9 @@ pub(crate) struct Folder<'h> {
     host: Host<'h>,
     disk: &'h Disk,
     /// Whether the folder itself was there when the run began.
-    pub(super) was_there: bool,
+    pub(super) root_existed: bool,
     /// Whether there was anything to find here when the run began.
-    pub(super) existed: bool,
+    pub(super) had_files: bool,
     paths: Allocator<Claim>,
     /// With the name that each owner had in its source.
     names: Allocator<String>,
@@ -75,7 +75,7 @@ fn folded(path: &Path) -> String {
 impl<'h> Folder<'h> {
     pub fn new(host: Host<'h>, disk: &'h Disk, root: PathBuf, level: Option<Level>) -> Self {
         let entries = root.read_dir().map(|mut entries| entries.next().is_some());
-        let (root_is_there, existed) = (entries.is_ok(), entries.unwrap_or(false) || disk.has_pretended_changes());
+        let (root_is_there, had_files) = (entries.is_ok(), entries.unwrap_or(false) || disk.has_pretended_changes());
         Self {
             root,
             level,
@@ -83,8 +83,8 @@ impl<'h> Folder<'h> {
             project: None,
             host,
             disk,
-            was_there: root_is_there,
-            existed,
+            root_existed: root_is_there,
+            had_files,
             // Some file systems ignore case.
             paths: Allocator::new(true),
             names: Allocator::new(host.schema.names.any_case),
@@ -113,7 +113,7 @@ impl<'h> Folder<'h> {
 
     /// The files that no result of this run has claimed.
     pub(super) fn unclaimed(&self) -> Vec<Resident> {
-        if !self.existed {
+        if !self.had_files {
             return Vec::new();
         }
         if let Some(residents) = &self.residents {

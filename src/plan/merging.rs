@@ -12,7 +12,7 @@ use crate::host::Host;
 use crate::record::{Flag, Recorded, Sum};
 
 /// A result on its way to a path that may be taken.
-pub(super) struct Meeting<'m> {
+pub(super) struct Arrival<'m> {
     pub converter: &'m Converter<'m>,
     pub policy: &'m Policy,
     pub folder: &'m Folder<'m>,
@@ -23,7 +23,7 @@ pub(super) struct Meeting<'m> {
     pub path: &'m Path,
 }
 
-impl Meeting<'_> {
+impl Arrival<'_> {
     /// The version of the original with this checksum, if the original is one of the two files.
     pub fn earlier_original(&self, sum: Sum) -> Option<String> {
         let (input, history) = (self.input, &self.policy.history);

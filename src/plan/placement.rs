@@ -133,7 +133,7 @@ impl Placement<'_> {
 
     pub fn existing(&self, job: &Job) -> Existing {
         let folder = &self.folders[job.folder];
-        if folder.existed { self.policy.disk.read_if_present(&folder.root.join(&job.relative)) } else { Ok(None) }
+        if folder.had_files { self.policy.disk.read_if_present(&folder.root.join(&job.relative)) } else { Ok(None) }
     }
 
     /// Whether a job has to let others go first. Files that keep their names and paths have the first round.

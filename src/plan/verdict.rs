@@ -1,6 +1,6 @@
 //! Whether a result may take the place of what is at its destination.
 
-use super::merging::Meeting;
+use super::merging::Arrival;
 use crate::collections::{HashSet, IndexSet};
 use crate::convert::{Converter, Draft, Route, original_of, record_between};
 use crate::diagnostic::{listed, ticked};
@@ -56,8 +56,8 @@ impl Verdict {
 }
 
 /// For a file that its record remembers.
-pub(super) fn by_record(meeting: &Meeting, existing: Option<&str>) -> Verdict {
-    let Meeting { converter, draft, source, .. } = *meeting;
+pub(super) fn by_record(arrival: &Arrival, existing: Option<&str>) -> Verdict {
+    let Arrival { converter, draft, source, .. } = *arrival;
     let Some(existing) = existing else { return Verdict::Create };
     if existing == draft.text || with_line_ends(existing, "\n") == with_line_ends(&draft.text, "\n") {
         return Verdict::Leave;
@@ -70,11 +70,11 @@ pub(super) fn by_record(meeting: &Meeting, existing: Option<&str>) -> Verdict {
     let (ours, theirs) = (Reading::new(converter.to, &draft.text).ok(), Reading::new(converter.to, existing).ok());
     let both = ours.as_ref().zip(theirs.as_ref());
     let comparison = Comparison {
-        meeting,
+        arrival,
         converter,
         draft,
         original: draft.original.as_deref().unwrap_or(source),
-        is_same_agent: both.is_some_and(|(ours, theirs)| can_be_same_agent(meeting, ours, theirs)),
+        is_same_agent: both.is_some_and(|(ours, theirs)| can_be_same_agent(arrival, ours, theirs)),
         differences: both
             .map_or_else(|| vec!["all of its text".to_owned()], |(ours, theirs)| differences(ours, theirs)),
     };
@@ -87,7 +87,7 @@ pub(super) fn by_record(meeting: &Meeting, existing: Option<&str>) -> Verdict {
 
 /// A result beside the different file that is at its destination.
 struct Comparison<'c> {
-    meeting: &'c Meeting<'c>,
+    arrival: &'c Arrival<'c>,
     converter: &'c Converter<'c>,
     draft: &'c Draft,
     /// The result in the words of its origin.
@@ -113,10 +113,10 @@ impl Comparison<'_> {
                 None => self.conflict("is now a file for another host"),
             };
         }
-        if !self.is_same_agent && self.meeting.earlier_original(draft.origin.sum).is_none() {
+        if !self.is_same_agent && self.arrival.earlier_original(draft.origin.sum).is_none() {
             return self.conflict("is another agent");
         }
-        Verdict::by_edits(true, draft.is_ahead, CARRY_BACK, || self.merged(self.meeting.merge_into_original(existing)))
+        Verdict::by_edits(true, draft.is_ahead, CARRY_BACK, || self.merged(self.arrival.merge_into_original(existing)))
     }
 
     /// The destination is an earlier result, of this source or another.
@@ -127,7 +127,7 @@ impl Comparison<'_> {
         let projects = record.origin.place.project.zip(draft.origin.place.project);
         let is_same_file = is_same_place && projects.is_none_or(|(one, other)| one == other);
         let is_alike_in_place = is_same_file && self.is_same_agent;
-        let is_earlier_version = || is_same_file && self.meeting.earlier_original(record.origin.sum).is_some();
+        let is_earlier_version = || is_same_file && self.arrival.earlier_original(record.origin.sum).is_some();
         if record.host != to.id() || !(is_same_source || is_alike_in_place || is_earlier_version()) {
             return self.conflict("was converted from another file");
         }
@@ -138,7 +138,7 @@ impl Comparison<'_> {
             let advice = "an edit between agentconv's marks belongs in the skill, so make it there";
             return Verdict::by_edits(true, has_news, advice, || self.conflict(&format!("was edited, and {advice}")));
         }
-        if self.meeting.input.original_sum.is_some_and(|current| !is_same_source && current != draft.origin.sum) {
+        if self.arrival.input.original_sum.is_some_and(|current| !is_same_source && current != draft.origin.sum) {
             return match draft.is_ahead {
                 false => Verdict::Keep("this file is older than its original, so migrate that instead"),
                 true => {
@@ -156,7 +156,7 @@ impl Comparison<'_> {
             return Verdict::Leave;
         }
         Verdict::by_edits(has_own_edits && !is_carried_over, has_news, CARRY_BACK, || {
-            self.merged(self.meeting.merge_into_result(existing, recorded))
+            self.merged(self.arrival.merge_into_result(existing, recorded))
         })
     }
 
@@ -195,9 +195,9 @@ impl Comparison<'_> {
         } else {
             listed(&self.differences, "and")
         };
-        if self.meeting.policy.shows_conflicts {
+        if self.arrival.policy.shows_conflicts {
             let (from, to) = (&self.draft.from, self.converter.to.id());
-            let scope = self.meeting.folder.level.map(|level| format!(" --scope {level}")).unwrap_or_default();
+            let scope = self.arrival.folder.level.map(|level| format!(" --scope {level}")).unwrap_or_default();
             let force = format!(
                 "`agentconv migrate --from {from} --to {to}{scope}{} --force`",
                 self.converter.to.schema.kind.flag()
@@ -228,18 +228,18 @@ fn prompt(reading: &Reading) -> Sum {
 }
 
 /// Whether one file can be an edit of the other.
-fn can_be_same_agent(meeting: &Meeting, one: &Reading, other: &Reading) -> bool {
+fn can_be_same_agent(arrival: &Arrival, one: &Reading, other: &Reading) -> bool {
     let share = |role| one.item.agrees_on(role, &other.item);
     let (has_name, has_description) = (share(&Role::Name), share(&Role::Description));
     // A folder that is no host's own can get files from anywhere, and many a project has a `reviewer`.
     let is_alike = || {
-        meeting.folder.level.is_some()
+        arrival.folder.level.is_some()
             || has_description
             || share_most_words(one.document.body(), other.document.body())
     };
     prompt(one) == prompt(other)
         || (has_name && is_alike())
-        || (has_description && meeting.draft.origin.place.level.is_some())
+        || (has_description && arrival.draft.origin.place.level.is_some())
 }
 
 fn share_most_words(one: &str, other: &str) -> bool {

@@ -5,7 +5,7 @@ use std::ops::Range;
 use strum::IntoEnumIterator;
 
 use super::format::Record;
-use super::note::{Anchor, Flag, Note, Part, Quoting};
+use super::note::{Anchor, Flag, Note, Piece, Quoting};
 use super::origin::{Origin, Sum};
 use super::replacements;
 use super::restore::unspell;
@@ -20,7 +20,7 @@ impl Record {
     pub fn between(origin: Origin, original: &Reading, result: &Reading) -> Self {
         let (old, new) = (&original.document, &result.document);
         let mut comparison = Comparison { old, new, result, notes: Vec::new(), anchor: Anchor::default() };
-        comparison.fence(Part::Opening, &old.fences.opening, &new.fences.opening);
+        comparison.fence(Piece::Opening, &old.fences.opening, &new.fences.opening);
         let mut done = (0, 0);
         for (old_index, new_index) in pairs(original, result) {
             comparison.unpaired(&old.chunks[done.0..old_index], &new.chunks[done.1..new_index]);
@@ -28,7 +28,7 @@ impl Record {
             done = (old_index + 1, new_index + 1);
         }
         comparison.unpaired(&old.chunks[done.0..], &new.chunks[done.1..]);
-        comparison.fence(Part::Closing, &old.fences.closing, &new.fences.closing);
+        comparison.fence(Piece::Closing, &old.fences.closing, &new.fences.closing);
         comparison.prompt();
 
         let mut notes = comparison.notes;
@@ -89,10 +89,10 @@ struct Comparison<'a> {
 }
 
 impl Comparison<'_> {
-    fn fence(&mut self, part: Part, old: &Range<usize>, new: &Range<usize>) {
+    fn fence(&mut self, piece: Piece, old: &Range<usize>, new: &Range<usize>) {
         let was = &self.old.text[old.clone()];
         if was != &self.new.text[new.clone()] {
-            self.notes.push(Note::Part { part, text: was.to_owned() });
+            self.notes.push(Note::Piece { piece, text: was.to_owned() });
         }
     }
 
@@ -165,10 +165,10 @@ impl Comparison<'_> {
             return self.notes.extend(replacements::between(old, new).into_iter().map(Note::Replaced));
         };
         if text.len() > 1 {
-            self.notes.push(Note::Part { part: Part::Placeholders, text });
+            self.notes.push(Note::Piece { piece: Piece::Placeholders, text });
         }
         if !ending.is_empty() {
-            self.notes.push(Note::Part { part: Part::Ending, text: ending.to_owned() });
+            self.notes.push(Note::Piece { piece: Piece::Ending, text: ending.to_owned() });
         }
     }
 }

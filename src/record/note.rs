@@ -37,8 +37,8 @@ pub(super) enum Note {
         anchor: Anchor,
         text: String,
     },
-    Part {
-        part: Part,
+    Piece {
+        piece: Piece,
         text: String,
     },
     Replaced(Replacement),
@@ -87,7 +87,7 @@ impl Quoting {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, EnumString, strum::Display)]
-pub(super) enum Part {
+pub(super) enum Piece {
     #[strum(serialize = "the opening was")]
     Opening,
     #[strum(serialize = "the closing was")]
@@ -131,8 +131,8 @@ impl Note {
                 _ => line.parse().ok().map(Self::Flag),
             };
         };
-        if let Ok(part) = words.join(" ").parse() {
-            return Some(Self::Part { part, text });
+        if let Ok(piece) = words.join(" ").parse() {
+            return Some(Self::Piece { piece, text });
         }
         match &words[..] {
             ["the", "prompt", "has", new, "for"] if !new.is_empty() => {
@@ -162,11 +162,11 @@ impl Note {
     /// The texts that hold line ends of the origin or of the file.
     pub fn texts_mut(&mut self) -> Vec<&mut String> {
         match self {
-            Self::Part { part: Part::Placeholders, .. } => Vec::new(),
+            Self::Piece { piece: Piece::Placeholders, .. } => Vec::new(),
             Self::Changed { was: text, .. }
             | Self::Dropped { text, .. }
             | Self::Added { text, .. }
-            | Self::Part { text, .. } => vec![text],
+            | Self::Piece { text, .. } => vec![text],
             Self::Replaced(Replacement { new, old, .. }) => vec![new, old],
             _ => Vec::new(),
         }
@@ -189,7 +189,7 @@ impl fmt::Display for Note {
             Self::New { key, written } => write!(formatter, "{} is new", subject(key, written)),
             Self::Dropped { anchor, text } => write!(formatter, "dropped {anchor}: {}", spell_text(text)),
             Self::Added { anchor, text } => write!(formatter, "added {anchor}: {}", spell_text(text)),
-            Self::Part { part, text } => write!(formatter, "{part}: {}", spell_text(text)),
+            Self::Piece { piece, text } => write!(formatter, "{piece}: {}", spell_text(text)),
             Self::Replaced(Replacement { new, occurrence, old }) => {
                 let number = occurrence.map_or(String::new(), |number| format!(" #{number}"));
                 write!(formatter, "the prompt has {}{number} for: {}", spell(new), spell_text(old))

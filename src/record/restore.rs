@@ -3,7 +3,7 @@
 use std::borrow::Cow;
 
 use super::format::Record;
-use super::note::{Anchor, Flag, Note, Part};
+use super::note::{Anchor, Flag, Note, Piece};
 use super::replacements;
 use super::replacements::Replacement;
 use crate::collections::{HashMap, HashSet};
@@ -28,17 +28,17 @@ impl Record {
         replay.frontmatter(&mut out);
         // An origin without fences needs them for a field that was typed since.
         let needs_fences = out.len() > opening.len();
-        let fence = |part| replay.part(part).filter(|fence| !(fence.is_empty() && needs_fences));
-        out.replace_range(..opening.len(), &fence(Part::Opening).unwrap_or(opening.into()));
-        out += &fence(Part::Closing).unwrap_or(text[fences.closing.clone()].into());
+        let fence = |piece| replay.piece(piece).filter(|fence| !(fence.is_empty() && needs_fences));
+        out.replace_range(..opening.len(), &fence(Piece::Opening).unwrap_or(opening.into()));
+        out += &fence(Piece::Closing).unwrap_or(text[fences.closing.clone()].into());
         let replacements = replay.replacements();
         if !replacements.is_empty() {
             return out + &replacements::undo(document.body(), &replacements);
         }
         let body = replay
-            .part(Part::Placeholders)
+            .piece(Piece::Placeholders)
             .map_or(document.body().into(), |spellings| unspell(document.body(), &spellings));
-        out + replay.part(Part::Ending).and_then(|ending| body.strip_suffix(&*ending)).unwrap_or(&body)
+        out + replay.piece(Piece::Ending).and_then(|ending| body.strip_suffix(&*ending)).unwrap_or(&body)
     }
 
     /// The origin's entries whose counterparts have been deleted from `document`. A replay leaves them out.
@@ -92,9 +92,9 @@ impl<'a> Replay<'a> {
         if self.is_mixed { text.into() } else { with_line_ends(text, self.document.line_end()) }
     }
 
-    fn part(&self, wanted: Part) -> Option<Cow<'a, str>> {
+    fn piece(&self, wanted: Piece) -> Option<Cow<'a, str>> {
         self.record.notes.iter().find_map(|note| match note {
-            Note::Part { part, text } if *part == wanted => Some(self.text(text)),
+            Note::Piece { piece, text } if *piece == wanted => Some(self.text(text)),
             _ => None,
         })
     }

@@ -25,7 +25,7 @@ pub(super) fn edited_entries<'a>(
     home: Host<'a>,
     shown: &Item,
 ) -> Overrides<'a> {
-    let replay = Replay::new(record, file, replayed, home, shown);
+    let replay = ReplayedOrigin::new(record, file, replayed, home, shown);
     let (document, pieces) = (&file.document, Frontmatter::new(file, home, shown, Map::new()).pieces);
     let entries =
         document.chunks.iter().zip(pieces).filter_map(|(chunk, piece)| Some((document.field_of(chunk)?, piece)));
@@ -33,7 +33,7 @@ pub(super) fn edited_entries<'a>(
 }
 
 /// The origin as the record alone gives it, beside the file.
-struct Replay<'r> {
+struct ReplayedOrigin<'r> {
     file: &'r Reading<'r>,
     home: Host<'r>,
     fields: Fields,
@@ -50,7 +50,7 @@ struct Replay<'r> {
     copies_unknown_keys: bool,
 }
 
-impl<'r> Replay<'r> {
+impl<'r> ReplayedOrigin<'r> {
     fn new(record: &'r Record, file: &'r Reading<'r>, replayed: &str, home: Host<'r>, shown: &'r Item) -> Self {
         let reading = Reading::new(home, replayed).ok();
         let doubled = reading.iter().filter(|_| !record.has(Flag::RepeatedKeys)).flat_map(doubled_keys).collect();

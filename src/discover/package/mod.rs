@@ -9,5 +9,5 @@ mod parts;
 mod source;
 
 pub(crate) use self::manifest::{Object, Package, broken, one_or_many};
-pub(crate) use self::parts::{Part, names_in_package};
+pub(crate) use self::parts::{PackagePart, names_in_package};
 pub(crate) use self::source::{Catalogue, as_url};

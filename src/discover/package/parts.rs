@@ -13,7 +13,7 @@ use crate::host::{FileKind, Host};
 use crate::item::name;
 use crate::read::Reading;
 
-pub(crate) struct Part {
+pub(crate) struct PackagePart {
     pub kind: FileKind,
     /// In the package.
     pub path: PathBuf,
@@ -30,7 +30,7 @@ pub(crate) struct Part {
 type Pages = IndexMap<PathBuf, PathBuf>;
 
 impl Package<'_> {
-    pub fn parts(&mut self, kind: FileKind) -> Vec<Part> {
+    pub fn parts(&mut self, kind: FileKind) -> Vec<PackagePart> {
         let Some(host) = self.host.for_kind(kind) else { return Vec::new() };
         let mut pages = if kind == FileKind::Skill { self.skill_pages(host) } else { self.plain_pages(host) };
         pages.retain(|_, relative| host.schema.layout.subfolders || relative.iter().count() == 1);
@@ -42,7 +42,7 @@ impl Package<'_> {
         parts
     }
 
-    fn part(&self, host: Host, path: PathBuf, relative: PathBuf) -> Part {
+    fn part(&self, host: Host, path: PathBuf, relative: PathBuf) -> PackagePart {
         let kind = host.schema.kind;
         let passed_over =
             |reason: &str| Err(Diagnostic::new(Code::NotAnAgent, format!("{host} does not load {reason}")));
@@ -58,7 +58,7 @@ impl Package<'_> {
         let text =
             if text.as_ref().is_ok_and(is_switched_off) { passed_over("a skill that is switched off") } else { text };
         let description = text.as_deref().ok().and_then(|text| self.default_description(host, text));
-        Part { kind, path, relative, text, description, is_derived: false }
+        PackagePart { kind, path, relative, text, description, is_derived: false }
     }
 
     /// The files of agents or commands. A folder that is a skill holds none.
@@ -110,7 +110,7 @@ impl Package<'_> {
     }
 
     /// The commands in TOML, as Markdown. One of the same name among the `others` wins.
-    fn toml_parts(&mut self, host: Host, others: &[Part]) -> Vec<Part> {
+    fn toml_parts(&mut self, host: Host, others: &[PackagePart]) -> Vec<PackagePart> {
         let (kind, layout) = (host.schema.kind, &host.schema.layout);
         let Some(suffix) = &layout.toml_suffix else { return Vec::new() };
         let places = self.places(self.layout.place_of(kind));
@@ -122,7 +122,7 @@ impl Package<'_> {
             } else {
                 self.read(&path).and_then(|text| markdown_of(&text))
             };
-            Part { kind, path, relative, text, description: None, is_derived: true }
+            PackagePart { kind, path, relative, text, description: None, is_derived: true }
         };
         self.pages(&places, suffix).into_iter().map(part).collect()
     }
@@ -137,7 +137,7 @@ impl Package<'_> {
     }
 
     /// Those that the manifest gives by name, each with its text or its file.
-    fn inline_parts(&mut self, host: Host) -> Vec<Part> {
+    fn inline_parts(&mut self, host: Host) -> Vec<PackagePart> {
         let (kind, mut parts) = (host.schema.kind, Vec::new());
         let place = self.layout.place_of(kind);
         for (name, entry) in self.stated(place).iter().filter_map(Value::as_object).flatten() {
@@ -150,7 +150,14 @@ impl Package<'_> {
             };
             let relative = host.schema.layout.path_of(self.layout.legal_name(name));
             let description = entry["description"].as_str().map(str::to_owned);
-            parts.push(Part { kind, is_derived: path == self.layout.manifest, path, relative, text, description });
+            parts.push(PackagePart {
+                kind,
+                is_derived: path == self.layout.manifest,
+                path,
+                relative,
+                text,
+                description,
+            });
         }
         parts
     }

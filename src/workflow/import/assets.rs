@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use glob::{MatchOptions, Pattern};
 
 use super::builder::Builder;
-use super::placement::Placed;
+use super::placement::PlacedPart;
 use crate::collections::HashMap;
 use crate::diagnostic::{Code, Diagnostic, Severity};
 use crate::files::real_path;
@@ -13,7 +13,7 @@ use crate::host::FileKind;
 use crate::plan::{BundledFile, CHECKSUM_FILE};
 
 impl Builder<'_> {
-    pub fn add_assets(&mut self, parts: &[Placed], output: &Path) {
+    pub fn add_assets(&mut self, parts: &[PlacedPart], output: &Path) {
         let (mut files, problems) = self.package.files_below(Path::new(""));
         for (path, problem) in problems {
             self.package.report(&path, problem);

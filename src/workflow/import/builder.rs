@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
-use super::placement::Placement;
+use super::placement::PackagePlan;
 use super::references::References;
 use crate::collections::{HashMap, HashSet};
 use crate::convert::Converter;
@@ -74,8 +74,8 @@ impl<'a> Builder<'a> {
     }
 
     /// `rivals` has the files of the agents that the target has already. Nothing in `output` is copied.
-    pub fn add_all(&mut self, placement: Placement, rivals: &HashMap<String, PathBuf>, output: &Path) {
-        let Placement { parts, settings, servers, .. } = placement;
+    pub fn add_all(&mut self, placement: PackagePlan, rivals: &HashMap<String, PathBuf>, output: &Path) {
+        let PackagePlan { parts, settings, servers, .. } = placement;
         self.used.extend(settings.files.iter().chain([&self.package.layout.manifest]).cloned());
         self.add_parts(&parts, rivals);
         self.add_workflows();

@@ -4,7 +4,7 @@
 
 use std::path::Path;
 
-use super::placement::Placement;
+use super::placement::PackagePlan;
 use crate::collections::HashMap;
 use crate::discover::package::Package;
 use crate::document::edit::{Splice, apply};
@@ -49,7 +49,7 @@ impl<'h> Folders<'h> {
     /// `root` is where the user says that the result will be installed.
     pub fn new(
         package: &Package<'h>,
-        placement: &Placement,
+        placement: &PackagePlan,
         to: Host,
         target: &'h PackageLayout,
         root: Option<String>,

@@ -3,11 +3,11 @@
 use std::path::PathBuf;
 
 use super::builder::{Builder, Counted};
-use super::placement::Placed;
+use super::placement::PlacedPart;
 use crate::collections::HashMap;
 use crate::convert::{Draft, Preloaded, Route, Source, Surroundings, Unavailable};
 use crate::diagnostic::{Code, Diagnostic, ticked};
-use crate::discover::package::{Part, names_in_package};
+use crate::discover::package::{PackagePart, names_in_package};
 use crate::files::{with_slashes, write};
 use crate::host::{FileKind, Host};
 use crate::item::name;
@@ -16,14 +16,14 @@ use crate::record::Place;
 use crate::role::Role;
 
 /// The skills and commands that an agent can preload, by each of their names within the package.
-type Preloadable<'p> = HashMap<String, &'p Placed>;
+type Preloadable<'p> = HashMap<String, &'p PlacedPart>;
 
 impl Builder<'_> {
     /// `rivals` has the files of the agents that the target has already, by their names.
-    pub fn add_parts(&mut self, parts: &[Placed], rivals: &HashMap<String, PathBuf>) {
+    pub fn add_parts(&mut self, parts: &[PlacedPart], rivals: &HashMap<String, PathBuf>) {
         let preloadable = self.preloadable(parts);
         for placed in parts {
-            let Placed { part: Part { kind, path, text, is_derived, .. }, destination, .. } = placed;
+            let PlacedPart { part: PackagePart { kind, path, text, is_derived, .. }, destination, .. } = placed;
             let (draft, mut diagnostics) = match text {
                 Ok(text) => self.convert(placed, text, &preloadable),
                 Err(reason) => (None, vec![reason.clone()]),
@@ -52,8 +52,8 @@ impl Builder<'_> {
     }
 
     /// Skills come last among the parts, and so win over a command of their name.
-    fn preloadable<'p>(&self, parts: &'p [Placed]) -> Preloadable<'p> {
-        let names = |placed: &'p Placed| {
+    fn preloadable<'p>(&self, parts: &'p [PlacedPart]) -> Preloadable<'p> {
+        let names = |placed: &'p PlacedPart| {
             let host =
                 self.package.host.for_kind(placed.part.kind).filter(|host| host.schema.kind != FileKind::Agent)?;
             Some(
@@ -67,7 +67,7 @@ impl Builder<'_> {
     fn preloaded(&self, preloadable: &Preloadable, name: &str) -> Option<Preloaded> {
         // The agent's list has the new names by now.
         let package = format!("{}:", self.bundle.name.as_ref()?);
-        let Placed { part, destination, .. } = preloadable.get(name.strip_prefix(&package).unwrap_or(name))?;
+        let PlacedPart { part, destination, .. } = preloadable.get(name.strip_prefix(&package).unwrap_or(name))?;
         Some(Preloaded {
             kind: part.kind,
             text: self.references.in_part(
@@ -80,7 +80,7 @@ impl Builder<'_> {
         })
     }
 
-    fn convert(&self, placed: &Placed, text: &str, preloadable: &Preloadable) -> (Option<Draft>, Vec<Diagnostic>) {
+    fn convert(&self, placed: &PlacedPart, text: &str, preloadable: &Preloadable) -> (Option<Draft>, Vec<Diagnostic>) {
         let part = &placed.part;
         let Some((converter, from)) = self.converter.for_kind(part.kind).zip(self.package.host.for_kind(part.kind))
         else {
@@ -115,7 +115,7 @@ impl Builder<'_> {
     }
 
     /// Of a command that gave way, and of an agent whose name is one that the user has already.
-    fn name_warning(&self, placed: &Placed, rivals: &HashMap<String, PathBuf>) -> Option<Diagnostic> {
+    fn name_warning(&self, placed: &PlacedPart, rivals: &HashMap<String, PathBuf>) -> Option<Diagnostic> {
         let (to, name) = (self.converter.to, &placed.name);
         if placed.part.kind == FileKind::Command && placed.gave_way {
             let message =

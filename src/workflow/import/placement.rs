@@ -9,7 +9,7 @@ use super::settings::Settings;
 use crate::collections::{HashMap, IndexMap};
 use crate::convert::original_of;
 use crate::diagnostic::{Code, Diagnostic};
-use crate::discover::package::{Package, Part, names_in_package};
+use crate::discover::package::{Package, PackagePart, names_in_package};
 use crate::files::Problem;
 use crate::host::package::PackageLayout;
 use crate::host::{FileKind, Host};
@@ -23,10 +23,10 @@ use crate::translate::Renames;
 const KINDS: [FileKind; 3] = [FileKind::Agent, FileKind::Command, FileKind::Skill];
 
 /// One package, with all its names settled.
-pub(super) struct Placement {
+pub(super) struct PackagePlan {
     /// The package's own, in the target.
     pub name: String,
-    pub parts: Vec<Placed>,
+    pub parts: Vec<PlacedPart>,
     pub settings: Settings,
     /// The key of each server in the target's manifest, by its key in the source's.
     pub servers: IndexMap<String, String>,
@@ -34,8 +34,8 @@ pub(super) struct Placement {
     pub short_names: Renames,
 }
 
-pub(super) struct Placed {
-    pub part: Part,
+pub(super) struct PlacedPart {
+    pub part: PackagePart,
     /// In the new package.
     pub destination: PathBuf,
     /// What the target calls it within the package.
@@ -56,7 +56,7 @@ pub(super) struct Namespace<'h> {
 }
 
 /// The paths and the names of one kind of part in one package.
-struct Shelf<'s> {
+struct PartNames<'s> {
     from: Host<'s>,
     to: Host<'s>,
     target: &'s PackageLayout,
@@ -86,7 +86,7 @@ impl<'h> Namespace<'h> {
         for (kind, host) in
             KINDS.into_iter().filter_map(|kind| Some((kind, self.to.for_kind(kind)?))).collect::<Vec<_>>()
         {
-            for Part { relative, text, .. } in package.parts(kind) {
+            for PackagePart { relative, text, .. } in package.parts(kind) {
                 self.take(kind, &names_in_package(host, &relative, &text.unwrap_or_default())[0]);
             }
         }
@@ -95,11 +95,11 @@ impl<'h> Namespace<'h> {
         }
     }
 
-    pub fn place(&mut self, package: &mut Package, name: String) -> Result<Placement, Problem> {
+    pub fn place(&mut self, package: &mut Package, name: String) -> Result<PackagePlan, Problem> {
         let settings = Settings::read(package)?;
         let servers =
             settings.servers.keys().map(|key| (key.clone(), self.place_server(package, &name, key))).collect();
-        let mut placement = Placement { name, parts: Vec::new(), settings, servers, short_names: Renames::default() };
+        let mut placement = PackagePlan { name, parts: Vec::new(), settings, servers, short_names: Renames::default() };
         for kind in KINDS {
             self.place_parts(package, kind, &mut placement);
         }
@@ -118,7 +118,7 @@ impl<'h> Namespace<'h> {
         new_key
     }
 
-    fn place_parts(&mut self, package: &mut Package, kind: FileKind, placement: &mut Placement) {
+    fn place_parts(&mut self, package: &mut Package, kind: FileKind, placement: &mut PackagePlan) {
         let Some((from, taken_by_others)) = package.host.for_kind(kind).zip(self.taken.get(&kind)) else { return };
         // Without a place in the target, the conversion says why the part is left out.
         let (to, target) = (self.to.for_kind(kind).unwrap_or(from), self.target);
@@ -128,7 +128,7 @@ impl<'h> Namespace<'h> {
             parts.sort_by_key(|part| part.relative.iter().count());
         }
         let (stems, names) = (Allocator::new(true), Allocator::new(true));
-        let mut shelf = Shelf { from, to, target, package: &placement.name, taken_by_others, stems, names };
+        let mut shelf = PartNames { from, to, target, package: &placement.name, taken_by_others, stems, names };
         let (placed, old_names): (Vec<_>, Vec<_>) = parts.into_iter().map(|part| shelf.place(part)).unzip();
 
         // The name that a part keeps comes first, so that another part's second name never takes its place.
@@ -146,9 +146,9 @@ impl<'h> Namespace<'h> {
     }
 }
 
-impl Shelf<'_> {
+impl PartNames<'_> {
     /// The part with its place, and the names that it has in the source.
-    fn place(&mut self, mut part: Part) -> (Placed, [String; 2]) {
+    fn place(&mut self, mut part: PackagePart) -> (PlacedPart, [String; 2]) {
         if is_readme(self.from, &part) {
             part.text = Err(Diagnostic::new(Code::NotAnAgent, "a README is not an agent"));
         }
@@ -159,11 +159,11 @@ impl Shelf<'_> {
             _ if self.to.field(&Role::Name).is_none() => self.named_by_path(&old[1]),
             _ => self.named_by_field(&part, &old[0]),
         };
-        (Placed { part, destination: Path::new(&self.to.schema.layout.folder).join(relative), name, gave_way }, old)
+        (PlacedPart { part, destination: Path::new(&self.to.schema.layout.folder).join(relative), name, gave_way }, old)
     }
 
     /// The path and the name of the part's original, if it came from a package of the target. A copy counts as new.
-    fn original(&mut self, part: &Part) -> Option<(PathBuf, String)> {
+    fn original(&mut self, part: &PackagePart) -> Option<(PathBuf, String)> {
         let recorded = Recorded::find(part.text.as_ref().ok()?).ok()??;
         let origin = Some(&recorded.record.origin).filter(|origin| origin.is_in_package_of(self.to))?;
         let (relative, layout) = (origin.place.path()?, &self.to.schema.layout);
@@ -188,7 +188,7 @@ impl Shelf<'_> {
         (self.to.schema.layout.path_of(PathBuf::from_iter(&words)), words.join(":"), gives_way)
     }
 
-    fn named_by_field(&mut self, part: &Part, old_name: &str) -> (PathBuf, String, bool) {
+    fn named_by_field(&mut self, part: &PackagePart, old_name: &str) -> (PathBuf, String, bool) {
         let (to, path) = (self.to, self.from.schema.layout.stem_of(&part.relative));
         // In the source, a subfolder is a part of the name.
         let with_folders = name::slug(&path.to_string_lossy());
@@ -213,7 +213,7 @@ impl Shelf<'_> {
 }
 
 /// The package's host loads it as an agent, but nobody meant it as one.
-fn is_readme(host: Host, part: &Part) -> bool {
+fn is_readme(host: Host, part: &PackagePart) -> bool {
     let is_named_so = part.kind == FileKind::Agent
         && part.relative.file_stem().is_some_and(|stem| stem.eq_ignore_ascii_case("readme"));
     let states_agent = |reading: Reading| reading.item.has(&Role::Name) || reading.item.has(&Role::Description);

@@ -5,7 +5,7 @@ use std::path::Path;
 
 use super::folders::{Folders, has_form};
 use super::options::UserOptions;
-use super::placement::Placement;
+use super::placement::PackagePlan;
 use super::tool_names::ToolNames;
 use crate::convert::Converter;
 use crate::diagnostic::{Code, Diagnostic, ticked};
@@ -35,7 +35,7 @@ impl<'h> References<'h> {
     /// `root` is where the user says that the result will be installed.
     pub fn new(
         package: &Package<'h>,
-        placement: &Placement,
+        placement: &PackagePlan,
         converter: &'h Converter<'h>,
         target: &'h PackageLayout,
         root: Option<String>,

@@ -6,7 +6,7 @@ use std::sync::Arc;
 
 use super::builder::{Builder, Counted};
 
-use super::placement::{Namespace, Placement};
+use super::placement::{Namespace, PackagePlan};
 use super::references::References;
 use crate::collections::HashMap;
 use crate::convert::Converter;
@@ -75,7 +75,7 @@ impl<'r> Run<'r> {
         &self,
         packages: Vec<Result<Package<'r>, Problem>>,
         is_marketplace: bool,
-    ) -> (Vec<Placed<'r>>, Arc<Renames>) {
+    ) -> (Vec<PlacedPart<'r>>, Arc<Renames>) {
         let mut namespace = Namespace::new(self.converter.to, self.target);
         if is_marketplace {
             let names: Vec<_> =
@@ -122,7 +122,7 @@ impl<'r> Run<'r> {
         Some(if is_marketplace { format!("{root}/{name}") } else { root.to_owned() })
     }
 
-    fn bundle(&self, placement: &Placement) -> Bundle<'r> {
+    fn bundle(&self, placement: &PackagePlan) -> Bundle<'r> {
         Bundle {
             name: Some(placement.name.clone()),
             files: BTreeMap::new(),
@@ -153,7 +153,7 @@ impl<'r> Run<'r> {
     }
 }
 
-type Placed<'r> = Result<(Package<'r>, Placement), Problem>;
+type PlacedPart<'r> = Result<(Package<'r>, PackagePlan), Problem>;
 
 /// It names the folder in a form that neither the shell nor the host takes for anything else.
 fn install_command(target: &PackageLayout, folder: &Path) -> Option<String> {

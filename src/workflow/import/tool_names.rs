@@ -3,7 +3,7 @@
 use regex_lite::Regex;
 
 use super::folders::replace_after;
-use super::placement::Placement;
+use super::placement::PackagePlan;
 use crate::collections::{HashMap, IndexMap};
 use crate::discover::package::Package;
 use crate::host::Host;
@@ -28,7 +28,7 @@ pub(super) struct ToolNames<'h> {
 impl<'h> ToolNames<'h> {
     pub fn new(
         package: &Package,
-        placement: &Placement,
+        placement: &PackagePlan,
         to: Host<'h>,
         target: &PackageLayout,
         all: &'h HashMap<String, String>,
