@@ -25,7 +25,7 @@ pub(super) fn convert(context: &Context, args: &ConvertArgs) -> Result {
     }
     let options = args.flags.options();
     let converter = workspace.configure(Converter { from, ..Converter::new(to) }, &options);
-    let policy = workspace.policy(&options, inputs.files.len());
+    let policy = workspace.policy(&options).for_files(inputs.files.len());
     let (text, outcomes) = match &args.output {
         Some(_) if to_object => {
             return Err(usage("the object goes to standard output; redirect that instead of passing -o"));
@@ -41,7 +41,7 @@ pub(super) fn convert(context: &Context, args: &ConvertArgs) -> Result {
             } else {
                 convert::to_text(&converter, &policy, inputs)
             };
-            (policy.write.then_some(text), outcomes)
+            (policy.writes().then_some(text), outcomes)
         }
     };
     if let Some(text) = &text {

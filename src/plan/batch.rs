@@ -164,7 +164,7 @@ mod tests {
         let (project, hosts) = (tempfile::tempdir().unwrap(), Hosts::built_in().unwrap());
         let [claude, qwen] = ["claude", "qwen"].map(|id| hosts.get(id).unwrap());
         let path = |id: &str| project.path().join(id).join("a.md");
-        let policy = Policy { write: true, disk: Disk::new(true), ..Policy::default() };
+        let policy = Policy { disk: Disk::new(true), ..Policy::default() };
         let run = |from: Host, to, advance: &dyn Fn(usize)| {
             let (converter, to_id) = (Converter::new(to), Host::id(to));
             let folder = Folder::new(to, &policy.disk, project.path().join(to_id), Some(Level::Project));

@@ -91,7 +91,7 @@ impl<'a> Update<'a> {
         policy: &'a Policy,
     ) -> io::Result<Vec<Outcome>> {
         let mut building = None;
-        if policy.write && fs::symlink_metadata(folder).is_err() {
+        if policy.writes() && fs::symlink_metadata(folder).is_err() {
             fs::create_dir_all(write::parent(folder))?;
             building = Some(Mode::FOLDER.builder().tempdir_in(write::parent(folder))?);
         }
@@ -149,7 +149,7 @@ impl<'a> Update<'a> {
         if let Some(text) = str::from_utf8(bytes).ok().filter(|_| is_due) {
             self.policy.disk.remember(&path, Some(text));
         }
-        if is_due && self.policy.write {
+        if is_due && self.policy.writes() {
             change.back_up(&mut outcome)?;
             let mode = content.mode.as_private_as(&path);
             let staged = Staged::new(&self.workplace().join(relative), bytes, mode)?;
@@ -189,7 +189,7 @@ impl<'a> Update<'a> {
         }
         let mut outcome = Outcome::at(path, Status::Removed, report(", so it is removed").at_most(Severity::Note));
         self.policy.disk.remember(path, None);
-        if self.policy.write {
+        if self.policy.writes() {
             write::remove(path, &content).unwrap_or_else(|error| outcome.fail(unwritable(path, error)));
             write::remove_empty_folders(self.folder, path);
         }
@@ -197,7 +197,7 @@ impl<'a> Update<'a> {
     }
 
     fn commit(mut self, list: &Path) -> io::Result<()> {
-        if self.policy.write && self.new != self.old {
+        if self.policy.writes() && self.new != self.old {
             let list = list.strip_prefix(self.folder).map_or(list.to_owned(), |below| self.workplace().join(below));
             self.staged.push(self.new.stage(&list)?);
         }

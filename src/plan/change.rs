@@ -35,7 +35,7 @@ impl Change<'_> {
                 outcome.status = Status::Updated
             }
         }
-        let is_shown = policy.diff || (policy.shows_conflicts && outcome.status == Status::Conflict);
+        let is_shown = policy.diff || (policy.is_sync && outcome.status == Status::Conflict);
         if is_shown && !matches!(outcome.status, Status::Unchanged | Status::Skipped) {
             outcome.diff = self.diff(&outcome.source);
         }

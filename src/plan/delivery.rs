@@ -63,7 +63,7 @@ pub(super) fn deliver(arrival: &Arrival, existing: Existing, is_copy: bool, outc
         if matches!(verdict, Verdict::Merge(_)) {
             policy.history.remember(&draft.text);
         }
-        outcome.diagnostics.extend(renew(arrival).filter(|_| policy.write));
+        outcome.diagnostics.extend(renew(arrival).filter(|_| policy.writes()));
     }
 }
 

@@ -28,6 +28,10 @@ impl Disk {
         Self { is_real, changes: None }
     }
 
+    pub fn is_real(&self) -> bool {
+        self.is_real
+    }
+
     pub fn keep_changes(&mut self) {
         self.changes = Some(Mutex::default());
     }

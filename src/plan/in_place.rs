@@ -35,7 +35,7 @@ pub(crate) fn rewrite(policy: &Policy, (old, new): (&str, &str), needs_backup: b
     let path = outcome.source.clone();
     outcome.status = if old == new { Status::Unchanged } else { Status::Updated };
     outcome.diff = policy.diff((&path, old), (&path, new)).filter(|_| old != new);
-    if policy.write && old != new {
+    if policy.writes() && old != new {
         let written =
             Staged::over(&path, old.as_bytes(), new.as_bytes(), &path).and_then(Staged::durable).and_then(|staged| {
                 outcome.diagnostics.extend(needs_backup.then(|| write::back_up(&path)).transpose()?);

@@ -39,7 +39,7 @@ pub(crate) use self::look_alikes::note_look_alikes;
 pub(crate) use self::moves::follow_moves;
 pub(crate) use self::outcome::Drift;
 pub use self::outcome::{Outcome, Status};
-pub(crate) use self::policy::Policy;
+pub(crate) use self::policy::{FEW, Policy};
 pub(crate) use self::settings::Transfer;
 pub(crate) use self::shelf::{Shelf, refuse_shared_folder};
 pub(crate) use self::skill_files::{SkillFiles, is_shared_with};

@@ -10,17 +10,19 @@ use super::history::History;
 use crate::diagnostic::{Code, Diagnostic, Severity};
 use crate::discover::Environment;
 
+/// Up to so many files, the text report shows each diagnostic in its source.
+pub(crate) const FEW: usize = 5;
+
 #[derive(Debug, Default)]
 pub(crate) struct Policy {
-    pub write: bool,
     pub diff: bool,
     pub force: bool,
     pub strict: bool,
     pub ignored: Vec<Code>,
     /// Whether outcomes keep their source's text.
     pub snippets: bool,
-    /// Whether a conflict has its diff, asked for or not.
-    pub shows_conflicts: bool,
+    /// Whether edits go both ways. A conflict then has its diff unasked, and no `--force` to offer.
+    pub is_sync: bool,
     /// Without one, the skills of agents are not looked for.
     pub environment: Option<Environment>,
     pub disk: Disk,
@@ -28,6 +30,16 @@ pub(crate) struct Policy {
 }
 
 impl Policy {
+    /// Whether the run changes files, and is no preview.
+    pub fn writes(&self) -> bool {
+        self.disk.is_real()
+    }
+
+    /// The same for a job on so many `files`. The report on a few shows each diagnostic in its source.
+    pub fn for_files(self, files: usize) -> Self {
+        Self { snippets: files <= FEW, ..self }
+    }
+
     /// Takes out what is switched off. An error that stops a conversion stays.
     pub fn silence(&self, diagnostics: &mut Vec<Diagnostic>) {
         diagnostics.retain(|diagnostic| diagnostic.is_error() || !self.ignored.contains(&diagnostic.code));

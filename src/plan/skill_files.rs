@@ -81,7 +81,7 @@ impl SkillFiles<'_> {
 
     fn prune(&self, result: &Path) -> Vec<Outcome> {
         let outcomes = self.write(Files::new(), result, result, Leftovers::Prune);
-        if self.policy.write && outcomes.iter().all(|outcome| outcome.status == Status::Removed) {
+        if self.policy.writes() && outcomes.iter().all(|outcome| outcome.status == Status::Removed) {
             // There is none if the skill had no other files.
             drop(fs::remove_file(result.with_file_name(COPIES_FILE)));
             write::remove_empty_folders(write::parent(write::parent(result)), result);

@@ -195,7 +195,7 @@ impl Comparison<'_> {
         } else {
             listed(&self.differences, "and")
         };
-        if self.arrival.policy.shows_conflicts {
+        if self.arrival.policy.is_sync {
             let (from, to) = (&self.draft.from, self.converter.to.id());
             let scope = self.arrival.folder.level.map(|level| format!(" --scope {level}")).unwrap_or_default();
             let force = format!(

@@ -59,7 +59,7 @@ impl Check {
     /// Runs it, which changes no file.
     pub fn run(&self, workspace: &Workspace) -> Result<Outcomes, WorkflowError> {
         let Subjects { stated, inputs, settings, servers } = self.gather(workspace)?;
-        let policy = workspace.policy(&Options::default(), inputs.files.len());
+        let policy = workspace.policy(&Options::default()).for_files(inputs.files.len());
         let look_around = |input: &Input, agent: &Reading| {
             let skills = self.include.contains(&Part::Skills).then(|| missing_skills(workspace, input, agent));
             skills
@@ -92,7 +92,7 @@ impl Check {
         if inputs.files.iter().any(|input| input.text.is_some()) {
             return Err(WorkflowError::new("upgrade rewrites files, so it cannot take standard input"));
         }
-        let policy = workspace.policy(options, inputs.files.len());
+        let policy = workspace.policy(options).for_files(inputs.files.len());
         let mut outcomes =
             parallel::map(inputs.files, |input| match examine(workspace, stated, &input, &|_, _| Vec::new()) {
                 Ok((host, text, outcome)) => upgrade_one(host, text, outcome, options.unsafe_fixes, &policy),
@@ -212,7 +212,7 @@ fn upgrade_one(host: Host, text: String, mut outcome: Outcome, unsafe_fixes: boo
     leave_to_check(&mut outcome);
     let mut outcome = in_place::rewrite(policy, (&text, &fixed), false, outcome);
     if outcome.status == Status::Updated {
-        let verb = if policy.write { "fixed" } else { "would fix" };
+        let verb = if policy.writes() { "fixed" } else { "would fix" };
         lint::mark_fixed(&mut outcome.diagnostics, &lint::check(host, &fixed), verb);
     }
     Outcome { text: policy.snippets.then_some(text), ..outcome }

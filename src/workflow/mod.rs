@@ -28,5 +28,5 @@ pub use self::options::Options;
 pub use self::outcomes::Outcomes;
 pub(crate) use self::setup::Left;
 pub(crate) use self::sync::SyncJob;
-pub(crate) use self::workspace::FEW;
+
 pub use self::workspace::Workspace;

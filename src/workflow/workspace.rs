@@ -14,9 +14,6 @@ use crate::host::{Host, Hosts, Level, Part};
 use crate::plan::{Disk, Policy};
 use crate::record::Sum;
 
-/// Up to so many files, the text report shows each diagnostic in its source.
-pub(crate) const FEW: usize = 5;
-
 /// Hears how many of how many files are done.
 type Progress = Box<dyn Fn(usize, usize) + Send + Sync>;
 
@@ -210,16 +207,14 @@ impl Workspace {
             .unsafe_fixes(options.unsafe_fixes)
     }
 
-    /// For a job on so many `files`.
-    pub(crate) fn policy(&self, options: &Options, files: usize) -> Policy {
+    pub(crate) fn policy(&self, options: &Options) -> Policy {
         let Options { dry_run, diff, force, strict, .. } = *options;
         Policy {
-            write: !dry_run,
             diff,
             force,
             strict,
             ignored: self.ignored.clone(),
-            snippets: files <= FEW,
+
             environment: Some(self.environment.clone()),
             disk: Disk::new(!dry_run),
             ..Policy::default()

@@ -9,9 +9,9 @@ use super::paths::Paths;
 use super::{Kind, Report, same_command_that_writes};
 use crate::cli::terminal::{BOLD, GREEN, RED, YELLOW, counted, paint, safe};
 use crate::diagnostic::{Code, Safety, Severity, listed};
+use crate::plan::FEW;
 use crate::plan::{Outcome, Status};
 use crate::shell;
-use crate::workflow::FEW;
 use crate::workflow::inputs::STANDARD_INPUT;
 
 pub(super) fn closing(report: &Report, is_verbose: bool, paths: &Paths) -> String {

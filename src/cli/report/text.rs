@@ -6,7 +6,7 @@ use super::paths::Paths;
 use super::{Report, diff};
 use crate::cli::args::Global;
 use crate::cli::terminal::Stream;
-use crate::workflow::FEW;
+use crate::plan::FEW;
 
 /// Up to so many diagnostics are shown in their sources.
 const MOST_SNIPPETS: usize = 20;

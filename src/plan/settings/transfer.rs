@@ -239,7 +239,7 @@ impl PartTransfer<'_> {
             }
             let file = SettingsFile::parse(target.folder.host, target.layout, old.as_deref().unwrap_or_default());
             let new = file.and_then(|file| file.revised(&removed, &added)).map_err(|error| (path.clone(), error))?;
-            if revision.needs_backup && policy.write {
+            if revision.needs_backup && policy.writes() {
                 outcome
                     .diagnostics
                     .push(write::back_up(path).map_err(|error| (path.clone(), unwritable(path, error)))?);

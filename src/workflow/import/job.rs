@@ -70,7 +70,7 @@ impl Import {
         let (sources, targets): (Vec<_>, Vec<_>) = hosts.iter().partition(|&&host| Some(host) != stated);
         let usual = *sources.first().ok_or_else(|| WorkflowError::new("no table describes a host's plugins"))?;
 
-        let policy = workspace.policy(&self.options, 0);
+        let policy = workspace.policy(&self.options);
         let failed = |problem| Ok(Outcomes::new(vec![Outcome::of_problem(problem)], &policy));
         let source = as_url(&self.source).map_or_else(|| workspace.environment.given(&self.source), PathBuf::from);
         let catalogue = match Catalogue::open(&[&sources[..], &targets].concat(), usual, &source, &self.plugins) {

@@ -145,7 +145,7 @@ impl<'r> Run<'r> {
                 *tally.counts.entry(part).or_default() += count;
             }
             // After a conflict the folder holds two versions, and after a preview it may not be there.
-            let is_sound = !outcomes.iter().any(|it| it.has_failed() || (it.has_changed() && !self.policy.write));
+            let is_sound = !outcomes.iter().any(|it| it.has_failed() || (it.has_changed() && !self.policy.writes()));
             tally.install_commands.extend(install_command(self.target, &folder).filter(|_| is_sound));
             tally.folders.push(folder);
         }

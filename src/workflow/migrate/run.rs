@@ -23,7 +23,7 @@ use crate::workflow::outcomes::Outcomes;
 use crate::workflow::precedence::{leave_out_shadowed, warn_of_merged_sources, warn_of_precedence};
 use crate::workflow::renames::renames;
 use crate::workflow::setup::{Setup, warn_of_other_winner, warn_of_unmovable};
-use crate::workflow::workspace::{FEW, Workspace};
+use crate::workflow::workspace::Workspace;
 
 /// A folder of the source's, and the one that its results go to.
 struct Pair<'c> {
@@ -84,8 +84,8 @@ impl<'c> Run<'c> {
     }
 
     pub fn policy(&self) -> Policy {
-        let mut policy = self.workspace.policy(&self.migration.options, 0);
-        if !policy.write {
+        let mut policy = self.workspace.policy(&self.migration.options);
+        if !policy.writes() {
             policy.disk.keep_changes();
         }
         policy
@@ -118,17 +118,18 @@ impl<'c> Run<'c> {
 
     pub fn convert(&self) -> Outcomes {
         let Self { workspace, migration, from, to, ref levels, .. } = *self;
-        let (converter, mut policy, pairs) = (self.converter(), self.policy(), self.pairs());
+        let (converter, policy, pairs) = (self.converter(), self.policy(), self.pairs());
         if migration.destination == Destination::InPlace {
-            let inputs = self.gather(&pairs, &[], &mut policy);
-            return replace_each(&converter, &policy, inputs);
+            let inputs = self.gather(&pairs, &[], &policy.disk);
+            return replace_each(&converter, &policy.for_files(inputs.files.len()), inputs);
         }
         if let Some(conflict) = pairs.iter().find_map(|pair| pair.source.refuse_link_from(&pair.destination)) {
             return Outcomes::new(vec![conflict], &policy);
         }
         let mut files = Vec::new();
         let lineages = self.trace(&pairs, &policy, &mut files);
-        let mut inputs = self.gather(&pairs, &lineages, &mut policy);
+        let mut inputs = self.gather(&pairs, &lineages, &policy.disk);
+        let policy = policy.for_files(inputs.files.len());
         if self.output().is_some() && pairs.len() > 1 {
             leave_out_shadowed(workspace, from, levels, &mut inputs);
         }
@@ -260,7 +261,7 @@ impl<'c> Run<'c> {
     }
 
     /// The files to convert. There are no `lineages` where results replace their sources.
-    fn gather(&self, pairs: &[Pair], lineages: &[Lineage<'c>], policy: &mut Policy) -> Inputs<'c> {
+    fn gather(&self, pairs: &[Pair], lineages: &[Lineage<'c>], disk: &Disk) -> Inputs<'c> {
         let Self { workspace, migration, from, to, .. } = *self;
         let host_of = |path: &Path| {
             workspace
@@ -287,11 +288,11 @@ impl<'c> Run<'c> {
                     ..traced.unwrap_or_else(|| Input::new(path, None))
                 }
             };
-            let mut walk = policy.disk.walk(from, &source.root);
+            let mut walk = disk.walk(from, &source.root);
             walk.files.retain(|found| !destination.reads_already(found));
             inputs.add_walk(workspace, walk, input);
         }
-        policy.snippets = inputs.files.len() <= FEW;
+
         inputs
     }
 

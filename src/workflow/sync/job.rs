@@ -30,7 +30,7 @@ pub(crate) struct SyncJob {
 impl SyncJob {
     pub fn run(&self, workspace: &Workspace) -> Result<Outcomes, WorkflowError> {
         let groups = self.groups(workspace)?;
-        let mut policy = Policy { shows_conflicts: true, ..workspace.policy(&self.options, usize::MAX) };
+        let mut policy = Policy { is_sync: true, ..workspace.policy(&self.options) };
         policy.disk.keep_changes();
         let hosts: IndexSet<_> = groups.iter().flatten().map(|shelf| shelf.host.to_string()).collect();
         let (mut files, mut left) = (Vec::new(), Left::new());
