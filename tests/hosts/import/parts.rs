@@ -97,8 +97,9 @@ fn write_prompts(host: Host, package: &Path) {
 }
 
 fn write_scripts(host: Host, package: &Path) {
-    write(package.join("scripts/menu.sh"), "echo Oolong is on the menu\n");
-    write(package.join("skills/brewing/steep.sh"), "echo The leaves have steeped\n");
+    // Qwen Code stops reading when a command ends, so on a busy machine its last words can be lost.
+    write(package.join("scripts/menu.sh"), "echo Oolong is on the menu; sleep 1\n");
+    write(package.join("skills/brewing/steep.sh"), "echo The leaves have steeped; sleep 1\n");
 
     // It knows only its own host's names, and logs each call, so that a hook that fires twice shows.
     let names = host.pick("Bash|mcp__plugin_teahouse_kettle__drain", "run_shell_command|mcp__kettle__drain");
