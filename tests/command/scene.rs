@@ -85,6 +85,14 @@ impl Scene {
         git.env("GIT_CONFIG_NOSYSTEM", "1").output().unwrap().status.success()
     }
 
+    /// All that a shell prints for `line`, with agentconv on its path.
+    #[cfg(unix)]
+    pub fn shell(&self, line: &str) -> String {
+        let folder = Path::new(env!("CARGO_BIN_EXE_agentconv")).parent().unwrap();
+        let script = format!("PATH=$0:$PATH; exec 2>&1; {line}");
+        String::from_utf8(self.program("sh").args(["-c", &script]).arg(folder).output().unwrap().stdout).unwrap()
+    }
+
     pub fn files(&self, folder: &str) -> Vec<String> {
         contents(&self.path(folder)).into_keys().collect()
     }
