@@ -1,33 +1,49 @@
 //! The command against `cp`, on input that is made here. Every figure is a ratio within this one run.
 //!
-//! It needs Linux. `TMPDIR` chooses the file system. Arguments choose among `batch`, `one`, `hook` and `growth`.
+//! It needs Linux. `TMPDIR` chooses the file system. Arguments choose among `batch`, `one`, `hook`, `growth` and
+//! `projects`.
 
 use std::fs;
 use std::path::Path;
 use std::process::{Command, Stdio};
 use std::time::{Duration, Instant};
 
+use serde_json::{Map, json};
+
 const CONVERT: [&str; 5] = ["convert", "--from", "claude", "--to", "qwen"];
 
 fn main() {
     let wanted: Vec<_> = std::env::args().skip(1).filter(|argument| !argument.starts_with('-')).collect();
-    for (name, run) in [("batch", batch as fn(&Path)), ("one", one_file), ("hook", hook), ("growth", growth)] {
+    for (name, run) in
+        [("batch", batch as fn(&Path)), ("one", one_file), ("hook", hook), ("growth", growth), ("projects", projects)]
+    {
         if wanted.is_empty() || wanted.iter().any(|word| word == name) {
             run(tempfile::tempdir().unwrap().path());
         }
     }
 }
 
-/// An agent of about `bytes`. Some have invalid YAML, placeholders and losses, as real ones do.
+/// An agent of about `bytes`, as hard as real ones are: its description is long, it has nested fields, and it gets
+/// two or three warnings. Some have invalid YAML, or a placeholder in the prompt.
 fn agent(index: usize, bytes: usize, tools: &str) -> String {
-    let note = if index.is_multiple_of(16) { " Use when: asked." } else { "" };
-    let model = ["sonnet", "haiku", "inherit"][index % 3];
+    let sentence = format!("Looks after part {index} of the system, and reviews each change that is made to it. ");
+    let description = match index % 8 {
+        0 => format!("{}Examples: <example>user: review this\\nassistant: I will</example>", sentence.repeat(10)),
+        1 => format!("|\n{}", format!("  {sentence}\n").repeat(6)).trim_end().to_owned(),
+        2 | 3 => format!("\"{}\"", sentence.repeat(6)),
+        _ => sentence.repeat(4),
+    };
+    let nested = match index % 4 {
+        0 => "metadata:\n  version: 1.2.0\n  tags: [review, quality]\n  triggers:\n    - review\n    - audit\n",
+        1 => "mcpServers:\n  - docs:\n      command: npx\n      args: [-y, docs-server]\n",
+        _ => "",
+    };
+    let model = ["sonnet", "haiku", "opus"][index % 3];
     let line = "- Read the `changed` files, weigh each risk, and say plainly what you would do next.\n";
     let last = if index.is_multiple_of(12) { "Run `ls ${HOME}`.\n" } else { "" };
-    let description = format!("Looks after part {index} of the system, and reviews each change to it.{note}");
+    let prompt = line.repeat(bytes.saturating_sub(description.len()) / line.len()) + last;
     format!(
-        "---\nname: agent-{index}\ndescription: {description}\ntools: {tools}\nmodel: {model}\ncolor: blue\n---\n{}{last}",
-        line.repeat(bytes / line.len())
+        "---\nname: agent-{index}\ndescription: {description}\ntools: {tools}\nmodel: {model}\ncolor: blue\n{nested}---\n{prompt}"
     )
 }
 
@@ -37,17 +53,21 @@ fn fill(folder: &Path, count: usize, text: impl Fn(usize) -> String) {
 }
 
 fn usual(bytes: usize) -> impl Fn(usize) -> String {
-    move |index| agent(index, bytes, "Read, Write, Edit, Bash, Grep, Glob")
+    move |index| agent(index, bytes, "Read, Write, Edit, MultiEdit, Bash, Grep, Glob")
 }
 
 fn command(program: &str, arguments: &[&str], folder: &Path) -> Command {
     let mut command = Command::new(program);
-    command.args(arguments).current_dir(folder).env("HOME", folder).stdout(Stdio::null());
+    command.args(arguments).current_dir(folder).env("HOME", folder.join("home")).stdout(Stdio::null());
     command
 }
 
+fn agentconv(folder: &Path, arguments: &[&str]) -> Command {
+    command(env!("CARGO_BIN_EXE_agentconv"), arguments, folder)
+}
+
 fn convert(folder: &Path, source: &str, output: &str) -> Command {
-    command(env!("CARGO_BIN_EXE_agentconv"), &[&CONVERT[..], &[source, "-o", output]].concat(), folder)
+    agentconv(folder, &[&CONVERT[..], &[source, "-o", output]].concat())
 }
 
 fn time(mut command: Command) -> f64 {
@@ -94,12 +114,12 @@ fn batch(folder: &Path) {
 }
 
 fn one_file(folder: &Path) {
-    fill(folder, 1, usual(8000));
+    fill(folder, 2, usual(8000));
     let [copy, converted, checked] = medians(301, |round| {
-        let check = command(env!("CARGO_BIN_EXE_agentconv"), &["check", "--host", "claude", "agent-0.md"], folder);
+        let check = agentconv(folder, &["check", "--host", "claude", "agent-1.md"]);
         [
-            command("cp", &["agent-0.md", &format!("copy{round}")], folder),
-            convert(folder, "agent-0.md", &format!("out{round}")),
+            command("cp", &["agent-1.md", &format!("copy{round}")], folder),
+            convert(folder, "agent-1.md", &format!("out{round}")),
             check,
         ]
         .map(time)
@@ -131,6 +151,11 @@ fn hook(folder: &Path) {
     );
 }
 
+fn print_growth(what: &str, [few, many]: [usize; 2], [short, long]: [f64; 2]) {
+    let ratio = (long / many as f64) / (short / few as f64);
+    println!("{what}, from {few} to {many}: {ratio:.2} times the time for each");
+}
+
 fn growth(folder: &Path) {
     let names =
         |count: usize, stem: &str| (0..count).map(|index| format!("{stem}{index}")).collect::<Vec<_>>().join(", ");
@@ -140,12 +165,7 @@ fn growth(folder: &Path) {
         let [small, large] = medians(3, |round| {
             sources.each_ref().map(|source| time(convert(folder, source, &format!("{source}-out{round}"))))
         });
-        println!(
-            "{what}, from {} to {}: {:.2} times the time for each",
-            sizes[0],
-            sizes[1],
-            (large / sizes[1] as f64) / (small / sizes[0] as f64)
-        );
+        print_growth(what, sizes, [small, large]);
     };
     compare("Files", [1_000, 100_000], &|folder, count| fill(folder, count, usual(1000)));
     compare("Bytes", [400_000, 4_000_000], &|folder, bytes| fill(folder, 20, usual(bytes)));
@@ -155,4 +175,39 @@ fn growth(folder: &Path) {
     compare("Diagnostics", [5_000, 50_000], &|folder, count| {
         fill(folder, 1, |index| agent(index, 100, &names(count, "Unknown")))
     });
+}
+
+/// A project with so many agents, skills and commands, and as many rules and servers in its settings.
+fn project(folder: &Path, count: usize) {
+    let claude = folder.join(".claude");
+    fs::create_dir_all(folder.join(".git")).unwrap();
+    fill(&claude.join("agents"), count, |index| agent(4 * index + 2, 8000, "Read, Grep, Glob"));
+    fill(&claude.join("commands"), count, |index| format!("---\ndescription: Does {index}.\n---\nDo $ARGUMENTS.\n"));
+    for index in 0..count {
+        let skill = claude.join(format!("skills/skill-{index}"));
+        fill(&skill.join("notes"), 2, |note| format!("Note {note}.\n"));
+        fs::write(skill.join("SKILL.md"), format!("---\ndescription: Knows {index}.\n---\nRead the notes.\n")).unwrap();
+    }
+    let rules = Vec::from_iter((0..count).map(|index| format!("Edit(/secret-{index}/**)")));
+    fs::write(claude.join("settings.json"), json!({ "permissions": { "deny": rules } }).to_string()).unwrap();
+    let server = |index| (format!("server-{index}"), json!({ "command": "serve", "args": ["${PORT:-80}"] }));
+    let servers = Map::from_iter((0..count).map(server));
+    fs::write(folder.join(".mcp.json"), json!({ "mcpServers": servers }).to_string()).unwrap();
+}
+
+fn projects(folder: &Path) {
+    let sizes = [100, 1_000];
+    for (what, line) in [
+        ("A sync of three hosts", "sync --hosts claude,qwen,gemini"),
+        ("A whole set-up", "migrate --to qwen --include all"),
+    ] {
+        let arguments = Vec::from_iter(line.split(' '));
+        let [small, small_again, large, large_again] = medians(3, |round| {
+            let [small, large] = sizes.map(|size| folder.join(format!("{what}-{size}-{round}")));
+            sizes.iter().zip([&small, &large]).for_each(|(&size, folder)| project(folder, size));
+            [&small, &small, &large, &large].map(|folder| time(agentconv(folder, &arguments)))
+        });
+        print_growth(what, sizes, [small, large]);
+        print_growth("  again, with nothing to do", sizes, [small_again, large_again]);
+    }
 }
