@@ -85,22 +85,31 @@ pub(crate) fn needs_escape(character: char) -> bool {
 
 /// Text in double quotes, valid as both YAML and JSON.
 pub(crate) fn quoted(text: &str) -> String {
-    let mut out = String::with_capacity(text.len() + 2);
+    let may_need_escape = |byte: u8| !(b' '..=b'~').contains(&byte) || matches!(byte, b'"' | b'\\' | b'-');
+    let (mut out, mut rest) = (String::with_capacity(text.len() + text.len() / 8 + 2), text);
     out.push('"');
-    for character in text.chars() {
-        match character {
-            '"' => out.push_str("\\\""),
-            '\\' => out.push_str("\\\\"),
-            '\n' => out.push_str("\\n"),
-            '\r' => out.push_str("\\r"),
-            '\t' => out.push_str("\\t"),
-            '-' if out.ends_with("--") => out.push_str("\\u002d"),
-            _ if needs_escape(character) => out.push_str(&format!("\\u{:04x}", u32::from(character))),
-            _ => out.push(character),
-        }
+    while !rest.is_empty() {
+        let (plain, others) = rest.split_at(rest.bytes().position(may_need_escape).unwrap_or(rest.len()));
+        let mut characters = others.chars();
+        out.push_str(plain);
+        characters.next().into_iter().for_each(|character| push_escaped(&mut out, character));
+        rest = characters.as_str();
     }
     out.push('"');
     out
+}
+
+fn push_escaped(out: &mut String, character: char) {
+    match character {
+        '"' => out.push_str("\\\""),
+        '\\' => out.push_str("\\\\"),
+        '\n' => out.push_str("\\n"),
+        '\r' => out.push_str("\\r"),
+        '\t' => out.push_str("\\t"),
+        '-' if out.ends_with("--") => out.push_str("\\u002d"),
+        _ if needs_escape(character) => out.push_str(&format!("\\u{:04x}", u32::from(character))),
+        _ => out.push(character),
+    }
 }
 
 #[cfg(test)]

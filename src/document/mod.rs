@@ -109,7 +109,7 @@ impl<'a> Document<'a> {
         if let Some(at) = memchr::memchr(0, source.as_bytes()) {
             return Err(Error::Nul { at: start + at });
         }
-        if let Some((at, _)) = source.match_indices('\r').find(|(at, _)| !source[at + 1..].starts_with('\n')) {
+        if let Some(at) = memchr::memchr_iter(b'\r', source.as_bytes()).find(|at| !source[at + 1..].starts_with('\n')) {
             return Err(Error::BareReturn { at: start + at });
         }
         let mut document = Self {
@@ -293,10 +293,14 @@ fn guess(source: &str, key: &str, start: usize) -> Field {
 
 /// The lines of `range`, with their offsets and their line ends.
 pub(crate) fn lines(text: &str, range: Range<usize>) -> impl Iterator<Item = (usize, &str)> {
-    let start = range.start;
-    text[range]
-        .split_inclusive('\n')
-        .scan(start, |next, line| Some((std::mem::replace(next, *next + line.len()), line)))
+    let (mut start, end) = (range.start, range.end);
+    // The standard library's search is several times slower on lines of usual length.
+    std::iter::from_fn(move || {
+        let rest = text.get(start..end).filter(|rest| !rest.is_empty())?;
+        let length = memchr::memchr(b'\n', rest.as_bytes()).map_or(rest.len(), |at| at + 1);
+        start += length;
+        Some((start - length, &rest[..length]))
+    })
 }
 
 pub(crate) fn line_end(text: &str, fences: &Fences) -> &'static str {

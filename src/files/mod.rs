@@ -68,13 +68,17 @@ pub(crate) fn not_regular() -> Diagnostic {
 
 /// The text of a file that is known to be a regular one.
 pub(crate) fn read(path: &Path) -> Result<String, Diagnostic> {
-    read_from(File::open(path).map_err(unreadable)?)
+    let file = File::open(path).map_err(unreadable)?;
+    let size = file.metadata().map_err(unreadable)?.len();
+    read_sized(file, size)
 }
 
 /// The text of a file that may be absent, or of any kind.
 pub(crate) fn read_if_present(path: &Path) -> Result<Option<String>, Diagnostic> {
     match fs::metadata(path) {
-        Ok(metadata) if metadata.is_file() => read(path).map(Some),
+        Ok(metadata) if metadata.is_file() => {
+            read_sized(File::open(path).map_err(unreadable)?, metadata.len()).map(Some)
+        }
         Ok(_) => Err(not_regular()),
         Err(error) if matches!(error.kind(), io::ErrorKind::NotFound | io::ErrorKind::NotADirectory) => Ok(None),
         Err(error) => Err(unreadable(error)),
@@ -82,8 +86,14 @@ pub(crate) fn read_if_present(path: &Path) -> Result<Option<String>, Diagnostic>
 }
 
 pub(crate) fn read_from(source: impl Read) -> Result<String, Diagnostic> {
-    let mut bytes = Vec::with_capacity(16 << 10);
-    source.take(MAX_BYTES as u64 + 1).read_to_end(&mut bytes).map_err(unreadable)?;
+    read_sized(source, 0)
+}
+
+/// With room for the `expected` size and the end of the file, the buffer never has to grow.
+fn read_sized(source: impl Read, expected: u64) -> Result<String, Diagnostic> {
+    let limit = MAX_BYTES as u64 + 1;
+    let mut bytes = Vec::with_capacity(expected.min(limit) as usize + 1);
+    source.take(limit).read_to_end(&mut bytes).map_err(unreadable)?;
     if bytes.len() > MAX_BYTES {
         return Err(document::Error::TooLarge.into());
     }

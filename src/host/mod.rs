@@ -179,7 +179,11 @@ impl<'h> Host<'h> {
 
     /// The rows for a top-level key and for the keys below it.
     pub(crate) fn rows_under(self, key: &str) -> impl Iterator<Item = &'h FieldRow> {
-        self.schema.fields.iter().filter(move |row| row.key.starts_with(key) && top_key(&row.key) == key)
+        // Most rows differ from the key in their length, which is the cheapest to compare.
+        let ends_alike = move |row: &&FieldRow| {
+            matches!(row.key.as_bytes().get(key.len()), Some(b'.')) || row.key.len() == key.len()
+        };
+        self.schema.fields.iter().filter(ends_alike).filter(move |row| top_key(&row.key) == key)
     }
 
     /// The roles that a top-level key plays. There are none if the host ignores it.

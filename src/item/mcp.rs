@@ -52,7 +52,7 @@ impl Mcp {
             Self::Tool { server, tool } if other_separator.is_some() && host.tool(tool).is_some() => {
                 format!("{prefix}{server}{}{tool}", other_separator.as_deref().unwrap_or(separator))
             }
-            Self::Tool { server, tool } => format!("{prefix}{server}{separator}{tool}"),
+            Self::Tool { server, tool } => [prefix, server, separator, tool].map(String::as_str).concat(),
             Self::Server(server) if *bare_server => format!("{prefix}{server}"),
             Self::Server(server) => format!("{prefix}{server}{separator}*"),
             Self::Prefix { server: Some(server), start } => format!("{prefix}{server}{separator}{start}*"),
