@@ -19,7 +19,7 @@ use crate::convert::{Converter, Route};
 use crate::parallel;
 use crate::record::Place;
 
-const CHUNK: usize = 256;
+const CHUNK: usize = 128;
 /// A file that would take another's name or path waits for a later round. In the last, none waits.
 const ROUNDS: usize = 4;
 
@@ -105,9 +105,17 @@ impl<'a> Batch<'a> {
         if draft.route == Route::Back && draft.origin.place.path() != Some(&job.relative) {
             draft.origin.place = Place::new(folder.level, &job.relative);
         }
-        let path = folder.root.join(job.relative);
-        let arrival =
-            Arrival { converter, policy, folder, input: job.input, source: &source, draft: &draft, path: &path };
+        let path = folder.root.join(&job.relative);
+        let arrival = Arrival {
+            converter,
+            policy,
+            folder,
+            input: job.input,
+            source: &source,
+            draft: &draft,
+            path: &path,
+            relative: &job.relative,
+        };
         deliver(&arrival, existing, job.is_copy, &mut outcome);
         Done { index: job.index, folder: Some(job.folder), outcome: Outcome { destination: Some(path), ..outcome } }
     }

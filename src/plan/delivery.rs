@@ -114,7 +114,8 @@ fn write(arrival: &Arrival, change: &Change, text: &str, outcome: &mut Outcome) 
         Verdict::Create => {
             // Another run may have been quicker.
             let is_there = || path.is_file() && fs::read(path).is_ok_and(|there| there == content);
-            let written = disk.write(path, text, || Staged::new(path, content, Mode::like(&input.path)));
+            let absolute = arrival.folder.absolute_root.join(arrival.relative);
+            let written = disk.write(path, text, || Staged::new(&absolute, content, Mode::like(&input.path)));
             written.or_else(|error| if is_there() { Ok(()) } else { Err(error) })
         }
         _ => disk.write(path, text, || {

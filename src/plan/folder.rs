@@ -17,6 +17,8 @@ use crate::record::{Origin, Recorded, Sum};
 
 pub(crate) struct Folder<'h> {
     pub root: PathBuf,
+    /// A temporary file takes an absolute path, and would else ask for the working directory each time.
+    pub(super) absolute_root: PathBuf,
     /// The level that the folder is for the host, if a record may send a file here.
     pub level: Option<Level>,
     /// Whether a file may be created here that comes from another level.
@@ -75,15 +77,16 @@ fn folded(path: &Path) -> String {
 impl<'h> Folder<'h> {
     pub fn new(host: Host<'h>, disk: &'h Disk, root: PathBuf, level: Option<Level>) -> Self {
         let entries = root.read_dir().map(|mut entries| entries.next().is_some());
-        let (root_is_there, had_files) = (entries.is_ok(), entries.unwrap_or(false) || disk.has_pretended_changes());
+        let (root_existed, had_files) = (entries.is_ok(), entries.unwrap_or(false) || disk.has_pretended_changes());
         Self {
+            absolute_root: std::path::absolute(&root).unwrap_or_else(|_| root.clone()),
             root,
             level,
             is_in_scope: true,
             project: None,
             host,
             disk,
-            root_existed: root_is_there,
+            root_existed,
             had_files,
             // Some file systems ignore case.
             paths: Allocator::new(true),

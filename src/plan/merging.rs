@@ -21,6 +21,8 @@ pub(super) struct Arrival<'m> {
     pub source: &'m str,
     pub draft: &'m Draft,
     pub path: &'m Path,
+    /// The same below the folder.
+    pub relative: &'m Path,
 }
 
 impl Arrival<'_> {
