@@ -19,6 +19,8 @@ pub(crate) struct Source<'a> {
     pub description: Option<&'a str>,
     /// Gives the names and paths that the text refers to as they will be in the target.
     pub adapt: Option<&'a dyn Fn(&str) -> String>,
+    /// The text at the path that the result is likely to have.
+    pub present: Option<&'a str>,
     /// Only a file in a host's folder or in a package has any.
     pub surroundings: Option<&'a Surroundings<'a>>,
 }

@@ -173,25 +173,48 @@ impl Trip<'_> {
         is_ahead: bool,
     ) -> Result<Draft, Diagnostic> {
         let (to, item) = (self.to, &written.item);
-        let result = Reading::new(to, &written.text).map_err(|error| unverified(to, &error.message))?;
-        let fault = result.findings.failure().or(result.findings.misreading.as_ref());
-        if fault.is_some() || result.actual() != Some(item) {
-            return Err(unverified(to, fault.map_or("its fields have other values", |fault| &fault.message)));
-        }
-        let appendix = written.appendix.clone();
-        let text = if self.record {
-            let mut record = record_between(&origin, original, &result, is_ahead)?;
-            record.appendix.clone_from(&appendix);
-            record.added_to(&written.text)
-        } else {
-            appendix.iter().fold(written.text.clone(), |text, it| it.after(text, result.document.line_end()))
+        let text = match self.verified_before(written, &origin).filter(|_| !is_ahead) {
+            Some(present) => present.to_owned(),
+            None => self.verified_now(written, original, &origin, is_ahead)?,
         };
         if let Some(limit) = to.table.files.max_bytes.into_iter().chain([MAX_BYTES]).find(|&limit| text.len() > limit) {
             let message = format!("the result would be larger than {limit} bytes, which is the limit for {to}");
             return Err(Diagnostic::new(Code::TooLarge, message));
         }
         let old_name = original.item.name().filter(|&old| Some(old) != item.name()).map(str::to_owned);
+        let appendix = written.appendix.clone();
         Ok(Draft { old_name, appendix, ..Draft::new(Route::Forward, self.file, text, item, origin) })
+    }
+
+    /// The result of an earlier run, if that wrote this very text for this very source.
+    fn verified_before(&self, written: &Written, origin: &Origin) -> Option<&str> {
+        let present = self.source.present.filter(|_| self.record && written.appendix.is_none())?;
+        let recorded = Recorded::find(present).ok()??;
+        let Record { origin: recorded_origin, host, appendix, .. } = &recorded.record;
+        let is_of_source = recorded_origin == origin && host == self.to.id() && appendix.is_none();
+        (is_of_source && recorded.bare == written.text && !recorded.is_ahead()).then_some(present)
+    }
+
+    /// The whole file, with its record and its appendix.
+    fn verified_now(
+        &self,
+        written: &Written,
+        original: &Reading,
+        origin: &Origin,
+        is_ahead: bool,
+    ) -> Result<String, Diagnostic> {
+        let (to, Written { text, item, appendix }) = (self.to, written);
+        let result = Reading::new(to, text).map_err(|error| unverified(to, &error.message))?;
+        let fault = result.findings.failure().or(result.findings.misreading.as_ref());
+        if fault.is_some() || result.actual() != Some(item) {
+            return Err(unverified(to, fault.map_or("its fields have other values", |fault| &fault.message)));
+        }
+        if !self.record {
+            return Ok(appendix.iter().fold(text.clone(), |text, it| it.after(text, result.document.line_end())));
+        }
+        let mut record = record_between(origin, original, &result, is_ahead)?;
+        record.appendix.clone_from(appendix);
+        Ok(record.added_to(text))
     }
 
     /// Reports what `result` grants or runs only thanks to a record.

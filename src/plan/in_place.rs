@@ -12,7 +12,7 @@ use crate::item::{Grants, Selector};
 use crate::read::Reading;
 
 pub(crate) fn convert(converter: &Converter, policy: &Policy, input: &Input) -> Outcome {
-    let Converted { source, draft, mut outcome } = match input.convert(converter, policy, None) {
+    let Converted { source, draft, mut outcome } = match input.convert(converter, policy) {
         Ok(converted) => converted,
         Err(outcome) => return *outcome,
     };

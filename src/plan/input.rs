@@ -95,12 +95,16 @@ impl<'h> Input<'h> {
         converter.draft(&Source { surroundings: Some(&surroundings), ..source })
     }
 
-    /// `name` is the name that the result must have, if its own is taken.
-    pub fn convert(
+    pub fn convert(&self, converter: &Converter, policy: &Policy) -> Result<Converted, Box<Outcome>> {
+        self.convert_with(converter, policy, Source::default())
+    }
+
+    /// `known` is what a batch knows of the result's place.
+    pub(super) fn convert_with(
         &self,
         converter: &Converter,
         policy: &Policy,
-        name: Option<&str>,
+        known: Source,
     ) -> Result<Converted, Box<Outcome>> {
         let source = self.read(&policy.disk)?;
         let (draft, mut diagnostics) = self.draft(
@@ -110,8 +114,7 @@ impl<'h> Input<'h> {
                 text: &source,
                 host: self.host,
                 place: Place::new(self.level, &self.relative).in_project(self.project),
-                name,
-                ..Source::default()
+                ..known
             },
         );
         let unseen = self.host.filter(|host| draft.is_some() && host.hosts.agents_folder_of(&self.path).is_some());

@@ -7,7 +7,7 @@ use super::folder::{Folder, flattened, is_usual_path};
 use super::input::{Converted, Counterpart, Input};
 use super::outcome::Outcome;
 use super::policy::Policy;
-use crate::convert::{Converter, Draft, Route};
+use crate::convert::{Converter, Draft, Route, Source};
 use crate::diagnostic::{Code, Diagnostic};
 use crate::files::has_suffix_in_any_case;
 use crate::host::{Host, Level};
@@ -37,7 +37,9 @@ pub(super) struct Placement<'a> {
 impl Placement<'_> {
     /// Converts an input, and proposes its place. `shares_name` tells that another input has its file name.
     pub fn propose<'i>(&self, index: usize, input: &'i Input, shares_name: bool) -> Result<Job<'i>, Box<Outcome>> {
-        let converted = input.convert(self.converter, self.policy, None)?;
+        let likely = self.likely_place(input);
+        let present = likely.as_ref().and_then(|(_, existing)| existing.as_ref().ok()?.as_deref());
+        let converted = input.convert_with(self.converter, self.policy, Source { present, ..Source::default() })?;
         if input.counterpart == Counterpart::New && converted.draft.route != Route::Back {
             return Err(Box::new(held_back_copy(input, &converted.draft)));
         }
@@ -48,7 +50,8 @@ impl Placement<'_> {
         };
         let folder = other_level.map_or(input.folder, |(folder, _)| folder);
         let mut job = Job { index, input, converted, folder, relative, existing: None, is_copy: false };
-        job.existing = Some(self.existing(&job));
+        let found = likely.filter(|(relative, _)| folder == input.folder && *relative == job.relative);
+        job.existing = Some(found.map_or_else(|| self.existing(&job), |(_, existing)| existing));
         if self.is_copy(&job) {
             let relative = own_path(self.converter.to, input, &job.converted.draft);
             return Ok(Job { folder: input.folder, relative, existing: None, is_copy: true, ..job });
@@ -57,6 +60,20 @@ impl Placement<'_> {
             Some((_, level)) => self.at_other_level(job, level),
             None => Ok(job),
         }
+    }
+
+    /// Where most results go, and what is there. Finding its own result there spares a conversion a third of its work.
+    fn likely_place(&self, input: &Input) -> Option<(PathBuf, Existing)> {
+        let folder = Some(&self.folders[input.folder]).filter(|folder| folder.had_files)?;
+        let relative = match &input.counterpart {
+            Counterpart::At(relative) => relative.clone(),
+            _ => {
+                let from = self.converter.from.or(input.host)?;
+                self.converter.to.schema.layout.path_of(from.schema.layout.stem_of(&input.relative))
+            }
+        };
+        let existing = self.policy.disk.read_if_present(&folder.root.join(&relative));
+        Some((relative, existing))
     }
 
     /// A record may send a file to another level, but creates none where the user did not ask for it.
@@ -159,7 +176,11 @@ impl Placement<'_> {
         self.choose_path(&mut job, round);
         if self.is_name_taken(&job) {
             let name = self.folders[job.folder].free_name(&job.converted.draft.name, &job.relative);
-            job.converted = job.input.convert(self.converter, self.policy, Some(&name))?;
+            job.converted = job.input.convert_with(
+                self.converter,
+                self.policy,
+                Source { name: Some(&name), ..Source::default() },
+            )?;
         }
         self.folders[job.folder].claim(&job.relative, &job.converted.draft, round);
         Ok(job)

@@ -75,7 +75,7 @@ impl Place {
 }
 
 /// The file that a chain of conversions began with.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq)]
 pub(crate) struct Origin {
     pub host: String,
     pub place: Place,

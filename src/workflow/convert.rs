@@ -68,7 +68,7 @@ pub(crate) fn replace_each(converter: &Converter, policy: &Policy, inputs: Input
 pub(crate) fn to_text(converter: &Converter, policy: &Policy, inputs: Inputs) -> (String, Outcomes) {
     let (Inputs { files, mut outcomes, .. }, mut text) = (inputs, String::new());
     for input in &files {
-        outcomes.push(match input.convert(converter, policy, None) {
+        outcomes.push(match input.convert(converter, policy) {
             Ok(Converted { source, draft, outcome }) => {
                 text += &draft.text;
                 Outcome {

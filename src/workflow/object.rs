@@ -90,7 +90,7 @@ pub(crate) fn pack(converter: Converter, policy: &Policy, inputs: Inputs) -> (St
 }
 
 fn member(converter: &Converter, policy: &Policy, input: &Input) -> (Outcome, Option<(String, Value)>) {
-    let Converted { draft, mut outcome, .. } = match input.convert(converter, policy, None) {
+    let Converted { draft, mut outcome, .. } = match input.convert(converter, policy) {
         Ok(converted) => converted,
         Err(outcome) => return (*outcome, None),
     };
