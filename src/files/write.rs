@@ -95,11 +95,14 @@ fn saved_meanwhile() -> io::Error {
 }
 
 /// Whether the file has hard links.
+#[cfg(unix)]
 fn has_other_names(path: &Path) -> bool {
-    #[cfg(unix)]
-    return fs::symlink_metadata(path).is_ok_and(|metadata| std::os::unix::fs::MetadataExt::nlink(&metadata) > 1);
-    #[cfg(not(unix))]
-    return false;
+    fs::symlink_metadata(path).is_ok_and(|metadata| std::os::unix::fs::MetadataExt::nlink(&metadata) > 1)
+}
+
+#[cfg(not(unix))]
+fn has_other_names(_: &Path) -> bool {
+    false
 }
 
 /// Removes a file, if it still holds `old`.
