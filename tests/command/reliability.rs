@@ -1,8 +1,6 @@
 //! Odd files and odd circumstances: no panic, no hang, and nothing lost.
 
-use std::ffi::OsStr;
 use std::fs::{self, Permissions};
-use std::os::unix::ffi::OsStrExt;
 use std::os::unix::fs::{PermissionsExt, symlink};
 use std::process::Command;
 
@@ -25,6 +23,9 @@ fn a_fifo_and_a_loop_of_links_are_named_and_passed_over() {
 #[test]
 #[cfg(target_os = "linux")]
 fn a_file_name_need_not_be_utf8() {
+    use std::ffi::OsStr;
+    use std::os::unix::ffi::OsStrExt;
+
     let (scene, name) = (Scene::new(), OsStr::from_bytes(b"caf\xe9.md"));
     scene.write("in/a.md", agent("aa", ""));
     fs::write(scene.path("in").join(name), agent("bb", "")).unwrap();
