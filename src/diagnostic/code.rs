@@ -82,7 +82,7 @@ pub enum Code {
     ///
     /// A conversion carries what the host does, so the result is as unrestricted as the source.
     ///
-    /// Pass --unsafe-fixes to apply what was meant.
+    /// `agentconv upgrade --unsafe-fixes` applies what was meant, and a conversion takes that flag too.
     VoidRestriction,
     /// The frontmatter is not valid YAML, and works only because its host repairs it.
     ///

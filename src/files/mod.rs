@@ -116,9 +116,16 @@ pub(crate) fn parse_json<T: DeserializeOwned>(text: &str) -> serde_json::Result<
 
 /// The object that `text` holds, or an error of `code` at the place where it goes wrong.
 pub(crate) fn json_object(text: &str, code: Code) -> Result<Map<String, Value>, Diagnostic> {
-    parse_json(text).map_err(|error| Diagnostic {
-        line: error.line().max(1),
-        column: error.column().max(1),
-        ..Diagnostic::new(code, format!("this is not a JSON object: {error}"))
+    parse_json(text).map_err(|error| {
+        let (line, column) = (error.line().max(1), error.column().max(1));
+        let at_fault = text.lines().nth(line - 1).and_then(|line| line.get(column - 1..)).unwrap_or_default();
+        let reason = if text.trim().is_empty() {
+            "the file is empty".to_owned()
+        } else if at_fault.starts_with("//") || at_fault.starts_with("/*") {
+            "comments are not allowed".to_owned()
+        } else {
+            error.to_string()
+        };
+        Diagnostic { line, column, ..Diagnostic::new(code, format!("this is not a JSON object: {reason}")) }
     })
 }

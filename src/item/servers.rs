@@ -4,7 +4,8 @@ use serde_json::{Map, Value, json};
 
 use super::mcp::Mcp;
 use super::values::Item;
-use crate::collections::IndexMap;
+use crate::collections::{IndexMap, IndexSet};
+use crate::diagnostic::{listed, ticked};
 use crate::host::Host;
 use crate::host::table::{Shape, TransportRow};
 use crate::role::Role;
@@ -20,6 +21,16 @@ pub(crate) fn transport<'h>(host: Host<'h>, entry: &Value) -> Option<&'h Transpo
                 .as_ref()
                 .is_none_or(|kind| row.other_types.iter().chain([kind]).any(|kind| entry["type"] == **kind))
     })
+}
+
+/// What follows the name of a server that has no [`transport`].
+pub(crate) fn why_not_started(host: Host, entry: &Value) -> String {
+    let keys = IndexSet::from_iter(host.table.transports.iter().map(|row| &row.key));
+    let lack = match keys.iter().find(|&&key| entry[key].is_string()) {
+        Some(key) => format!("`type` that goes with {}", ticked(key)),
+        None => listed(keys.into_iter().map(ticked), "or"),
+    };
+    format!("does not start in {host}, because it has no {lack}")
 }
 
 /// A server's entry with only the keys that have effect, if the host would start it.

@@ -18,7 +18,7 @@ pub(crate) fn faults(host: Host, layout: &SettingsLayout, setting: &Setting) -> 
     match slot {
         Slot::Hook(event) => hooks_of_session(host, &json!({ event: [value] })).1,
         Slot::Server(name) if servers::known_part(host, value).is_none() => {
-            vec![ignored(format!("the server {} is not one that {host} would start", ticked(name))).about(name)]
+            vec![ignored(format!("the server {} {}", ticked(name), servers::why_not_started(host, value))).about(name)]
         }
         Slot::Server(name) if layout.server_variables == Variables::Plain => {
             let text = value.to_string();

@@ -80,7 +80,7 @@ impl<'f> SettingsFile<'f> {
     pub fn uncarried_limits(&self, part: Part) -> Vec<Diagnostic> {
         let warning = |key: &String| {
             let span = self.span(self.node(key.split('.'))?);
-            let message = format!("{} is not carried over, so what it holds back is free in the target", ticked(key));
+            let message = format!("{} is not carried over, so the target does not enforce it", ticked(key));
             Some(Diagnostic::new(Code::RuleWeaker, message).at(span).about(key))
         };
         self.layout.other_limits.get(&part).into_iter().flatten().filter_map(warning).collect()

@@ -193,11 +193,12 @@ pub(crate) fn names_in_package(host: Host, relative: &Path, text: &str) -> [Stri
 }
 
 fn markdown_of(toml: &str) -> Result<String, Diagnostic> {
-    let unreadable = |reason: &str| Diagnostic::new(Code::Unreadable, format!("this is no command in TOML: {reason}"));
+    let unreadable =
+        |reason: &str| Diagnostic::new(Code::Unreadable, format!("this TOML command cannot be read: {reason}"));
     let mut fields: serde_json::Map<String, Value> = toml::from_str(toml)
         .map_err(|error| unreadable(error.message()).at(error.span().unwrap_or_default()).positioned_in(toml))?;
     let Some(Value::String(prompt)) = fields.shift_remove("prompt") else {
-        return Err(unreadable("it needs a text for `prompt`"));
+        return Err(unreadable("it has no `prompt` with a text"));
     };
     let entries: String = fields.iter().map(|(key, value)| emit::entry(key, value)).collect();
     Ok(format!("---\n{entries}---\n{prompt}"))

@@ -16,15 +16,15 @@ impl Builder<'_> {
     /// `keys` has each server's key in the target.
     pub fn servers(&mut self, stated: Entries, keys: &IndexMap<String, String>) -> Object {
         let mut servers = Object::new();
-        for ((name, (file, entry)), key) in stated.into_iter().zip(keys.values()) {
+        for ((name, (file, stated)), key) in stated.into_iter().zip(keys.values()) {
             let mut translator = self.translator();
             let loss =
                 |code, what: String| Diagnostic::new(code, format!("the server {} {what}", ticked(&name))).about(&name);
             let to = translator.to;
             let entry =
-                servers::known_part(translator.from, &entry).map(|known| self.server(&mut translator, &name, known));
+                servers::known_part(translator.from, &stated).map(|known| self.server(&mut translator, &name, known));
             let problem = match entry {
-                None => Some(loss(Code::IgnoredValue, format!("is not one that {} would start", translator.from))),
+                None => Some(loss(Code::IgnoredValue, servers::why_not_started(translator.from, &stated))),
                 Some(None) => None,
                 Some(Some(_)) if servers.contains_key(key) => {
                     Some(loss(Code::ServerDropped, "is left out, since its tools have the names of another's".into()))
