@@ -394,7 +394,13 @@ fn code(word: &str) -> Result<Code, String> {
     })
 }
 
+/// What the reports write for a model that the user has to choose.
+pub(super) const MODEL_PLACEHOLDER: &str = "MODEL";
+
 fn model(pair: &str) -> Result<(String, String), String> {
-    let names = pair.split_once('=').map(|(from, to)| (from.trim().to_owned(), to.trim().to_owned()));
-    names.filter(|(from, to)| !from.is_empty() && !to.is_empty()).ok_or_else(|| "it takes the form FROM=TO".to_owned())
+    match pair.split_once('=').map(|(from, to)| (from.trim(), to.trim())) {
+        None | Some(("", _) | (_, "")) => Err("it takes the form FROM=TO".to_owned()),
+        Some((_, MODEL_PLACEHOLDER)) => Err(format!("replace {MODEL_PLACEHOLDER} with a model that the target serves")),
+        Some((from, to)) => Ok((from.to_owned(), to.to_owned())),
+    }
 }

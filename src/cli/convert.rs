@@ -76,10 +76,14 @@ pub(super) fn migrate(context: &Context, args: &MigrateArgs) -> Result {
 }
 
 fn report(outcomes: Outcomes, to: Host, flags: &ConversionFlags) -> Report {
-    let title = match (outcomes.searched, &outcomes.folders[..]) {
-        (Some(searched), _) => searched,
-        (None, []) => format!("For {to}"),
-        (None, folders) => format!("For {to}, in {}", listed(folders.iter().map(|folder| folder.display()), "and")),
+    let folders = &outcomes.folders;
+    let mut results = outcomes.files.iter().filter_map(|outcome| outcome.destination.as_ref());
+    // Settings and context files lie outside the folders.
+    let hold_all = !folders.is_empty() && results.all(|path| folders.iter().any(|folder| path.starts_with(folder)));
+    let title = match outcomes.searched {
+        Some(searched) => searched,
+        None if hold_all => format!("For {to}, in {}", listed(folders.iter().map(|folder| folder.display()), "and")),
+        None => format!("For {to}"),
     };
     Report::of_changes(title, outcomes.files, &flags.common.preview).leaving(outcomes.left).strict(flags.common.strict)
 }

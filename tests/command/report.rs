@@ -55,6 +55,55 @@ fn each_report_offers_the_step_that_follows() {
 }
 
 #[test]
+fn the_placeholder_of_an_offered_command_is_no_model() {
+    let scene = Scene::new();
+    scene.write(".claude/agents/a.md", agent("aa", "model: sonnet"));
+    let refusal = scene.run(2, "migrate --to qwen --model sonnet=MODEL").err;
+    assert!(refusal.contains("replace MODEL with a model"), "{refusal}");
+}
+
+#[test]
+fn an_idle_run_tells_of_skipped_files_and_of_restrictions_that_do_not_hold() {
+    let scene = Scene::new();
+    scene.write(".claude/agents/empty.md", "");
+    scene.write(".claude/settings.json", r#"{"sandbox": {"enabled": true}}"#);
+    assert_eq!(
+        scene.run(0, "migrate --to qwen --include all").out,
+        "For Qwen Code: 1 unchanged, 1 skipped, nothing to do. The target does not fully enforce 1 restriction. \
+         -v lists 1 warning.\n"
+    );
+}
+
+#[test]
+fn an_idle_run_lists_only_the_agents_that_share_a_name() {
+    let scene = Scene::new();
+    for (file, name) in [("a", "twice"), ("b", "twice"), ("c", "once")] {
+        scene.write(&format!(".claude/agents/{file}.md"), agent(name, "model: sonnet"));
+    }
+    scene.run(0, "migrate --to qwen");
+    let report = scene.run(0, "migrate --to qwen").out;
+    assert_eq!((report.lines().count(), report.matches("warning[duplicate-name]").count()), (3, 2), "{report}");
+}
+
+#[test]
+fn a_broken_manifest_and_a_server_that_cannot_start_get_their_causes() {
+    let scene = Scene::new();
+    scene.write("plugin/agents/a.md", agent("aa", ""));
+    for (manifest, cause) in [("// Ours.\n{}", "comments are not allowed"), ("\n", "the file is empty")] {
+        scene.write("plugin/.claude-plugin/plugin.json", manifest);
+        let report = scene.run(1, "import plugin -o extension").out;
+        assert!(report.contains(cause), "{report}");
+    }
+    scene.write(".mcp.json", r#"{"mcpServers": {"db": {"args": []}, "web": {"url": "https://example.com"}}}"#);
+    let report = scene.run(0, "migrate --to qwen --include servers -v").out;
+    assert!(report.contains("`db` does not start in Claude Code, because it has no `url` or `command`"), "{report}");
+    assert!(
+        report.contains("`web` does not start in Claude Code, because it has no `type` that goes with"),
+        "{report}"
+    );
+}
+
+#[test]
 fn github_gets_a_total_where_it_would_hide_warnings() {
     let (scene, line) = (Scene::new(), "check --output-format github");
     for count in 1..=11 {

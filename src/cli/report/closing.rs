@@ -7,10 +7,10 @@ use anstyle::Style;
 use super::finding::commonest_subjects;
 use super::paths::Paths;
 use super::{Kind, Report, same_command_that_writes};
+use crate::cli::args::MODEL_PLACEHOLDER;
 use crate::cli::terminal::{BOLD, GREEN, RED, YELLOW, counted, paint, safe};
 use crate::diagnostic::{Code, Safety, Severity, listed};
-use crate::plan::FEW;
-use crate::plan::{Outcome, Status};
+use crate::plan::{FEW, Outcome, Status};
 use crate::shell;
 use crate::workflow::inputs::STANDARD_INPUT;
 
@@ -28,11 +28,14 @@ pub(super) fn closing(report: &Report, is_verbose: bool, paths: &Paths) -> Strin
 
 /// The warnings are those of the run that wrote the files, so they are only counted.
 pub(super) fn idle_line(report: &Report, paths: &Paths) -> String {
-    let (title, unchanged) = (paint(BOLD, paths.shorten(&report.title)), report.with_status(Status::Unchanged));
-    let warnings = Some(report.with_severity(Severity::Warning)).filter(|&count| count > 0);
+    let title = paint(BOLD, paths.shorten(&report.title));
+    let warnings = report.with_severity(Severity::Warning);
+    // A restriction that the target cannot take changes no file, so no run may have shown its warning.
+    let weaker = report.with_code(Code::RuleWeaker).len();
     let sentences = [
-        Some(format!("{title}: {unchanged} unchanged, nothing to do.")),
-        warnings.map(|count| format!("-v lists {}.", counted(count, "warning"))),
+        Some(format!("{title}: {}, nothing to do.", status_counts(report))),
+        (weaker > 0).then(|| format!("The target does not fully enforce {}.", counted(weaker, "restriction"))),
+        (warnings > 0).then(|| format!("-v lists {}.", counted(warnings, "warning"))),
         left_behind(report),
     ];
     Vec::from_iter(sentences.into_iter().flatten()).join(" ") + "\n"
@@ -104,8 +107,9 @@ fn next_step(report: &Report, paths: &Paths) -> Option<String> {
     } else if report.outcomes.iter().any(Outcome::has_failed) {
         ("When you have mended the errors".to_owned(), vec![same_command])
     } else if let Some(model) = model_to_choose(report) {
-        let flag = shell::word(&format!("{model}=MODEL"));
-        (format!("To choose the model that stands in for {model}"), vec![format!("{same_command} --model {flag}")])
+        let flag = shell::word(&format!("{model}={MODEL_PLACEHOLDER}"));
+        let purpose = format!("Choose the model that stands in for {model} in agentconv.toml. To try one first");
+        (purpose, vec![format!("{same_command} --model {flag}")])
     } else {
         ("To see what the agents have got".to_owned(), vec![report.review_command.clone()?])
     };
@@ -137,8 +141,7 @@ fn fixes_on_offer(report: &Report) -> Option<(String, Vec<String>)> {
 
 /// The model that most often had to be replaced.
 fn model_to_choose(report: &Report) -> Option<&str> {
-    let replaced = Vec::from_iter(report.findings().filter(|finding| finding.diagnostic.code == Code::ModelReplaced));
-    commonest_subjects(&replaced).first().copied()
+    commonest_subjects(&report.with_code(Code::ModelReplaced)).first().copied()
 }
 
 /// The sentences on what the run was not asked to take.

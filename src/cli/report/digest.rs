@@ -111,7 +111,11 @@ impl Row<'_> {
     /// The commonest subjects, or the files' names where that tells more.
     fn examples(&self) -> String {
         let (subjects, files) = (commonest_subjects(&self.findings), self.files());
-        let names: Vec<_> = if subjects.is_empty() || files.len() == 1 || self.code == Code::HostSkips {
+        let tell_little = match self.code {
+            Code::HostSkips | Code::ToolsJoined | Code::MemoryPrompted => true,
+            _ => subjects.is_empty() || (files.len() == 1 && !self.is_grave()),
+        };
+        let names: Vec<_> = if tell_little {
             files.iter().map(|path| safe(path.file_name().unwrap_or(path.as_os_str()).display())).collect()
         } else {
             subjects.into_iter().map(safe).collect()

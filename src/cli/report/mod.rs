@@ -137,26 +137,25 @@ impl Report {
         }
     }
 
-    /// Whether no file needed anything, and no two share a name.
+    /// Whether no file needed anything.
     fn is_idle(&self) -> bool {
         let is_settled = |outcome: &Outcome| {
             let is_only_passed_over =
                 outcome.status == Status::Skipped && outcome.diagnostics.iter().all(|it| it.severity == Severity::Note);
             (outcome.status == Status::Unchanged || is_only_passed_over) && !outcome.has_drifted()
         };
-        let has_double = self.findings().any(|finding| finding.diagnostic.code == Code::DuplicateName);
         let fails = self.fails_on_warning && self.with_severity(Severity::Warning) > 0;
-        self.kind == Kind::Conversion
-            && self.stream == Stream::Out
-            && self.outcomes.iter().all(is_settled)
-            && !has_double
-            && !fails
+        self.kind == Kind::Conversion && self.stream == Stream::Out && self.outcomes.iter().all(is_settled) && !fails
     }
 
     fn findings(&self) -> impl Iterator<Item = Finding<'_>> {
         self.outcomes
             .iter()
             .flat_map(|outcome| outcome.diagnostics.iter().map(move |diagnostic| Finding { outcome, diagnostic }))
+    }
+
+    fn with_code(&self, code: Code) -> Vec<Finding<'_>> {
+        self.findings().filter(|finding| finding.diagnostic.code == code).collect()
     }
 
     fn with_status(&self, status: Status) -> usize {

@@ -6,14 +6,20 @@ use super::paths::Paths;
 use super::{Report, diff};
 use crate::cli::args::Global;
 use crate::cli::terminal::Stream;
+use crate::diagnostic::Code;
 use crate::plan::FEW;
 
 /// Up to so many diagnostics are shown in their sources.
 const MOST_SNIPPETS: usize = 20;
+/// A run with nothing to do names so many agents that share a name.
+const MOST_DOUBLES: usize = 10;
 
 pub(super) fn render(report: &Report, global: &Global, paths: &Paths) -> String {
     if report.is_idle() && !global.verbose && !global.quiet && !report.outcomes.is_empty() {
-        return idle_line(report, paths);
+        // Of two agents with one name the host loads only one, which is worth saying on every run.
+        let doubles = report.with_code(Code::DuplicateName);
+        let lines = doubles.iter().take(MOST_DOUBLES).map(|finding| finding.one_line(paths));
+        return lines.chain([idle_line(report, paths)]).collect();
     }
     let findings: Vec<_> = report.findings().filter(|it| !global.quiet || it.diagnostic.is_error()).collect();
     let diffs: String =
