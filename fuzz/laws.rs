@@ -1,5 +1,7 @@
 //! What must hold for any text, besides that nothing panics.
 
+pub mod folder;
+
 use std::sync::LazyLock;
 
 use agentconv::{Converter, Hosts, check, upgrade, upgrade_with_unsafe_fixes};
@@ -9,8 +11,9 @@ pub static HOSTS: LazyLock<Hosts> = LazyLock::new(|| Hosts::built_in().unwrap())
 /// `choice` picks the two hosts.
 pub fn hold_for(choice: u8, text: &str) {
     let hosts: Vec<_> = HOSTS.iter().collect();
-    let first = usize::from(choice % 3);
-    let (from, to) = (hosts[first], hosts[(first + 1 + usize::from(choice / 3 % 2)) % 3]);
+    let (choice, count) = (usize::from(choice), hosts.len());
+    let distance = 1 + choice / count % (count - 1);
+    let (from, to) = (hosts[choice % count], hosts[(choice + distance) % count]);
 
     check(from, text);
     upgrade_with_unsafe_fixes(from, text);
