@@ -152,7 +152,9 @@ fn migrate_warns_when_it_brings_back_a_lone_original() {
 
 #[test]
 fn an_original_that_is_no_agent_any_more_is_an_error() {
-    assert_refused(in_step().write(ORIGINAL, "Notes.\n"), "sync", "its result is still loaded");
+    for text in ["Notes.\n", "---\ntitle: Notes\n---\nNotes.\n"] {
+        assert_refused(in_step().write(ORIGINAL, text), "sync", "its result is still loaded");
+    }
 }
 
 #[test]

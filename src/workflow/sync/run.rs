@@ -233,9 +233,9 @@ impl<'r> Run<'r> {
 
 /// An original that is no agent any more would leave its result running as it was.
 fn refuse_former_agent(outcome: &mut Outcome) {
-    if let Some(reason) = outcome.diagnostics.iter_mut().find(|it| it.code == Code::NotAnAgent) {
-        reason.message += ", but its result is still loaded; mend this file, or delete both";
-        (reason.severity, outcome.status) = (Severity::Error, Status::Failed);
+    if outcome.status == Status::Skipped && outcome.destination.is_none() {
+        let message = "is no longer converted, but its result is still loaded; mend this file, or delete both";
+        outcome.fail(Diagnostic { severity: Severity::Error, ..Diagnostic::new(Code::NotAnAgent, message) });
     }
 }
 
