@@ -29,8 +29,6 @@ macro_rules! implements {
 }
 
 implements!(Code: Copy + Ord + Hash + Display + FromStr + Serialize + DeserializeOwned);
-implements!(Code: Into<&'static str> + for<'a> TryFrom<&'a str> + strum::IntoEnumIterator + strum::EnumMessage);
-implements!(&Code: Into<&'static str>);
 implements!(Conversion: Clone);
 implements!(Converter: Clone);
 implements!(Definition: Clone + Serialize);
@@ -40,8 +38,6 @@ implements!(Environment: Clone);
 implements!(Host: Copy + Eq + Display);
 implements!(Hosts: Clone);
 implements!(Level: Copy + Eq + Hash + Display + FromStr + Serialize + DeserializeOwned);
-implements!(Level: Into<&'static str> + for<'a> TryFrom<&'a str>);
-implements!(&Level: Into<&'static str>);
 implements!(LookupError: Clone + Error);
 implements!(Loss: Copy + Eq + Display + Serialize);
 implements!(Registry: Clone);
