@@ -78,6 +78,15 @@ impl Scene {
         fs::remove_file(self.path(path)).unwrap();
     }
 
+    pub fn remove_folder(&self, path: &str) {
+        fs::remove_dir_all(self.path(path)).unwrap();
+    }
+
+    #[track_caller]
+    pub fn settings(&self, path: &str) -> Value {
+        serde_json::from_str(&self.read(path)).unwrap()
+    }
+
     /// Says whether git succeeded.
     pub fn git(&self, line: &str) -> bool {
         let mut git = self.program("git");

@@ -1,4 +1,4 @@
-//! What version 0.1.0 promised to those who use it.
+//! What versions 0.1.0 and 0.2.0 promised to those who use them.
 //!
 //! Every later version has to pass these tests as they stand: add to them, but change neither a test nor a file
 //! in `frozen/`. So they leave open whatever may improve, such as wording, further warnings, further keys and the
@@ -8,10 +8,14 @@ mod api;
 mod codes;
 mod commands;
 mod config;
+#[cfg(unix)]
+mod hook_lines;
 mod import;
+mod ledgers;
 mod pre_commit;
 mod records;
 mod reports;
+mod results;
 #[allow(dead_code, reason = "the tests of the command use the rest")]
 #[path = "../command/scene.rs"]
 mod scene;
@@ -20,6 +24,13 @@ mod tables;
 use serde_json::Value;
 
 use crate::scene::Scene;
+
+/// A project that holds one folder of `frozen/0.2.0`: some originals, and what that version wrote for them.
+fn left_by_0_2_0(folder: &str) -> Scene {
+    let scene = Scene::new();
+    scene.copy(&format!("tests/release/frozen/0.2.0/{folder}"), ".");
+    scene
+}
 
 /// What a host makes of an agent, by `show` with these arguments.
 #[track_caller]

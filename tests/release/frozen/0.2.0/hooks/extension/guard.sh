@@ -1,0 +1,2 @@
+echo "$CLAUDE_PLUGIN_DATA" > seen
+exit 2
