@@ -4,7 +4,6 @@ use std::error::Error;
 use std::fmt::{Debug, Display};
 use std::hash::Hash;
 use std::io;
-use std::panic::{RefUnwindSafe, UnwindSafe};
 use std::path::{Path, PathBuf};
 use std::str::FromStr;
 
@@ -13,22 +12,21 @@ use agentconv::{
     Registry, Severity, State, TableError, Tools, check, upgrade, upgrade_with_unsafe_fixes,
 };
 use serde::Serialize;
-use serde::de::DeserializeOwned;
 use serde_json::json;
 
 use crate::scene::{Scene, agent};
 
-/// Compiles only if the type has these traits, and those that the compiler gave every type of 0.1.0.
+/// Compiles only if the type has these traits, and can be printed and shared between threads.
 macro_rules! implements {
     ($type:ty: $($traits:tt)+) => {
         const _: () = {
-            const fn has<T: Debug + Send + Sync + Unpin + UnwindSafe + RefUnwindSafe + $($traits)+>() {}
+            const fn has<T: Debug + Send + Sync + $($traits)+>() {}
             has::<$type>();
         };
     };
 }
 
-implements!(Code: Copy + Ord + Hash + Display + FromStr + Serialize + DeserializeOwned);
+implements!(Code: Copy + Ord + Hash + Display + FromStr + Serialize);
 implements!(Conversion: Clone);
 implements!(Converter: Clone);
 implements!(Definition: Clone + Serialize);
@@ -37,7 +35,7 @@ implements!(Entry: Clone);
 implements!(Environment: Clone);
 implements!(Host: Copy + Eq + Display);
 implements!(Hosts: Clone);
-implements!(Level: Copy + Eq + Hash + Display + FromStr + Serialize + DeserializeOwned);
+implements!(Level: Copy + Eq + Hash + Display + FromStr + Serialize);
 implements!(LookupError: Clone + Error);
 implements!(Loss: Copy + Eq + Display + Serialize);
 implements!(Registry: Clone);

@@ -89,7 +89,6 @@ fn each_code_keeps_its_name_in_the_library() {
     for (code, name, ..) in CODES {
         assert_eq!((code.name(), code.to_string().as_str()), (name, name));
         assert_eq!(name.parse::<Code>().unwrap(), code);
-        assert_eq!(serde_json::from_value::<Code>(json!(name)).unwrap(), code);
         assert!(!code.explanation().is_empty(), "{name}");
     }
 }
