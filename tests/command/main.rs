@@ -1,22 +1,36 @@
 //! The command, end to end, in throwaway projects.
 
 mod codes;
+mod context;
 mod convert;
 mod docs;
+mod entry_edits;
+mod exclude;
+#[cfg(unix)]
+mod git_trouble;
 #[cfg(unix)]
 mod hook;
 mod import;
+mod ledger;
+#[cfg(unix)]
+mod links;
 mod lint;
 mod list;
 mod migrate;
 mod more_hosts;
 mod packaging;
+mod preloading;
+mod private;
+mod private_settings;
 #[cfg(unix)]
 mod reliability;
 mod report;
+mod restoring;
 mod scene;
 mod settings;
 mod setup;
+mod skill_files;
 mod sync;
 mod tables;
+mod toml_commands;
 mod two_hosts;

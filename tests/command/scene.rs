@@ -33,6 +33,13 @@ impl Scene {
         scene
     }
 
+    /// A project that is a real repository, with these lines in its `.gitignore`.
+    pub fn ignoring(lines: &str) -> Self {
+        let scene = Self::new();
+        assert!(scene.write(".gitignore", lines).git("init --quiet --initial-branch=main"));
+        scene
+    }
+
     /// A path in the project, or with `~/` in the home folder.
     pub fn path(&self, path: &str) -> PathBuf {
         path.strip_prefix("~/").map_or_else(
@@ -82,6 +89,13 @@ impl Scene {
         fs::remove_dir_all(self.path(path)).unwrap();
     }
 
+    /// Makes `path` a link. A relative `target` starts from the link's folder.
+    #[cfg(unix)]
+    pub fn link(&self, path: &str, target: impl AsRef<Path>) {
+        fs::create_dir_all(self.path(path).parent().unwrap()).unwrap();
+        std::os::unix::fs::symlink(target, self.path(path)).unwrap();
+    }
+
     #[track_caller]
     pub fn settings(&self, path: &str) -> Value {
         serde_json::from_str(&self.read(path)).unwrap()
@@ -92,6 +106,25 @@ impl Scene {
         let mut git = self.program("git");
         git.args(["-c", "user.name=test", "-c", "user.email=test@example.invalid"]).args(line.split(' '));
         git.env("GIT_CONFIG_NOSYSTEM", "1").output().unwrap().status.success()
+    }
+
+    #[track_caller]
+    pub fn commit(&self) {
+        assert!(self.git("add --all") && self.git("commit --quiet --allow-empty --message=Work"));
+    }
+
+    /// Asserts that no file that `git add --all` would take holds this word.
+    #[track_caller]
+    pub fn assert_private(&self, word: &str) {
+        let mut git = self.program("git");
+        let listing = git.args(["ls-files", "-z", "--cached", "--others", "--exclude-standard"]).output().unwrap();
+        assert!(listing.status.success(), "{listing:?}");
+        for file in String::from_utf8(listing.stdout).unwrap().split_terminator('\0') {
+            // Git stores where a link leads, and not what lies there.
+            if self.path(file).is_file() && !self.path(file).is_symlink() {
+                assert!(!self.read(file).contains(word), "git would commit {word} in {file}");
+            }
+        }
     }
 
     /// All that a shell prints for `line`, with agentconv on its path.
@@ -117,7 +150,7 @@ impl Scene {
         command
     }
 
-    fn program(&self, program: &str) -> Command {
+    pub fn program(&self, program: &str) -> Command {
         let mut command = Command::new(program);
         command
             .current_dir(self.path(""))
@@ -150,6 +183,13 @@ impl Scene {
     #[track_caller]
     pub fn json(&self, code: i32, line: &str) -> Value {
         serde_json::from_str(&self.run(code, &format!("{line} --output-format json")).out).unwrap()
+    }
+
+    /// Runs agentconv, which has to exit with `code` and to give this diagnostic for some file.
+    #[track_caller]
+    pub fn assert_reports(&self, code: i32, line: &str, diagnostic: &str) {
+        let report = self.report(code, line).join(" ");
+        assert!(report.split(' ').any(|word| word == diagnostic), "{line}\nhas no {diagnostic} in: {report}");
     }
 
     /// Each file of the report as its status, and then its diagnostics' codes.
