@@ -11,6 +11,8 @@ mod git_trouble;
 #[cfg(unix)]
 mod hook;
 mod import;
+#[cfg(target_os = "linux")]
+mod interrupted;
 mod ledger;
 #[cfg(unix)]
 mod links;
