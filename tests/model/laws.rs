@@ -87,7 +87,7 @@ pub fn conflicts_fail(run: &Run) {
 }
 
 pub fn check_foretells(check: &Run, sync: &Run) {
-    assert!(check.before == check.after, "--check wrote");
+    assert!(!check.wrote(), "--check wrote");
     assert_eq!(changes(check), changes(sync), "--check foretold something else");
     let has_orphans = sync.after.files().iter().any(|file| sync.says_of(&file.path, "orphan"));
     let is_in_step = sync.before == sync.after && sync.code == 0 && !has_orphans;
@@ -96,7 +96,7 @@ pub fn check_foretells(check: &Run, sync: &Run) {
 
 pub fn nothing_is_left_to_do(first: &Run, second: &Run) {
     let writes = ["created", "updated", "removed"].iter().any(|status| second.says(status));
-    assert!(second.before == second.after && !writes, "a second sync wrote: {:#?}", changes(second));
+    assert!(!second.wrote() && !writes, "a second sync wrote: {:#?}", changes(second));
     assert_eq!(first.code, second.code, "the exit code of a second sync: {:#?}", changes(second));
 }
 

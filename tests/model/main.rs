@@ -1,25 +1,33 @@
-//! A team lives in three hosts: random sequences of edits, git commands and runs of agentconv.
+//! A team lives in several hosts: random sequences of edits, git commands and runs of agentconv.
 //!
-//! `AGENTCONV_SEQUENCES` says how many to play, and `AGENTCONV_SEED` is the first one's seed.
+//! An even seed is a week with agents (`team`), and an odd one a week with the rest of the set-up (`setup`).
+//!
+//! - `AGENTCONV_SEQUENCES` says how many to play, and `AGENTCONV_SEED` is the first one's seed.
+//! - `AGENTCONV_WITHOUT` leaves moves out of the set-up weeks, to narrow a fault down. It lists parts of the names
+//!   that the log gives them, such as `private,edit hook result,merge`.
 
 mod dice;
 mod file;
 mod laws;
 mod project;
+mod setup;
+mod tally;
 mod team;
 
+use std::any::Any;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
 use rayon::prelude::*;
 
-use team::{Tally, Team};
+use project::Project;
+use setup::Week;
+use tally::Tally;
+use team::Team;
 
-const SEQUENCES: u64 = 40;
-/// With fewer, a rare event only has to happen at all.
-const ENOUGH_FOR_SHARES: u64 = 500;
+const SEQUENCES: u64 = 60;
 
-/// For each hundred syncs. An agentconv that refused all work would break no law.
-const AT_LEAST: [(&str, usize); 7] = [
+/// For each hundred syncs.
+const AT_LEAST_WITH_AGENTS: [(&str, usize); 7] = [
     ("sync that wrote and passed", 50),
     ("merged", 3),
     ("moved", 10),
@@ -32,38 +40,87 @@ const AT_LEAST: [(&str, usize); 7] = [
 /// Likewise. An original that changes its path, its name and its prompt at once cannot be known again.
 const MOST_SPLITS: usize = 4;
 
-#[test]
-fn a_team_loses_nothing() {
-    let (first, count) = (setting("AGENTCONV_SEED", 0), setting("AGENTCONV_SEQUENCES", SEQUENCES));
-    let results: Vec<_> = Vec::from_iter(first..first + count).into_par_iter().with_max_len(1).map(play).collect();
-    let failed = Vec::from_iter(results.iter().filter_map(|result| result.as_ref().err()));
-    assert!(failed.is_empty(), "these seeds fail: {failed:?}; play one with AGENTCONV_SEED and AGENTCONV_SEQUENCES=1");
+/// Likewise.
+const AT_LEAST_WITH_SETUP: [(&str, usize); 20] = [
+    ("sync that wrote and passed", 40),
+    ("carried allow", 5),
+    ("carried deny", 5),
+    ("carried hook", 5),
+    ("carried server", 3),
+    ("carried mode", 2),
+    ("carried skill", 3),
+    ("carried script", 5),
+    ("carried home", 5),
+    ("carried in private", 2),
+    ("carried by migrate", 5),
+    ("import added", 1),
+    ("allow rule revoked", 2),
+    ("rename followed", 1),
+    ("orphan pruned", 1),
+    ("kept-private", 1),
+    ("conflict", 1),
+    ("ledger recovered", 1),
+    ("ledger settled", 1),
+    ("check out with CRLF", 1),
+];
 
-    let total = |event| results.iter().flatten().filter_map(|tally| tally.get(event)).sum::<usize>();
-    println!(
-        "{} syncs, {} splits: {:?}",
-        total("sync"),
-        total("split"),
-        AT_LEAST.map(|(event, _)| (event, total(event)))
-    );
-    // A few sequences need not hold everything.
-    if count >= SEQUENCES {
-        for (event, share) in AT_LEAST {
-            let wanted = if count >= ENOUGH_FOR_SHARES { share * total("sync") / 100 } else { 1 };
-            assert!(total(event) >= wanted, "too rare: {event}");
+#[test]
+fn a_team_loses_no_agent() {
+    let tally = play_all(0, |seed| {
+        let mut team = Team::new(seed);
+        match catch_unwind(AssertUnwindSafe(|| team.play())) {
+            Ok(()) => Ok(team.tally),
+            Err(panic) => Err(explain(seed, &*panic, &team.log, &team.project)),
         }
-        assert!(100 * total("split") <= MOST_SPLITS * total("sync"), "too many agents split in two");
+    });
+    tally.has_at_least(&AT_LEAST_WITH_AGENTS);
+    if tally.is_large() {
+        assert!(100 * tally.of("split") <= MOST_SPLITS * tally.of("sync"), "too many agents split in two");
     }
 }
 
-/// The error is the seed, whose steps and last files have been printed.
-fn play(seed: u64) -> Result<Tally, u64> {
-    let mut team = Team::new(seed);
-    let Err(panic) = catch_unwind(AssertUnwindSafe(|| team.play())) else { return Ok(team.tally) };
+#[test]
+fn a_team_keeps_its_setup() {
+    let without = std::env::var("AGENTCONV_WITHOUT").unwrap_or_default();
+    let tally = play_all(1, |seed| {
+        let mut week = Week::new(seed, &without);
+        match catch_unwind(AssertUnwindSafe(|| week.play())) {
+            Ok(()) => Ok(week.tally),
+            Err(panic) => Err(explain(seed, &*panic, &week.log, &week.project)),
+        }
+    });
+    if without.is_empty() {
+        tally.has_at_least(&AT_LEAST_WITH_SETUP);
+    }
+}
+
+/// Plays the even seeds or the odd ones.
+fn play_all(parity: u64, play: impl Fn(u64) -> Result<Tally, String> + Send + Sync) -> Tally {
+    let (first, count) = (setting("AGENTCONV_SEED", 0), setting("AGENTCONV_SEQUENCES", SEQUENCES));
+    let seeds = Vec::from_iter((first..first + count).filter(|seed| seed % 2 == parity));
+    let results: Vec<_> = seeds.into_par_iter().with_max_len(1).map(play).collect();
+    let (mut total, mut failures) = (Tally::default(), Vec::new());
+    for result in results {
+        match result {
+            Ok(tally) => total.add_week(&tally),
+            Err(failure) => failures.push(failure),
+        }
+    }
+    println!("{total:?}");
+    assert!(failures.is_empty(), "play one with AGENTCONV_SEED and AGENTCONV_SEQUENCES=1:\n{}", failures.join("\n"));
+    total
+}
+
+/// Prints the steps and the last files of a week that failed, and sums it up in a line.
+fn explain(seed: u64, panic: &(dyn Any + Send), log: &[String], project: &Project) -> String {
     let reason = panic.downcast_ref::<String>().map(String::as_str).or_else(|| panic.downcast_ref().copied());
-    let files = String::from_iter(team.project.tree().0.iter().map(|(path, text)| format!("==> {path}\n{text}")));
-    println!("Seed {seed}: {}\n{}\n{files}", reason.unwrap_or_default(), team.log.join("\n"));
-    Err(seed)
+    let reason = reason.unwrap_or_default();
+    println!("Seed {seed}: {reason}\n{}", log.join("\n"));
+    for (path, text) in project.tree().0 {
+        println!("==> {path}\n{text}");
+    }
+    println!("==> .git/info/exclude\n{}", project.read(".git/info/exclude"));
+    format!("seed {seed}: {}", reason.lines().next().unwrap_or_default())
 }
 
 fn setting(name: &str, default: u64) -> u64 {

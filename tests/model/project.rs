@@ -1,8 +1,8 @@
 //! A repository and a home folder of a sequence's own, and the two commands that run there.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::fs;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::process::{Command, Output};
 
 use serde_json::Value;
@@ -15,7 +15,7 @@ pub struct Project {
     root: TempDir,
 }
 
-/// The text of every file in the project and the home folder, but for git's own.
+/// The text of every file in a folder, but for git's own.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Tree(pub BTreeMap<String, String>);
 
@@ -23,6 +23,8 @@ pub struct Tree(pub BTreeMap<String, String>);
 pub struct Run {
     pub before: Tree,
     pub after: Tree,
+    /// Whether the home folder or git's `info/exclude` has changed.
+    wrote_elsewhere: bool,
     pub code: i32,
     pub entries: Vec<Entry>,
 }
@@ -51,8 +53,22 @@ impl Project {
     }
 
     pub fn write(&self, file: &File) {
-        fs::create_dir_all(self.path(&file.path).parent().unwrap()).unwrap();
-        fs::write(self.path(&file.path), &file.text).unwrap();
+        self.write_text(&file.path, &file.text);
+    }
+
+    pub fn write_text(&self, path: &str, text: &str) {
+        fs::create_dir_all(self.path(path).parent().unwrap()).unwrap();
+        fs::write(self.path(path), text).unwrap();
+    }
+
+    /// A missing file is empty.
+    pub fn read(&self, path: &str) -> String {
+        fs::read_to_string(self.path(path)).unwrap_or_default()
+    }
+
+    pub fn empty_home(&self) {
+        fs::remove_dir_all(self.path("../home")).unwrap();
+        fs::create_dir(self.path("../home")).unwrap();
     }
 
     pub fn remove(&self, path: &str) {
@@ -60,12 +76,18 @@ impl Project {
     }
 
     pub fn tree(&self) -> Tree {
-        let entries = WalkDir::new(self.root.path()).into_iter().filter_entry(|entry| entry.file_name() != ".git");
-        let read = |entry: walkdir::DirEntry| {
-            let path = entry.path().strip_prefix(self.root.path()).unwrap().to_string_lossy().replace('\\', "/");
-            (path.trim_start_matches("project/").to_owned(), fs::read_to_string(entry.path()).unwrap())
-        };
-        Tree(entries.map(Result::unwrap).filter(|entry| entry.file_type().is_file()).map(read).collect())
+        Tree::read(&self.path(""))
+    }
+
+    fn elsewhere(&self) -> (Tree, String) {
+        (Tree::read(&self.path("../home")), self.read(".git/info/exclude"))
+    }
+
+    /// The files that `git add --all` would take.
+    pub fn shared_paths(&self) -> BTreeSet<String> {
+        let output = self.try_git("ls-files --cached --others --exclude-standard");
+        assert!(output.status.success(), "git ls-files: {}", String::from_utf8_lossy(&output.stderr));
+        String::from_utf8_lossy(&output.stdout).lines().map(str::to_owned).collect()
     }
 
     #[track_caller]
@@ -84,13 +106,18 @@ impl Project {
         // Git takes an empty folder away, and sync goes by the folders that are there.
         HOSTS.iter().for_each(|host| fs::create_dir_all(self.path(&host.folder())).unwrap());
         let (before, tables) = (self.tree(), concat!(env!("CARGO_MANIFEST_DIR"), "/tests/model/tables"));
+        let elsewhere = self.elsewhere();
         let mut command = self.command(env!("CARGO_BIN_EXE_agentconv"));
         let output = command.args(line.split(' ')).args(["--output-format", "json", "--mappings", tables]).output();
         let Output { status, stdout, stderr } = output.unwrap();
         let report: Value = serde_json::from_slice(&stdout)
             .unwrap_or_else(|_| panic!("{line} gave no report: {}", String::from_utf8_lossy(&stderr)));
         let entries = report["files"].as_array().unwrap().iter().map(Entry::new).collect();
-        Run { before, after: self.tree(), code: status.code().unwrap(), entries }
+        for host in &HOSTS {
+            assert!(!self.path(&format!("../home/.{}", host.id)).exists(), "{line} wrote the user's own set-up");
+        }
+        let wrote_elsewhere = elsewhere != self.elsewhere();
+        Run { before, after: self.tree(), wrote_elsewhere, code: status.code().unwrap(), entries }
     }
 
     fn command(&self, program: &str) -> Command {
@@ -103,6 +130,23 @@ impl Project {
 }
 
 impl Tree {
+    fn read(folder: &Path) -> Self {
+        let mut texts = BTreeMap::new();
+        for entry in WalkDir::new(folder).into_iter().filter_entry(|entry| entry.file_name() != ".git") {
+            let entry = entry.unwrap();
+            if entry.file_type().is_file() {
+                let path = entry.path().strip_prefix(folder).unwrap().to_string_lossy().replace('\\', "/");
+                texts.insert(path, String::from_utf8_lossy(&fs::read(entry.path()).unwrap()).into_owned());
+            }
+        }
+        Self(texts)
+    }
+
+    /// A missing file is empty.
+    pub fn text(&self, path: &str) -> &str {
+        self.0.get(path).map_or("", String::as_str)
+    }
+
     pub fn files(&self) -> Vec<File> {
         let agents = self.0.iter().filter(|(path, _)| path.ends_with(".md"));
         agents.map(|(path, text)| File { path: path.clone(), text: text.clone() }).collect()
@@ -123,6 +167,20 @@ impl Tree {
 }
 
 impl Run {
+    pub fn wrote(&self) -> bool {
+        self.before != self.after || self.wrote_elsewhere
+    }
+
+    /// The report, for a sequence's log.
+    pub fn log(&self) -> Vec<String> {
+        let mut lines = Vec::new();
+        for entry in self.entries.iter().filter(|entry| entry.words != ["unchanged"]) {
+            lines.push(format!("    {}: {}", entry.paths.join(" -> "), entry.words.join(" ")));
+            lines.extend(entry.messages.iter().map(|message| format!("        {message}")));
+        }
+        lines
+    }
+
     pub fn says(&self, word: &str) -> bool {
         self.entries.iter().any(|entry| entry.says(word))
     }

@@ -1,11 +1,12 @@
 //! What a team does to its agents, one random step at a time, and what it expects to find afterwards.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeSet;
 
 use crate::dice::Dice;
 use crate::file::{Fact, File, HOSTS, MODES, TOOLS};
 use crate::laws::{self, Wishes};
 use crate::project::{Project, Run, Tree};
+use crate::tally::Tally;
 
 /// It gives none if it finds nothing to work on.
 type Step = fn(&mut Team) -> Option<()>;
@@ -27,9 +28,6 @@ const STEPS: &[(usize, Step)] = &[
     (1, Team::force),
 ];
 const STEPS_ON_A_BRANCH: &[(usize, Step)] = &[(4, Team::edit), (1, Team::rename), (1, Team::migrate)];
-
-/// How often each thing has happened.
-pub type Tally = BTreeMap<&'static str, usize>;
 
 pub struct Team {
     pub project: Project,
@@ -62,7 +60,7 @@ impl Team {
         Self {
             project: Project::new(),
             log: Vec::new(),
-            tally: Tally::new(),
+            tally: Tally::default(),
             dice: Dice(seed),
             words: 0,
             wishes: Wishes::new(),
@@ -84,7 +82,7 @@ impl Team {
         }
         (0..LENGTH).for_each(|_| self.take_one_of(STEPS));
         self.sync();
-        self.tally.insert("split", self.split.len());
+        self.tally.add("split", self.split.len());
     }
 
     fn take_one_of(&mut self, steps: &[(usize, Step)]) {
@@ -316,10 +314,7 @@ impl Team {
         let is_reported = |file: &File| run.warns_of(file) || run.says_of(&file.path, "look-alike");
         let is_split = |file: &File| is_reported(file) && run.after.files_like(file).len() > 1;
         self.split.extend(run.after.files().into_iter().filter(is_split).map(|file| file.agent().to_owned()));
-        for entry in run.entries.iter().filter(|entry| !entry.says("unchanged")) {
-            self.log.push(format!("    {}: {}", entry.paths.join(" -> "), entry.words.join(" ")));
-            self.log.extend(entry.messages.iter().map(|message| format!("        {message}")));
-        }
+        self.log.extend(run.log());
         run
     }
 
@@ -378,7 +373,7 @@ impl Team {
     }
 
     fn count(&mut self, event: &'static str, has_happened: bool) {
-        *self.tally.entry(event).or_default() += usize::from(has_happened);
+        self.tally.add(event, usize::from(has_happened));
     }
 }
 
