@@ -30,9 +30,9 @@
 //! - [`check`] says what a host will really do with a file, and [`upgrade`] mends deprecated forms.
 //! - [`Registry`] finds the agents that a host would load, and looks one up by name.
 //! - [`Hosts`] holds the tables that drive all of these.
-//! - [`Migration`], [`Check`] and [`Import`] do what the commands do, on the files of a [`Workspace`].
+//! - [`Migration`], [`Synchronization`], [`Check`] and [`Import`] do what the commands do, on the files of a [`Workspace`].
 //!
-//! Only a migration and an import write to the disk. The conversion of a text neither reads nor writes.
+//! Only a migration, a sync and an import write to the disk. The conversion of a text neither reads nor writes.
 
 mod adapter;
 #[doc(hidden)]
@@ -42,11 +42,14 @@ mod convert;
 mod diagnostic;
 mod dialect;
 mod discover;
+mod disk;
 mod document;
+mod encoding;
 mod files;
 mod host;
 mod item;
 mod lint;
+mod pairing;
 mod parallel;
 mod plan;
 mod read;
@@ -64,7 +67,10 @@ pub use crate::discover::{Definition, Entry, Environment, LookupError, Registry,
 pub use crate::host::{Host, Hosts, Level, Part, TableError};
 pub use crate::lint::{check, upgrade, upgrade_with_unsafe_fixes};
 pub use crate::plan::{Outcome, Status};
-pub use crate::workflow::{Check, Destination, Import, Migration, Options, Outcomes, Scope, WorkflowError, Workspace};
+pub use crate::workflow::{
+    Check, Destination, Import, Migration, Options, Outcomes, Scope, Synchronization, WorkflowError, WorkflowErrorKind,
+    Workspace,
+};
 
 #[cfg(doctest)]
 #[doc = include_str!("../docs/library.md")]

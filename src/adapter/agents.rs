@@ -7,7 +7,8 @@ use serde_json::{Map, Value};
 use super::plugin::Plugin;
 use super::side::Side;
 use crate::discover::{Detail, Environment, Registry};
-use crate::item::hooks;
+use crate::encoding::hooks;
+use crate::item::Handler;
 use crate::role::Role;
 
 pub(super) struct Caller {
@@ -54,7 +55,8 @@ fn name_in_id(running: Side, id: &str, project: &Path, owner: Option<&str>, plug
 fn has_hooks_of(running: Side, project: &Path, name: &str, owner: &str) -> bool {
     let Some((registry, row)) = registry(running, project).zip(running.host.field(&Role::Hooks)) else { return true };
     let hooks = registry.find(name).ok().and_then(|entry| entry.definition.as_ref()?.fields.get(&row.key));
-    let mut adapted = hooks.into_iter().flat_map(hooks::handlers).filter_map(|(_, handler)| hooks::adapted(handler));
+    let hooks = hooks.map(|hooks| hooks::read(running.host, hooks)).unwrap_or_default();
+    let mut adapted = hooks.iter().flat_map(|hook| &hook.handlers).filter_map(Handler::adapted);
     adapted.any(|adapted| adapted.agent.as_deref() == Some(owner))
 }
 

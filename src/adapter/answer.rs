@@ -6,24 +6,17 @@ use super::process::Ended;
 use super::side::Side;
 use crate::host::Host;
 use crate::host::protocol::{AnswerRow, Protocol, VerdictForm};
+use crate::item::policy::Effect;
 
 /// The exit code by which a script blocks.
 const BLOCKS: i32 = 2;
 /// What hosts read alike.
 const SHARED_KEYS: [&str; 4] = ["continue", "stopReason", "systemMessage", "suppressOutput"];
 
-#[derive(Clone, Copy, Debug, PartialEq, strum::Display, strum::EnumString)]
-#[strum(serialize_all = "lowercase")]
-pub(super) enum Decision {
-    Allow,
-    Ask,
-    Deny,
-}
-
 /// Only what has an effect in the script's own host.
 #[derive(Debug, Default)]
 pub(super) struct Answer {
-    pub verdict: Option<Decision>,
+    pub verdict: Option<Effect>,
     pub new_input: Option<Value>,
     reason: Option<String>,
     /// For the model.
@@ -42,7 +35,7 @@ fn object(text: &str) -> Option<Value> {
 
 impl Answer {
     pub fn refusal(reason: String) -> Self {
-        Self { verdict: Some(Decision::Deny), reason: Some(reason), ..Self::default() }
+        Self { verdict: Some(Effect::Deny), reason: Some(reason), ..Self::default() }
     }
 
     pub fn read(protocol: &Protocol, event: &str, ended: &Ended) -> Self {
@@ -56,7 +49,7 @@ impl Answer {
         // Where standard error is the answer, only plain text there makes the exit code count.
         let code_counts = !protocol.answers_on_stderr || (json.is_none() && !stderr.is_empty());
         if blocks && code_counts && matches!(row.verdict, VerdictForm::Decision | VerdictForm::Permission) {
-            (answer.verdict, answer.new_input) = (Some(Decision::Deny), None);
+            (answer.verdict, answer.new_input) = (Some(Effect::Deny), None);
             answer.reason = text(&stderr.into()).or(answer.reason);
         } else if json.is_none() && ended.code == Some(0) {
             answer.context = text(&stdout.into()).filter(|_| row.plain_text_is_context);
@@ -68,9 +61,9 @@ impl Answer {
 
     fn from_json(protocol: &Protocol, row: &AnswerRow, json: &Value) -> Self {
         let own = &json["hookSpecificOutput"];
-        let word = |value: &Value| value.as_str()?.parse::<Decision>().ok();
+        let word = |value: &Value| value.as_str()?.parse::<Effect>().ok();
         let is_blocking = protocol.blocking_words.iter().any(|word| json["decision"] == **word);
-        let blocked = is_blocking.then_some(Decision::Deny);
+        let blocked = is_blocking.then_some(Effect::Deny);
         let (verdict, reason, holder) = match row.verdict {
             VerdictForm::None => (None, None, own),
             VerdictForm::Decision => (blocked, text(&json["reason"]), own),
@@ -80,8 +73,8 @@ impl Answer {
             }
             VerdictForm::Permission => {
                 let older = blocked.or_else(|| match json["decision"].as_str()? {
-                    "allow" | "approve" => Some(Decision::Allow),
-                    "ask" => Some(Decision::Ask),
+                    "allow" | "approve" => Some(Effect::Allow),
+                    "ask" => Some(Effect::Ask),
                     _ => None,
                 });
                 (
@@ -95,7 +88,7 @@ impl Answer {
             }
         };
         Self {
-            verdict: verdict.filter(|verdict| *verdict != Decision::Allow || row.approves),
+            verdict: verdict.filter(|verdict| *verdict != Effect::Allow || row.approves),
             new_input: row
                 .new_input
                 .as_ref()
@@ -130,21 +123,21 @@ impl Answer {
     fn fit_to(&mut self, host: Host, row: &AnswerRow) {
         let is_before_call = matches!(row.verdict, VerdictForm::Permission | VerdictForm::Behavior);
         if let Some(input) =
-            self.new_input.as_ref().filter(|_| row.new_input.is_none() && self.verdict != Some(Decision::Deny))
+            self.new_input.as_ref().filter(|_| row.new_input.is_none() && self.verdict != Some(Effect::Deny))
         {
             self.reason = Some(format!(
                 "A hook changes this call, which {host} cannot do. Call it again with this input: {input}"
             ));
-            self.verdict = Some(Decision::Deny);
+            self.verdict = Some(Effect::Deny);
         }
         if self.replaces_result && row.new_result.is_empty() {
             self.stop(format!("A hook replaces this result, which {host} cannot do, so the result is withheld."));
         }
         if is_before_call && self.shared.get("continue") == Some(&Value::Bool(false)) {
-            self.verdict = Some(Decision::Deny);
+            self.verdict = Some(Effect::Deny);
             self.reason = self.reason.take().or_else(|| text(self.shared.get("stopReason")?));
         }
-        if self.verdict == Some(Decision::Deny) {
+        if self.verdict == Some(Effect::Deny) {
             let reason = self.reason.take().unwrap_or_else(|| "A hook blocked this.".to_owned());
             // Where there is no verdict, the context carries the reason, and where there is no context, the reverse.
             let both = |context: Option<String>| Vec::from_iter([reason.clone()].into_iter().chain(context)).join("\n");
@@ -157,7 +150,7 @@ impl Answer {
             }
         }
         // An approval without effect could still undo another hook's denial.
-        self.verdict = self.verdict.filter(|verdict| *verdict != Decision::Allow || row.approves);
+        self.verdict = self.verdict.filter(|verdict| *verdict != Effect::Allow || row.approves);
     }
 
     fn stop(&mut self, reason: String) {
@@ -170,9 +163,9 @@ impl Answer {
         let entry = |key: &str, value: Option<String>| value.map(|value| (key.to_owned(), Value::from(value)));
         let (verdict, reason) = (self.verdict.map(|verdict| verdict.to_string()), self.reason.clone());
         let new_input =
-            row.new_input.clone().zip(self.new_input.clone()).filter(|_| self.verdict != Some(Decision::Deny));
+            row.new_input.clone().zip(self.new_input.clone()).filter(|_| self.verdict != Some(Effect::Deny));
         match row.verdict {
-            VerdictForm::Decision if self.verdict == Some(Decision::Deny) => {
+            VerdictForm::Decision if self.verdict == Some(Effect::Deny) => {
                 output.extend([entry("decision", Some("block".into())), entry("reason", reason)].into_iter().flatten());
             }
             VerdictForm::Permission => {
@@ -183,7 +176,7 @@ impl Answer {
                         .flatten(),
                 );
             }
-            VerdictForm::Behavior if matches!(self.verdict, Some(Decision::Allow | Decision::Deny)) => {
+            VerdictForm::Behavior if matches!(self.verdict, Some(Effect::Allow | Effect::Deny)) => {
                 let decision = [entry("behavior", verdict), entry("message", reason), new_input].into_iter().flatten();
                 own.insert("decision".into(), decision.collect());
             }

@@ -11,7 +11,7 @@ use crate::host::FileKind;
 use crate::host::protocol::{CallRow, Subject};
 use crate::item::{Mcp, mode};
 
-pub(super) struct Translation<'t> {
+pub(super) struct EventTranslation<'t> {
     pub own: Side<'t>,
     pub running: Side<'t>,
     pub plugin: Option<&'t Plugin<'t>>,
@@ -19,7 +19,7 @@ pub(super) struct Translation<'t> {
     pub aliases: &'t [(String, String)],
 }
 
-impl Translation<'_> {
+impl EventTranslation<'_> {
     /// `agent` is the name of the agent that the event concerns.
     pub fn event(&self, mut event: Map<String, Value>, agent: Option<String>) -> Value {
         rename(&mut event, &self.running.protocol.keys, &self.own.protocol.keys);

@@ -70,7 +70,7 @@ impl<'p> Plugin<'p> {
             files::read_if_present(path).ok()?.filter(|text| names_in_package(host, relative, text)[0] == name)
         };
         if_named(&self.file_of(host, name), &layout.path_of(name.replace(':', "/"))).or_else(|| {
-            let files = Walk::of(&self.root.join(&layout.folder), &layout.suffix, layout.subfolders).files;
+            let files = Walk::of(&self.root.join(&layout.folder), &layout.suffixes(), layout.subfolders).files;
             files.iter().find_map(|Found { path, relative, .. }| if_named(path, relative))
         })
     }

@@ -8,14 +8,15 @@ use std::{env, io};
 use serde_json::{Map, Value};
 
 use super::agents::Caller;
-use super::answer::{Answer, Decision};
-use super::condition::Fit;
-use super::input::Translation;
+use super::answer::Answer;
+use super::condition::Concern;
+use super::input::EventTranslation;
 use super::plugin::Plugin;
 use super::side::Side;
 use super::{condition, process};
 use crate::host::Hosts;
 use crate::item::Adapted;
+use crate::item::policy::Effect;
 use crate::shell;
 
 /// Far more than a model can put into one call.
@@ -38,11 +39,11 @@ pub(crate) fn run(hosts: &Hosts, adapted: &Adapted, input: impl io::Read) -> Res
     if !caller.is_concerned || tool.as_ref().is_some_and(|tool| adapted.except.contains(tool)) {
         return Ok(String::new());
     }
-    let translation = Translation { own, running, plugin: plugin.as_ref(), aliases: &adapted.aliases };
+    let translation = EventTranslation { own, running, plugin: plugin.as_ref(), aliases: &adapted.aliases };
     let event = translation.event(event, caller.name);
     let rule = adapted.condition.as_ref().filter(|rule| !rule.trim().is_empty());
-    let fit = rule.map_or(Fit::Yes, |rule| condition::fit(own, rule, &event, &project));
-    if fit == Fit::No {
+    let concern = rule.map_or(Concern::Whole, |rule| condition::concern(own, rule, &event, &project));
+    if concern == Concern::None {
         return Ok(String::new());
     }
 
@@ -60,7 +61,7 @@ pub(crate) fn run(hosts: &Hosts, adapted: &Adapted, input: impl io::Read) -> Res
 
     let mut answer = Answer::read(own.protocol, &name, &ended);
     // A doubt about `if` may cost a call its approval, and never its guard.
-    answer.verdict = answer.verdict.filter(|verdict| fit == Fit::Yes || *verdict != Decision::Allow);
+    answer.verdict = answer.verdict.filter(|verdict| concern == Concern::Whole || *verdict != Effect::Allow);
     answer.new_input = answer
         .new_input
         .filter(|new| *new != event["tool_input"])

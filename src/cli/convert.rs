@@ -25,23 +25,23 @@ pub(super) fn convert(context: &Context, args: &ConvertArgs) -> Result {
     }
     let options = args.flags.options();
     let converter = workspace.configure(Converter { from, ..Converter::new(to) }, &options);
-    let policy = workspace.policy(&options).for_files(inputs.files.len());
+    let run = workspace.run_context(&options).for_files(inputs.files.len());
     let (text, outcomes) = match &args.output {
         Some(_) if to_object => {
             return Err(usage("the object goes to standard output; redirect that instead of passing -o"));
         }
-        Some(output) => (None, convert::into_folder(workspace, &converter, &policy, &paths, inputs, output)),
-        None if args.in_place => (None, convert::replace_each(&converter, &policy, inputs)),
+        Some(output) => (None, convert::into_folder(workspace, &converter, &run, &paths, inputs, output)),
+        None if args.in_place => (None, convert::replace_each(&converter, &run, inputs)),
         None if !to_object && (inputs.files.len() > 1 || paths.iter().any(|path| path.is_dir())) => {
             return Err(usage("several files need a folder to go to: pass -o DIR, or --in-place"));
         }
         None => {
             let (text, outcomes) = if to_object {
-                object::pack(converter, &policy, inputs)
+                object::pack(converter, &run, inputs)
             } else {
-                convert::to_text(&converter, &policy, inputs)
+                convert::to_text(&converter, &run, inputs)
             };
-            (policy.writes().then_some(text), outcomes)
+            (run.writes().then_some(text), outcomes)
         }
     };
     if let Some(text) = &text {

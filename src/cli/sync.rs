@@ -6,12 +6,13 @@ use super::report::Report;
 use super::terminal::Stream;
 use super::{Error, Result, terminal};
 use crate::diagnostic::listed;
-use crate::plan::{Changes, Outcome};
+use crate::disk::Changes;
+use crate::plan::Outcome;
 use crate::workflow::watch::Watch;
-use crate::workflow::{Outcomes, SyncJob};
+use crate::workflow::{Outcomes, Synchronization};
 
 pub(super) fn run(context: &Context, args: &SyncArgs) -> Result {
-    let job = SyncJob {
+    let job = Synchronization {
         hosts: args.hosts.clone(),
         scope: args.scope.into(),
         prune: args.prune,
@@ -33,7 +34,7 @@ fn report(args: &SyncArgs, outcomes: Outcomes) -> Report {
 }
 
 /// Goes on after a conflict or a failure, since the next save may mend it.
-fn watch(context: &Context, args: &SyncArgs, job: &SyncJob) -> Result {
+fn watch(context: &Context, args: &SyncArgs, job: &Synchronization) -> Result {
     let (mut watch, stopper) = Watch::start(job, &context.workspace)?;
     ctrlc::set_handler(move || stopper.stop()).map_err(|error| Error::Failure(error.to_string()))?;
     if !context.global.quiet {

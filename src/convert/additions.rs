@@ -42,22 +42,21 @@ impl Additions<'_> {
             let reason = match reason {
                 Unavailable::NotFound => ", which was not found",
                 Unavailable::NotInPackage => ", which is not in the same plugin or extension",
+                Unavailable::UsersOwn => {
+                    ": only your own folder has it, and personal text stays out of a project's files"
+                }
                 Unavailable::Ignored => ": git ignores the skill, and its text would be committed with the agent",
                 Unavailable::Private => ": only you can read the skill, and others could read its text in the agent",
             };
             let message = format!("the agent runs without the skill {skill}{reason}");
             self.report(Code::SkillMissing, role, name, message);
         });
-        let Preloaded { kind, text, folder, is_users } = found.ok()?;
+        let Preloaded { kind, text, folder } = found.ok()?;
         let reading = Reading::new(from.outside_package().for_kind(kind)?, &text).ok()?;
         if let Some(key) = reason_to_pass_over(&reading) {
             let message = format!("{from} does not preload the skill {skill}, because of its {}", ticked(key));
             self.report(Code::IgnoredValue, role, name, message);
             return None;
-        }
-        if is_users {
-            let message = format!("this project's file now holds the text of {folder}; read it before you commit it");
-            self.report(Code::LevelChanged, role, name, message);
         }
         let (body, runs_shell) = without_arguments(reading.host, reading.document.body());
         if runs_shell {

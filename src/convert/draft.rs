@@ -39,8 +39,6 @@ pub(crate) struct Preloaded {
     pub text: String,
     /// As a prompt names it.
     pub folder: String,
-    /// Whether it is the user's own, while the agent is a project's.
-    pub is_users: bool,
 }
 
 /// Why an agent cannot have a skill's text.
@@ -48,6 +46,8 @@ pub(crate) struct Preloaded {
 pub(crate) enum Unavailable {
     NotFound,
     NotInPackage,
+    /// Only the user has it, and the agent is a project's.
+    UsersOwn,
     /// Git ignores the skill, and would commit the agent.
     Ignored,
     /// Only the user can read the skill, and others can read the agent.

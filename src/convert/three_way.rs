@@ -7,6 +7,7 @@ use super::writer::list_role;
 use crate::collections::{HashSet, IndexSet};
 use crate::diagnostic::ticked;
 use crate::document::edit::Splice;
+use crate::document::merge::{merge_lines, one_sided};
 use crate::document::{Chunk, Document, with_line_ends};
 use crate::host::Host;
 use crate::host::schema::Type;
@@ -33,16 +34,6 @@ pub(crate) fn merge_files(host: Host, base: &str, ours: &str, theirs: &str) -> R
     let text = restate(&merged, &wanted, was_faulty).map_err(|_| "its frontmatter")?;
     let line_end = host.parse(ours).map_or("\n", |document| document.line_end());
     Ok(with_line_ends(&text, line_end).into_owned())
-}
-
-/// None if the edits touch the same or neighbouring lines.
-pub(crate) fn merge_lines([base, ours, theirs]: [&str; 3]) -> Option<String> {
-    one_sided([base, ours, theirs]).map(str::to_owned).or_else(|| diffy::merge(base, ours, theirs).ok())
-}
-
-/// The new value, unless both sides changed it, and differently.
-fn one_sided<T: PartialEq>([base, ours, theirs]: [T; 3]) -> Option<T> {
-    if ours == base { Some(theirs) } else { (theirs == base || theirs == ours).then_some(ours) }
 }
 
 /// What brings their changes to the entries into our text.

@@ -363,8 +363,15 @@ pub enum Code {
     RuleDropped,
     /// Something private was not carried over, because it would have gone into a file that others get.
     ///
-    /// If git ignores the source, have it ignore the destination too. Otherwise add it to your user settings by hand.
+    /// Add it to your user settings by hand, or have git ignore the destination too and stop tracking it. If git does
+    /// not answer, mend what the message names.
     KeptPrivate,
+    /// A result is kept out of commits, because git does not commit its source either.
+    ///
+    /// agentconv has added a line to git's local `info/exclude`. The line goes when the source is no longer private.
+    ///
+    /// If the result is meant to be shared, have git commit its source, and run again.
+    MadePrivate,
 
     /// The plugin cannot be imported.
     ///
@@ -424,7 +431,7 @@ impl Code {
             | MissingDescription | UnclearTools | Widened | Unverified | StrictLoss | Conflict | Unwritable
             | BrokenPlugin | BrokenSettings | ConflictMarkers | OutOfDate => Severity::Error,
             NotAnAgent | GuessedHost | FieldDisarmed | EnforcedDifferently | PromptMentions | DestinationEdited
-            | BackupMade | RecordRenewed | HookAdapted | Merged | Moved | LookAlike => Severity::Note,
+            | BackupMade | RecordRenewed | HookAdapted | Merged | Moved | LookAlike | MadePrivate => Severity::Note,
             _ => Severity::Warning,
         }
     }

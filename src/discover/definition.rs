@@ -3,8 +3,9 @@
 use serde::Serialize;
 use serde_json::{Map, Value};
 
+use crate::encoding::servers;
 use crate::host::Host;
-use crate::item::{Condition, Grants, Item, Selector, servers};
+use crate::item::{Condition, Grants, Item, Selector};
 use crate::read::Reading;
 use crate::role::Role;
 

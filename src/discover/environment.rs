@@ -71,6 +71,12 @@ impl Environment {
         self.variables.get(&OsString::from(name)).filter(|value| !value.is_empty()).map(PathBuf::from)
     }
 
+    /// Where agentconv keeps what belongs to this machine alone.
+    pub(crate) fn state_folder(&self) -> Option<PathBuf> {
+        let shared = self.variable("XDG_STATE_HOME").or_else(|| Some(self.home.as_ref()?.join(".local/state")))?;
+        Some(shared.join("agentconv"))
+    }
+
     /// The user's folder of the host's settings, such as `~/.qwen`.
     pub(crate) fn user_root(&self, host: Host) -> Option<PathBuf> {
         self.moved_root(host).or_else(|| Some(self.home.as_ref()?.join(host.table.files.in_home())))

@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use super::environment::Environment;
 use crate::collections::IndexSet;
-use crate::host::setup::SettingsLayout;
+use crate::host::setup::Place;
 use crate::host::{Host, Level, Part};
 
 #[derive(Clone)]
@@ -46,8 +46,9 @@ impl<'h> HostFolder<'h> {
     /// The settings and context files that may hold some of the `parts`.
     pub fn files_of(&self, parts: &[Part]) -> IndexSet<PathBuf> {
         let table = self.host.table;
-        let in_settings = parts.iter().filter(|part| part.kind().is_none());
-        let settings = in_settings.filter_map(|&part| Some(self.settings_file(table.settings.as_ref()?, part)));
+        let places = table.settings.iter().flat_map(|layout| &layout.places);
+        let settings =
+            places.filter(|place| parts.contains(&place.holds.part())).map(|place| self.settings_file(place));
         let context =
             table.context.iter().filter(|_| parts.contains(&Part::Context)).flat_map(|context| match self.level {
                 Level::User => context.user.clone(),
@@ -56,13 +57,7 @@ impl<'h> HostFolder<'h> {
         settings.chain(context.map(|file| self.file(&file))).collect()
     }
 
-    /// The file that holds the entries of a part of the settings.
-    pub fn settings_file(&self, layout: &SettingsLayout, part: Part) -> PathBuf {
-        self.file(match (part == Part::Servers, self.level == Level::User) {
-            (true, true) => &layout.user_servers,
-            (true, false) => &layout.project_servers,
-            (false, true) => &layout.user,
-            (false, false) => &layout.project,
-        })
+    pub fn settings_file(&self, place: &Place) -> PathBuf {
+        self.file(place.file_at(self.level))
     }
 }

@@ -1,5 +1,6 @@
 //! What a host finds on the disk: its folders, its plugins and extensions, and which agent wins a name.
 
+mod context_files;
 mod definition;
 mod environment;
 mod host_folder;
@@ -7,6 +8,7 @@ pub(crate) mod package;
 pub(crate) mod precedence;
 mod registry;
 
+pub(crate) use self::context_files::ContextFiles;
 pub use self::definition::{Definition, Tools};
 pub use self::environment::Environment;
 pub(crate) use self::registry::{Defaults, Detail};

@@ -251,7 +251,7 @@ fn entries_at(host: Host, environment: &Environment, level: Level, detail: Detai
 }
 
 fn entries_in(host: Host, folder: &Path, level: Level, detail: Detail) -> Vec<Entry> {
-    let Walk { files, problems, .. } = Walk::of(folder, &host.schema.layout.suffix, !host.table.files.guest);
+    let Walk { files, problems, .. } = Walk::of(folder, &host.schema.layout.suffixes(), !host.table.files.guest);
     let mut entries = parallel::map(files, |found| {
         let text = unsearched(host, &found.relative).map_or_else(|| files::read(&found.path), Err);
         let mut entry = Entry::read(host, level, Some(found.path), text, Defaults::at(host, &found.relative));

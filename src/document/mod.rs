@@ -1,18 +1,26 @@
-//! A Markdown file with frontmatter, read for what its text plainly says.
+//! The syntax of files. This module itself is a Markdown file with frontmatter, read for what its text plainly says.
+//! [`container`] has the other syntaxes.
 //!
 //! Frontmatter that is not valid YAML still gives fields: each entry is parsed alone, and one that
 //! fails even so is taken as text. What a host makes of the same file is for `read::loader` to say.
 
 mod chunk;
+pub(crate) mod code_fences;
+pub(crate) mod container;
 pub(crate) mod edit;
 pub(crate) mod emit;
 mod fences;
+mod json;
 pub(crate) mod list;
 mod mend;
+pub(crate) mod merge;
+pub(crate) mod toml;
 pub(crate) mod yaml;
 
 use std::borrow::Cow;
 use std::ops::Range;
+
+use serde_json::Value;
 
 pub(crate) use self::chunk::{Chunk, ChunkKind, key_of};
 pub(crate) use self::fences::Fences;
@@ -21,8 +29,18 @@ use crate::collections::{HashMap, HashSet};
 use crate::diagnostic::{Code, Diagnostic};
 
 /// A string as it is, and any other value as JSON.
-pub(crate) fn as_text(value: &serde_json::Value) -> String {
+pub(crate) fn as_text(value: &Value) -> String {
     value.as_str().map_or_else(|| value.to_string(), str::to_owned)
+}
+
+/// Every text in `value`, at any depth.
+pub(crate) fn texts_in(value: &mut Value) -> Vec<&mut String> {
+    match value {
+        Value::String(text) => vec![text],
+        Value::Array(items) => items.iter_mut().flat_map(texts_in).collect(),
+        Value::Object(fields) => fields.values_mut().flat_map(texts_in).collect(),
+        _ => Vec::new(),
+    }
 }
 
 /// The largest file that is read.

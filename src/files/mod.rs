@@ -1,9 +1,8 @@
-//! The disk: finding, reading and writing files. Nothing here knows what is in them.
+//! Finding and reading files. Nothing here knows what is in them.
 
 pub(crate) mod git;
 mod tree;
 mod walk;
-pub(crate) mod write;
 
 use std::fs::{self, File};
 use std::io::{self, Read};
@@ -15,7 +14,7 @@ use serde_json::{Map, Value};
 pub(crate) use self::tree::{Admission, MAX_ENTRIES, Tree};
 pub(crate) use self::walk::{Found, Walk};
 use crate::diagnostic::{Code, Diagnostic};
-use crate::document::{self, MAX_BYTES};
+use crate::document::MAX_BYTES;
 
 /// A path that gave no file, and why.
 pub(crate) type Problem = (PathBuf, Diagnostic);
@@ -38,6 +37,17 @@ pub(crate) fn lexically_absolute(folder: &Path, path: &Path) -> PathBuf {
     absolute
 }
 
+/// Whether names that differ only in case are different files in `folder`, going by the nearest one that is there.
+pub(crate) fn tells_case_apart(folder: &Path) -> bool {
+    let folder = std::path::absolute(folder).unwrap_or_default();
+    let in_other_case = |folder: &Path| {
+        let name = folder.file_name()?.to_str()?;
+        let other = [name.to_uppercase(), name.to_lowercase()].into_iter().find(|other| other != name)?;
+        folder.exists().then(|| folder.with_file_name(other))
+    };
+    folder.ancestors().find_map(in_other_case).is_some_and(|other| !other.exists())
+}
+
 /// Whether a path, by its text, stays inside the folder that it is joined to.
 pub(crate) fn stays_inside(relative: &Path) -> bool {
     relative.components().all(|part| matches!(part, Component::Normal(_)))
@@ -52,6 +62,20 @@ pub(crate) fn has_suffix_in_any_case(path: &Path, suffix: &str) -> bool {
 /// A relative path as it is spelled on every platform.
 pub(crate) fn with_slashes(relative: &Path) -> String {
     Vec::from_iter(relative.iter().map(|part| part.to_string_lossy())).join("/")
+}
+
+/// The same for a name that need not be text.
+pub(crate) fn bytes_with_slashes(relative: &Path) -> Vec<u8> {
+    Vec::from_iter(relative.iter().map(|part| part.as_encoded_bytes())).join(&b'/')
+}
+
+/// The folder that `path` lies in, which for a bare name is the working directory.
+pub(crate) fn parent(path: &Path) -> &Path {
+    path.parent().filter(|parent| !parent.as_os_str().is_empty()).unwrap_or(Path::new("."))
+}
+
+pub(crate) fn means_absent(error: &io::Error) -> bool {
+    matches!(error.kind(), io::ErrorKind::NotFound | io::ErrorKind::NotADirectory)
 }
 
 pub(crate) fn unreadable(reason: impl ToString) -> Diagnostic {
@@ -70,39 +94,47 @@ pub(crate) fn not_regular() -> Diagnostic {
 pub(crate) fn read(path: &Path) -> Result<String, Diagnostic> {
     let file = File::open(path).map_err(unreadable)?;
     let size = file.metadata().map_err(unreadable)?.len();
-    read_sized(file, size)
+    read_sized(file, size, MAX_BYTES)
 }
 
 /// The text of a file that may be absent, or of any kind.
 pub(crate) fn read_if_present(path: &Path) -> Result<Option<String>, Diagnostic> {
+    read_up_to(path, MAX_BYTES)
+}
+
+/// The same with another `limit` in bytes.
+pub(crate) fn read_up_to(path: &Path, limit: usize) -> Result<Option<String>, Diagnostic> {
     match fs::metadata(path) {
         Ok(metadata) if metadata.is_file() => {
-            read_sized(File::open(path).map_err(unreadable)?, metadata.len()).map(Some)
+            read_sized(File::open(path).map_err(unreadable)?, metadata.len(), limit).map(Some)
         }
         Ok(_) => Err(not_regular()),
-        Err(error) if matches!(error.kind(), io::ErrorKind::NotFound | io::ErrorKind::NotADirectory) => Ok(None),
+        Err(error) if means_absent(&error) => Ok(None),
         Err(error) => Err(unreadable(error)),
     }
 }
 
 pub(crate) fn read_from(source: impl Read) -> Result<String, Diagnostic> {
-    read_sized(source, 0)
+    read_sized(source, 0, MAX_BYTES)
 }
 
 /// With room for the `expected` size and the end of the file, the buffer never has to grow.
-fn read_sized(source: impl Read, expected: u64) -> Result<String, Diagnostic> {
-    let limit = MAX_BYTES as u64 + 1;
-    let mut bytes = Vec::with_capacity(expected.min(limit) as usize + 1);
-    source.take(limit).read_to_end(&mut bytes).map_err(unreadable)?;
-    if bytes.len() > MAX_BYTES {
-        return Err(document::Error::TooLarge.into());
+fn read_sized(source: impl Read, expected: u64, limit: usize) -> Result<String, Diagnostic> {
+    let too_large = || Diagnostic::new(Code::TooLarge, format!("the file is larger than {} MiB", limit >> 20));
+    if expected > limit as u64 {
+        return Err(too_large());
+    }
+    let mut bytes = Vec::with_capacity(expected as usize + 1);
+    source.take(limit as u64 + 1).read_to_end(&mut bytes).map_err(unreadable)?;
+    if bytes.len() > limit {
+        return Err(too_large());
     }
     let not_utf8 = |before: &[u8]| {
         let line = 1 + memchr::memchr_iter(b'\n', before).count();
         Diagnostic { line, ..Diagnostic::new(Code::Unreadable, "the file is not UTF-8; save it as UTF-8") }
     };
     match String::from_utf8(bytes) {
-        // UTF-16 without its mark passes for UTF-8 with NULs.
+        // UTF-16 without its mark is valid UTF-8, and would pass for a file without frontmatter.
         Ok(text) if text.bytes().take(2).any(|byte| byte == 0) => Err(not_utf8(&[])),
         Ok(text) => Ok(text),
         Err(error) => Err(not_utf8(&error.as_bytes()[..error.utf8_error().valid_up_to()])),

@@ -25,11 +25,11 @@ pub(crate) struct Walk {
 }
 
 impl Walk {
-    /// The files in `folder` that end in `suffix`, in the order of their names. A folder that is absent has none.
-    pub fn of(folder: &Path, suffix: &str, subfolders: bool) -> Self {
+    /// The files in `folder` that end in one of the `suffixes`, in the order of their names. A folder that is absent has none.
+    pub fn of(folder: &Path, suffixes: &[&str], subfolders: bool) -> Self {
         let mut walk = Self::default();
         if fs::symlink_metadata(folder).is_ok() {
-            walk.add_folder(folder, suffix, subfolders);
+            walk.add_folder(folder, suffixes, subfolders);
         }
         walk.without_repeats()
     }
@@ -49,14 +49,14 @@ impl Walk {
         walk
     }
 
-    pub fn add_folder(&mut self, folder: &Path, suffix: &str, subfolders: bool) {
+    pub fn add_folder(&mut self, folder: &Path, suffixes: &[&str], subfolders: bool) {
         self.may_repeat |= !self.files.is_empty();
         let start = self.files.len();
         let depth = if subfolders { usize::MAX } else { 1 };
         let entries = WalkDir::new(folder).follow_links(true).min_depth(1).max_depth(depth).into_iter();
         for entry in entries.filter_entry(|entry| entry.file_name() != ".git" && entry.file_name() != "node_modules") {
             match entry {
-                Ok(entry) => self.add_entry(folder, suffix, entry),
+                Ok(entry) => self.add_entry(folder, suffixes, entry),
                 Err(error) => {
                     let path = error.path().unwrap_or(folder).to_owned();
                     // Hosts pass over a link that leads nowhere, so no agent is missed.
@@ -69,12 +69,13 @@ impl Walk {
         self.problems.sort_by(|(one, _), (other, _)| one.cmp(other));
     }
 
-    fn add_entry(&mut self, folder: &Path, suffix: &str, entry: DirEntry) {
+    fn add_entry(&mut self, folder: &Path, suffixes: &[&str], entry: DirEntry) {
         self.may_repeat |= entry.path_is_symlink();
         let (kind, path) = (entry.file_type(), entry.into_path());
-        if kind.is_dir() || !has_suffix_in_any_case(&path, suffix) {
+        let Some(suffix) = suffixes.iter().find(|suffix| !kind.is_dir() && has_suffix_in_any_case(&path, suffix))
+        else {
             return;
-        }
+        };
         if !kind.is_file() {
             self.problems.push((path, not_regular()));
         } else if path.as_os_str().as_encoded_bytes().ends_with(suffix.as_bytes()) {

@@ -76,6 +76,8 @@ impl Hosts {
             if path.ends_with(VOCABULARY_FILE) {
                 let more: Vocabulary = parse(&path, &text)?;
                 self.vocabulary.abilities.extend(more.abilities);
+                self.vocabulary.events.extend(more.events);
+                self.vocabulary.server_keys.extend(more.server_keys);
                 merge_rows(&mut self.vocabulary.modes, more.modes, |row| &row.name);
                 merge_rows(&mut self.vocabulary.roles, more.roles, |row| &row.name);
             } else if parse::<toml::Table>(&path, &text)?.contains_key("protocol") {

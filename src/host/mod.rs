@@ -1,5 +1,6 @@
 //! The hosts, as their tables describe them.
 
+mod layout;
 mod level;
 mod loading;
 pub(crate) mod package;
@@ -16,6 +17,7 @@ use std::ffi::OsStr;
 use std::fmt;
 use std::path::{Path, PathBuf};
 
+pub(crate) use self::layout::Layout;
 pub use self::level::Level;
 pub use self::loading::{Hosts, TableError};
 pub use self::part::Part;
@@ -252,6 +254,11 @@ impl<'h> Host<'h> {
         let by_name =
             || tool.spellings().filter_map(|name| self.tool(name)).find(|own| own.offered != Offered::Retired);
         by_ability.or_else(by_name)
+    }
+
+    /// The host's event for a word of the vocabulary.
+    pub(crate) fn event_meaning(self, meaning: &str) -> Option<&'h EventRow> {
+        self.table.events.iter().find(|event| event.meaning() == meaning)
     }
 
     pub(crate) fn event(self, name: &str) -> Option<&'h EventRow> {

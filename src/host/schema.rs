@@ -1,18 +1,17 @@
 //! What one host does with one kind of file.
 
 use std::collections::BTreeMap;
-use std::ffi::OsString;
-use std::path::{Path, PathBuf};
 use std::sync::OnceLock;
 
 use regex_lite::Regex;
 use serde::Deserialize;
 use serde_json::Value;
 
+use super::layout::Layout;
 use crate::collections::IndexMap;
 use crate::role::Role;
 
-/// A kind of Markdown file that hosts load.
+/// A kind of file with a prompt that hosts load.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, PartialOrd, Ord, Deserialize, strum::Display)]
 #[serde(rename_all = "kebab-case")]
 #[strum(serialize_all = "kebab-case")]
@@ -46,91 +45,6 @@ impl Schema {
     pub(super) fn evidence(&self) -> impl Iterator<Item = &Option<String>> {
         let rows = self.fields.iter().map(|row| &row.seen).chain(self.prompt.forms.iter().map(|row| &row.seen));
         rows.chain([&self.layout.seen, &self.syntax.seen, &self.names.seen, &self.prompt.seen])
-    }
-}
-
-/// Where the files of one kind lie, below the host's folder.
-#[derive(Clone, Debug, Default, Deserialize)]
-#[serde(default, deny_unknown_fields)]
-pub(crate) struct Layout {
-    pub folder: String,
-    /// Further names that the folder may have.
-    pub other_folders: Vec<String>,
-    pub suffix: String,
-    /// A longer form of `suffix` that new files get, and that is no part of a name.
-    pub full_suffix: Option<String>,
-    /// The host passes over a file whose name starts with one of these characters.
-    pub hidden_starts: String,
-    /// Files with this ending are TOML, with the fields and a `prompt`.
-    pub toml_suffix: Option<String>,
-    pub subfolders: bool,
-    /// If present, each item is a folder with a file of this name in it.
-    pub main_file: Option<String>,
-    /// Of two with one name, the user's wins over the project's.
-    pub user_first: bool,
-    /// Further folders that the host reads, below a project or the user's home.
-    pub shared_folders: Vec<PathBuf>,
-    pub seen: Option<String>,
-}
-
-impl Layout {
-    /// The folders of this kind in the host's `own` folder. Where none is there yet, it is the one to make.
-    pub fn folders_in(&self, own: &Path) -> Vec<PathBuf> {
-        let usual = own.join(&self.folder);
-        let mut folders: Vec<_> =
-            self.other_folders.iter().map(|name| own.join(name)).filter(|it| it.is_dir()).collect();
-        if folders.is_empty() || usual.is_dir() {
-            folders.insert(0, usual);
-        }
-        folders
-    }
-
-    /// The first of [`Self::folders_in`].
-    pub fn folder_in(&self, own: &Path) -> PathBuf {
-        self.folders_in(own).swap_remove(0)
-    }
-
-    pub fn names_folder(&self, folder: &Path) -> bool {
-        self.other_folders.iter().chain([&self.folder]).any(|name| folder.ends_with(name))
-    }
-
-    pub fn is_hidden(&self, path: &Path) -> bool {
-        path.file_name()
-            .is_some_and(|name| name.to_string_lossy().starts_with(|first| self.hidden_starts.contains(first)))
-    }
-
-    /// `stem` without the start that would hide its file.
-    pub fn unhidden(&self, stem: &Path) -> PathBuf {
-        let Some(name) = stem.file_name().filter(|_| self.is_hidden(stem)) else { return stem.to_owned() };
-        let name = name.to_string_lossy();
-        let visible = name.trim_start_matches(|first| self.hidden_starts.contains(first));
-        stem.with_file_name(if visible.is_empty() { "agent" } else { visible })
-    }
-
-    /// The path of the item that is called `stem`, which may have folders in it.
-    pub fn path_of(&self, stem: impl AsRef<Path>) -> PathBuf {
-        match &self.main_file {
-            Some(file) => stem.as_ref().join(file),
-            None => {
-                let suffix = self.full_suffix.as_ref().unwrap_or(&self.suffix);
-                OsString::from_iter([self.unhidden(stem.as_ref()).as_os_str(), suffix.as_ref()]).into()
-            }
-        }
-    }
-
-    /// Whether a file at this path below the folder is an item, and not one of an item's other files.
-    pub fn holds(&self, relative: &Path) -> bool {
-        self.main_file.as_ref().is_none_or(|file| relative.ends_with(file) && relative.iter().count() == 2)
-    }
-
-    /// The reverse of [`Self::path_of`]. A file with another suffix loses its extension.
-    pub fn stem_of(&self, relative: &Path) -> PathBuf {
-        if self.main_file.is_some() {
-            return relative.parent().unwrap_or(relative).to_owned();
-        }
-        let mut suffixes = self.full_suffix.iter().chain([&self.suffix]);
-        let stem = suffixes.find_map(|suffix| relative.to_str()?.strip_suffix(suffix));
-        stem.map_or_else(|| relative.with_extension(""), PathBuf::from)
     }
 }
 

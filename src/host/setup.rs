@@ -7,30 +7,24 @@ use std::collections::BTreeMap;
 
 use serde::Deserialize;
 
+use super::level::Level;
 use super::part::Part;
+use crate::document::container::Container;
 
 #[derive(Clone, Debug, Default, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub(crate) struct SettingsLayout {
-    pub project: String,
-    pub user: String,
-    /// A project's file that is never committed.
-    pub private: Option<String>,
-    /// Whether its files may have comments.
-    pub comments: bool,
-    /// What the host fills in on loading, in any text of the file.
-    pub variables: Variables,
-    /// The files of MCP servers, and what the host fills in there.
-    pub project_servers: String,
-    pub user_servers: String,
-    pub server_variables: Variables,
+    pub places: Vec<Place>,
     /// Another host's file, from which this one takes servers too, without filling in anything.
     pub shared_servers: Option<String>,
     /// The key of the user's file under which each project's path has servers of its own.
     pub private_servers: Option<String>,
-    pub keys: SettingsKeys,
+    /// A flag beside the hooks that switches all of them off.
+    pub hooks_off: Option<String>,
     /// For each part, further keys that hold something back. They are reported, and not carried.
     pub other_limits: BTreeMap<Part, Vec<String>>,
+    /// The host empties a file that it cannot parse, and keeps the text under its name with this after it.
+    pub broken_copy_suffix: Option<String>,
     /// The session's mode if none is set.
     pub usual_mode: String,
     /// Modes that a project's file cannot switch on.
@@ -38,18 +32,76 @@ pub(crate) struct SettingsLayout {
     pub seen: Option<String>,
 }
 
-#[derive(Clone, Debug, Default, Deserialize)]
-#[serde(default, deny_unknown_fields)]
-pub(crate) struct SettingsKeys {
-    pub servers: String,
+impl SettingsLayout {
+    pub fn place(&self, holds: Holds) -> Option<&Place> {
+        self.places.iter().find(|place| place.holds == holds)
+    }
+
+    pub fn places_of(&self, part: Part) -> impl Iterator<Item = &Place> {
+        self.places.iter().filter(move |place| place.holds.part() == part)
+    }
+
+    /// What the host fills in where it keeps such entries.
+    pub fn variables(&self, holds: Holds) -> Variables {
+        self.place(holds).map(|place| place.variables).unwrap_or_default()
+    }
+}
+
+/// Where one sort of entry lies, and how it is written.
+#[derive(Clone, Debug, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub(crate) struct Place {
+    pub holds: Holds,
+    /// The file at each level.
+    pub project: String,
+    pub user: String,
+    /// A project's file that is never committed.
+    pub private: Option<String>,
+    pub container: Container,
+    pub key: String,
+    /// Rules and hooks need one.
+    pub encoding: Option<Encoding>,
+    /// What the host fills in on loading, in any text there.
+    #[serde(default)]
+    pub variables: Variables,
+}
+
+impl Place {
+    pub fn file_at(&self, level: Level) -> &str {
+        if level == Level::User { &self.user } else { &self.project }
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize, strum::Display)]
+#[serde(rename_all = "kebab-case")]
+#[strum(serialize_all = "kebab-case")]
+pub(crate) enum Holds {
+    /// A map from names to servers.
+    Servers,
     /// A list of the servers that are switched off.
-    pub servers_off: String,
-    pub hooks: String,
-    /// A flag that switches all hooks off.
-    pub hooks_off: String,
-    /// Holds the lists `allow`, `ask` and `deny`.
-    pub rules: String,
-    pub mode: String,
+    ServersOff,
+    Hooks,
+    Rules,
+    Mode,
+}
+
+impl Holds {
+    pub fn part(self) -> Part {
+        match self {
+            Self::Servers | Self::ServersOff => Part::Servers,
+            Self::Hooks => Part::Hooks,
+            Self::Rules | Self::Mode => Part::Permissions,
+        }
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub(crate) enum Encoding {
+    /// The lists `allow`, `ask` and `deny`, of rules such as `Bash(git push *)`.
+    RuleLists,
+    /// A map from events to lists of groups, each with a `matcher` and its `hooks`.
+    HookGroups,
 }
 
 /// The spellings of an environment variable that a host replaces.
@@ -136,7 +188,11 @@ pub(crate) struct ContextLayout {
     pub user: Vec<String>,
     /// The first file also counts in a subfolder, once a file there is touched.
     pub in_subfolders: bool,
-    /// Whether `@~/PATH` imports a file. `@PATH` always does, from the importing file's folder.
+    /// A key of the settings whose file names take the place of those in `project` and `user`.
+    pub named_by: Option<String>,
+    /// The line that imports `PATH`, from the importing file's folder. A host without one gets no other's context.
+    pub import: Option<String>,
+    /// Whether that path may start with `~/`.
     pub imports_from_home: bool,
     pub seen: Option<String>,
 }

@@ -6,11 +6,13 @@ use serde::Deserialize;
 use serde_json::{Map, Value};
 
 use super::Level;
+use super::layout::Layout;
 use super::package::{PackageLayout, Plugins};
 use super::protocol::Protocol;
-use super::schema::{FieldRow, FileKind, Invalid, Layout, Names, Prompt, Schema, Syntax};
+use super::schema::{FieldRow, FileKind, Invalid, Names, Prompt, Schema, Syntax};
 use super::setup::{ContextLayout, Permissions, SettingsLayout};
 use crate::collections::HashMap;
+use crate::document::container::Container;
 
 /// One host's facts. Every part may be absent, so that a user's file can add to a built-in one.
 #[derive(Clone, Debug, Default, Deserialize)]
@@ -97,6 +99,8 @@ impl Table {
                 full_suffix,
                 hidden_starts,
                 subfolders,
+                container: self.files.container,
+                prompt_key: self.files.prompt_key.clone(),
                 ..Layout::default()
             },
             syntax: self.syntax.clone(),
@@ -212,6 +216,8 @@ pub(crate) enum Tier {
 #[serde(default, deny_unknown_fields)]
 pub(crate) struct EventRow {
     pub name: String,
+    /// The event in the vocabulary that this is, if that has another name.
+    pub means: Option<String>,
     pub matches_tools: bool,
     pub matches_agents: bool,
     pub blocks: bool,
@@ -222,6 +228,10 @@ pub(crate) struct EventRow {
 }
 
 impl EventRow {
+    pub fn meaning(&self) -> &str {
+        self.means.as_ref().unwrap_or(&self.name)
+    }
+
     /// The event that fires when an agent's own hooks name this one.
     pub fn name_in_agent(&self) -> Option<&str> {
         Some(self.in_agent.as_deref().unwrap_or(&self.name)).filter(|&name| name != "never")
@@ -255,6 +265,10 @@ pub(crate) struct TransportRow {
     pub takes: Vec<String>,
     /// The keys that a server must have, each with the value that changes nothing.
     pub needs: Map<String, Value>,
+    /// The value of `key` is a list of the program and its arguments.
+    pub holds_arguments: bool,
+    /// What each of the keys that it `takes` is for, if that has another name in the vocabulary.
+    pub roles: BTreeMap<String, String>,
     pub seen: Option<String>,
 }
 
@@ -271,6 +285,8 @@ pub(crate) struct Files {
     pub suffix: String,
     pub full_suffix: Option<String>,
     pub hidden_starts: String,
+    pub container: Container,
+    pub prompt_key: Option<String>,
     pub folder_variable: Option<String>,
     /// A variable that names the folder in which the user's folder lies.
     pub parent_variable: Option<String>,
@@ -310,6 +326,8 @@ impl Default for Files {
             folder_variable: None,
             full_suffix: None,
             hidden_starts: String::new(),
+            container: Container::default(),
+            prompt_key: None,
             parent_variable: None,
             only_where_used: false,
             guest: false,

@@ -1,9 +1,12 @@
 //! What a table must satisfy beyond its shape: every name in it refers to something.
 
+use super::layout::Layout;
 use super::schema::{FieldRow, Schema, Type};
+use super::setup::{Encoding, Holds, Place};
 use super::table::{Offered, Table, ToolRow};
 use super::vocabulary::Vocabulary;
 use crate::diagnostic::ticked;
+use crate::document::container::Container;
 use crate::role::Role;
 
 type Validity = Result<(), &'static str>;
@@ -23,6 +26,7 @@ pub(super) fn validate(vocabulary: &Vocabulary, tables: &[Table], table: &Table)
         for row in &schema.fields {
             in_row("fields", &row.key, field(vocabulary, table, schema, row))?;
         }
+        layout(&schema.layout).map_err(|problem| format!("the files of each {}: {problem}", schema.kind))?;
     }
     for row in &table.tools {
         in_row("tools", &row.name, tool(vocabulary, tables, table, row))?;
@@ -34,7 +38,25 @@ pub(super) fn validate(vocabulary: &Vocabulary, tables: &[Table], table: &Table)
     for row in &table.events {
         let is_event = |name| table.events.iter().any(|other| other.name == name);
         in_row("events", &row.name, require(row.name_in_agent().is_none_or(is_event), "`in_agent` names no event"))?;
+        let is_shared = row.means.iter().all(|meaning| vocabulary.events.contains(meaning));
+        in_row("events", &row.name, require(is_shared, "`means` is not in vocabulary.toml"))?;
     }
+    for row in &table.transports {
+        let is_shared = row.roles.values().all(|role| vocabulary.server_keys.contains(role));
+        in_row(
+            "transports",
+            &row.name,
+            require(is_shared, "a role is not among the `server_keys` of vocabulary.toml"),
+        )?;
+    }
+    for row in table.settings.iter().flat_map(|settings| &settings.places) {
+        in_row("places", &row.holds.to_string(), place(table, row))?;
+    }
+    let import = table.context.as_ref().and_then(|context| context.import.as_ref());
+    require(
+        import.is_none_or(|line| line.ends_with("PATH") && !line.contains(' ')),
+        "context: `import` is one word that ends in `PATH`",
+    )?;
     Ok(())
 }
 
@@ -56,6 +78,31 @@ fn heading(table: &Table) -> Validity {
     require(!table.mcp_names.separator.is_empty(), "mcp_names: `separator` is empty")?;
     require(!table.files.suffix.is_empty(), "files: `suffix` is empty")?;
     require(!table.title.is_empty(), "`title` is missing")
+}
+
+fn layout(layout: &Layout) -> Validity {
+    let can_hold_record = matches!(layout.container, Container::Frontmatter | Container::Toml);
+    require(can_hold_record, "`container` is `frontmatter` or `toml`, since a record needs comments")?;
+    require(layout.container.suits(&layout.suffix), "`suffix` contradicts `container`")
+}
+
+fn place(table: &Table, row: &Place) -> Validity {
+    require(row.container != Container::Frontmatter, "`container` is `json`, `jsonc` or `toml`")?;
+    let mut files = [&row.project, &row.user].into_iter().chain(&row.private);
+    require(files.all(|file| row.container.suits(file)), "the ending of a file contradicts `container`")?;
+    require(!row.key.is_empty(), "`key` is empty")?;
+    match row.holds {
+        Holds::Rules => {
+            require(table.rule_map.is_none(), "the host has a `rule_map`, which settings cannot hold yet")?;
+            require(row.encoding == Some(Encoding::RuleLists), "`encoding` has to be `rule-lists`")
+        }
+        Holds::Hooks => {
+            require(row.encoding == Some(Encoding::HookGroups), "`encoding` has to be `hook-groups`")?;
+            require(!table.events.is_empty() && !table.handlers.is_empty(), "hooks need `events` and `handlers`")
+        }
+        Holds::Servers => require(!table.transports.is_empty(), "servers need `transports`"),
+        Holds::ServersOff | Holds::Mode => require(row.encoding.is_none(), "only rules and hooks have an `encoding`"),
+    }
 }
 
 fn field(vocabulary: &Vocabulary, table: &Table, schema: &Schema, row: &FieldRow) -> Validity {

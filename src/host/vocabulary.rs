@@ -19,6 +19,8 @@ pub(crate) struct Vocabulary {
     /// Modes by how much they let run without a question. Only the built-in vocabulary sets this.
     pub freedom: Vec<Vec<String>>,
     pub roles: Vec<SharedRole>,
+    pub events: Vec<String>,
+    pub server_keys: Vec<String>,
 }
 
 impl Vocabulary {

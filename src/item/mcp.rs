@@ -98,6 +98,22 @@ impl Mcp {
         }
     }
 
+    /// Whether it stands for every tool that `other` does.
+    pub fn includes(&self, other: &Self) -> bool {
+        match (self, other) {
+            (Self::All, _) => true,
+            (Self::Server(_), _) => self.server() == other.server(),
+            (Self::Prefix { server: None, start }, Self::Prefix { server: None, start: other }) => {
+                other.starts_with(start)
+            }
+            (Self::Prefix { server: None, start }, _) => other.server().is_some_and(|server| server.starts_with(start)),
+            (Self::Prefix { start, .. }, Self::Tool { tool: name, .. } | Self::Prefix { start: name, .. }) => {
+                self.server() == other.server() && name.starts_with(start)
+            }
+            _ => self == other,
+        }
+    }
+
     /// Its whole server, or all servers if it does not settle on one.
     pub fn whole_server(&self) -> Self {
         self.server().map_or(Self::All, |server| Self::Server(server.to_owned()))

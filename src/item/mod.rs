@@ -5,23 +5,25 @@
 
 mod adapted;
 mod grants;
-pub(crate) mod hooks;
+mod hook;
 pub(crate) mod matcher;
 mod mcp;
 pub(crate) mod mode;
 pub(crate) mod model;
 pub(crate) mod name;
 pub(crate) mod plain;
+pub(crate) mod policy;
 pub(crate) mod prompt;
-pub(crate) mod rules;
 mod selector;
-pub(crate) mod servers;
+mod server;
 mod tool_policy;
 mod values;
 
 pub(crate) use self::adapted::Adapted;
 pub(crate) use self::grants::Grants;
+pub(crate) use self::hook::{Handler, Hook, Script};
 pub(crate) use self::mcp::Mcp;
 pub(crate) use self::selector::{Selector, unscoped};
+pub(crate) use self::server::{Server, ServerKey};
 pub(crate) use self::tool_policy::{Condition, Selectors, ToolPolicy};
 pub(crate) use self::values::Item;

@@ -7,6 +7,7 @@ use memchr::memmem;
 use crate::collections::{HashMap, IndexSet};
 use crate::diagnostic::{Code, Diagnostic, listed, ticked};
 use crate::document::Document;
+use crate::document::code_fences::{fenced_lines, is_fenced};
 use crate::host::Host;
 use crate::host::schema::FormRow;
 
@@ -58,12 +59,14 @@ pub(crate) struct Form<'h, 't> {
 pub(crate) fn forms<'h, 't>(host: Host<'h>, body: &'t str) -> Vec<Form<'h, 't>> {
     let mut found: Vec<_> = host.schema.prompt.forms.iter().flat_map(|row| matches_of(row, body)).collect();
     found.sort_by_key(|form| form.span.start);
-    let (mut done, mut in_fence) = (0, false);
+    let fenced = if found.is_empty() { Vec::new() } else { fenced_lines(body) };
+    let mut done = 0;
     found.retain(|form| {
-        let Some(before) = body.get(done..form.span.start) else { return false };
-        in_fence ^= before.matches("```").count() % 2 == 1;
+        if form.span.start < done {
+            return false;
+        }
         done = form.span.end;
-        !(in_fence && form.row.outside_fences)
+        !(form.row.outside_fences && is_fenced(&fenced, form.span.start))
     });
     found
 }

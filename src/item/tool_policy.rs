@@ -1,5 +1,6 @@
 //! Which tools an item may use.
 
+use super::policy::Policy;
 use super::selector::Selector;
 use crate::collections::{IndexMap, IndexSet, merge_sets};
 use crate::host::Host;
@@ -24,13 +25,10 @@ pub(crate) enum Condition {
     /// The user is asked about every call.
     Asks,
     /// The user is asked about some calls, and none is refused.
-    AsksSometimes(InputRules),
+    AsksSometimes(Policy),
     /// Some calls are refused.
-    Scoped(InputRules),
+    Scoped(Policy),
 }
-
-/// Patterns for a tool's input, each with its action. The last that matches wins.
-pub(crate) type InputRules = Vec<(String, String)>;
 
 impl Condition {
     pub fn only_asks(&self) -> bool {

@@ -5,8 +5,6 @@ use std::collections::{BTreeMap, BTreeSet};
 use serde_json::Value;
 
 use super::tool_policy::ToolPolicy;
-use super::{hooks, plain, rules};
-use crate::host::Host;
 use crate::role::Role;
 
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -73,25 +71,5 @@ impl Item {
             Role::DeniedTools => self.tools.denied.clone_from(&other.tools.denied),
             _ => self.set(role.clone(), other.get(role).cloned()),
         }
-    }
-
-    /// The YAML value by which a file of `host` states the role.
-    pub fn stated(&self, host: Host, role: &Role) -> Option<Value> {
-        match role {
-            Role::Tools | Role::DeniedTools if host.rules_field().is_some() => {
-                Some(rules::rules_for(host, &self.tools)).filter(|rules| !rules.is_empty()).map(Value::from)
-            }
-            Role::Tools | Role::DeniedTools => self.tools.entries(host, role).map(Value::from),
-            Role::Hooks => self.get(role).map(|value| hooks::stated(host, value)),
-            _ => plain::stated(host.field(role)?, self.get(role)),
-        }
-    }
-
-    /// The keys and values of a file of `host` that states the item, with the defaults that it has to cancel.
-    pub fn fields<'h>(&self, host: Host<'h>) -> Vec<(&'h str, Value)> {
-        let with_default = host.schema.fields.iter().filter(|row| row.default.is_some() || row.holds_rules());
-        let mut roles = self.roles();
-        roles.extend(with_default.filter_map(|row| row.role.as_ref()));
-        roles.into_iter().filter_map(|role| Some((host.field(role)?.key.as_str(), self.stated(host, role)?))).collect()
     }
 }

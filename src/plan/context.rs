@@ -2,21 +2,20 @@
 
 use std::path::{Path, PathBuf};
 
-use super::bundle::{Bundle, BundledFile, Leftovers};
-use super::checksums::COPIES_FILE;
+use super::copies::{Bundle, BundledFile, COPIES_FILE, Leftovers};
 use super::outcome::{Outcome, Status};
-use super::policy::Policy;
+use super::run_context::RunContext;
 use crate::diagnostic::{Code, Diagnostic, listed};
-use crate::discover::HostFolder;
-use crate::files::write::{parent, unwritable};
-use crate::files::{git, real_path, with_slashes};
+use crate::discover::{ContextFiles, HostFolder};
+use crate::disk::Change;
+use crate::document::code_fences::CodeFences;
+use crate::files::{parent, real_path, with_slashes};
 use crate::host::Level;
-use crate::host::setup::ContextLayout;
 
 pub(crate) struct ContextTransfer<'c> {
-    from: (&'c HostFolder<'c>, &'c ContextLayout),
-    to: (&'c HostFolder<'c>, &'c ContextLayout),
-    policy: &'c Policy,
+    from: (&'c HostFolder<'c>, ContextFiles<'c>),
+    to: (&'c HostFolder<'c>, ContextFiles<'c>),
+    context: &'c RunContext,
 }
 
 /// A file of the source's, and how the target comes to read it.
@@ -24,31 +23,22 @@ struct Link {
     source: PathBuf,
     text: String,
     importer: PathBuf,
-    /// The line that imports it.
-    line: String,
-    /// Whether no import reaches the file itself, so that the line names a copy beside the importer.
+    /// How the importer names it.
+    path: String,
+    /// Whether no import reaches the file itself, so that the path names a copy beside the importer.
     needs_copy: bool,
 }
 
-impl Link {
-    /// Whether the file imports its would-be importer, and so holds only what one host gets on top of that.
-    fn is_circular(&self) -> bool {
-        imports(&self.text).any(|path| Path::new(path).file_name() == self.importer.file_name())
-    }
-}
-
 impl<'c> ContextTransfer<'c> {
-    /// There is none if a host has no such files.
-    pub fn new(from: &'c HostFolder, to: &'c HostFolder, policy: &'c Policy) -> Option<Self> {
-        Some(Self {
-            from: (from, from.host.table.context.as_ref()?),
-            to: (to, to.host.table.context.as_ref()?),
-            policy,
-        })
+    /// There is none if a host has no such files, or the target no imports.
+    pub fn new(from: &'c HostFolder, to: &'c HostFolder, context: &'c RunContext) -> Option<Self> {
+        let files = |folder| ContextFiles::of(folder, context.environment.as_ref()?, &context.disk);
+        let (source, target) = (files(from)?, files(to).filter(|it| it.layout.import.is_some())?);
+        Some(Self { from: (from, source), to: (to, target), context })
     }
 
     pub fn run(&self, prunes: bool) -> Vec<Outcome> {
-        let (circular, links): (Vec<_>, Vec<_>) = self.links().into_iter().partition(Link::is_circular);
+        let (circular, links): (Vec<_>, Vec<_>) = self.links().into_iter().partition(|link| self.is_circular(link));
         let mut outcomes = self.copy(&links, prunes);
         outcomes.extend(circular.iter().map(|link| self.only_for_source(link)).chain(self.dead_imports()));
         outcomes.extend(links.iter().map(|link| self.import(link)));
@@ -58,52 +48,71 @@ impl<'c> ContextTransfer<'c> {
 
     /// How many of the source's files the target does not read yet.
     pub fn pending(&self) -> usize {
-        self.links()
-            .iter()
-            .filter(|link| !link.is_circular() && !has_line(&self.read(&link.importer).unwrap_or_default(), &link.line))
-            .count()
+        let is_read = |link: &Link| self.has_import(&self.read(&link.importer).unwrap_or_default(), link);
+        self.links().iter().filter(|link| !self.is_circular(link) && !is_read(link)).count()
+    }
+
+    /// Git checks a link out as a file with its target's name, where the system has no links.
+    fn resolved(&self, path: &Path) -> PathBuf {
+        self.context.disk.target_of_plain_link(path).unwrap_or_else(|| path.to_owned())
     }
 
     fn read(&self, path: &Path) -> Option<String> {
-        self.policy.disk.read_if_present(path).ok()?
+        self.context.disk.read_if_present(&self.resolved(path)).ok()?
+    }
+
+    /// Whether the file imports its would-be importer, and so holds only what one host gets on top of that.
+    fn is_circular(&self, link: &Link) -> bool {
+        self.from.1.imports(&link.text).iter().any(|path| Path::new(path).file_name() == link.importer.file_name())
+    }
+
+    fn has_import(&self, text: &str, link: &Link) -> bool {
+        self.to.1.imports(text).contains(&link.path.as_str())
     }
 
     fn links(&self) -> Vec<Link> {
-        let ((from, source), (_, target)) = (self.from, self.to);
+        let ((from, source), (to, target)) = (&self.from, &self.to);
+        let mut links = self.links_between(&source.shared, &target.shared);
         if from.level == Level::User {
-            return self.links_between(&source.user, &target.user);
+            return links;
         }
-        let mut shared = self.links_between(&source.project, &target.project);
         // The target reads that file by itself, until it has one of its own.
-        let has_own = target.project.iter().any(|file| self.read(&self.to.0.file(file)).is_some());
-        if !has_own
-            && shared.iter().all(|link| target.fallback.as_ref().is_some_and(|file| link.source == from.file(file)))
-        {
-            shared.clear();
+        let has_own = target.shared.iter().any(|file| self.read(&to.file(file)).is_some());
+        let is_fallback =
+            |link: &Link| target.layout.fallback.as_ref().is_some_and(|file| link.source == from.file(file));
+        if !has_own && links.iter().all(is_fallback) {
+            links.clear();
         }
-        shared.into_iter().chain(self.links_between(&source.private, &target.private)).collect()
+        links.extend(self.links_between(&source.layout.private, &target.layout.private));
+        links
     }
 
     /// One for each of the source's `files` that says something which the target's `own` files do not.
     fn links_between(&self, files: &[String], own: &[String]) -> Vec<Link> {
-        let (from, to) = (self.from.0, self.to.0);
-        let own_files: Vec<_> = own.iter().map(|file| to.file(file)).map(|path| (self.read(&path), path)).collect();
-        let link = |file: &String| {
-            let (source, importer) = (from.file(file), own.first()?);
-            let text = self.read(&source).filter(|text| has_own_words(text, own))?;
-            let is_same = |(other, path): &(Option<String>, PathBuf)| {
-                other.as_ref() == Some(&text) || real_path(path) == real_path(&source)
-            };
-            let (path, needs_copy) = self.import_path(file, importer);
-            (!own_files.iter().any(is_same)).then(|| Link {
-                source,
-                text,
-                importer: to.file(importer),
-                line: format!("@{path}"),
-                needs_copy,
-            })
+        let (from, to, disk) = (self.from.0, self.to.0, &self.context.disk);
+        let Some(importer) = own.first().filter(|importer| !disk.excludes(&to.file(importer))) else {
+            return Vec::new();
         };
-        files.iter().filter_map(link).collect()
+        let mut links = Vec::new();
+        for (file, source) in files.iter().map(|file| (file, from.file(file))).filter(|(_, path)| !disk.excludes(path))
+        {
+            let Some(text) = self.read(&source).filter(|text| self.has_own_words(text, own)) else { continue };
+            let is_same =
+                |other: PathBuf| self.read(&other).as_ref() == Some(&text) || real_path(&other) == real_path(&source);
+            if !own.iter().map(|file| to.file(file)).any(is_same) {
+                let (path, needs_copy) = self.import_path(file, importer);
+                links.push(Link { source, text, importer: to.file(importer), path, needs_copy });
+            }
+        }
+        links
+    }
+
+    /// Whether a context file does more than import some of the `others`.
+    fn has_own_words(&self, text: &str, others: &[String]) -> bool {
+        let is_other =
+            |path: &str| others.iter().any(|other| Path::new(other).file_name() == Path::new(path).file_name());
+        let mut words = text.trim_start_matches('\u{feff}').split_whitespace();
+        words.any(|word| !self.from.1.imported_by(word).is_some_and(is_other))
     }
 
     /// How the `importer` names the source's `file`, and whether that is the name of a copy.
@@ -113,7 +122,7 @@ impl<'c> ContextTransfer<'c> {
             return (format!("{}{file}", "../".repeat(importer.matches('/').count())), false);
         }
         match from.file(file).strip_prefix(&from.base) {
-            Ok(below_home) if self.to.1.imports_from_home && from.base != from.path => {
+            Ok(below_home) if self.to.1.layout.imports_from_home && from.base != from.path => {
                 (format!("~/{}", with_slashes(below_home)), false)
             }
             _ => (file.to_owned(), true),
@@ -126,31 +135,32 @@ impl<'c> ContextTransfer<'c> {
             Some((link.source.file_name()?.into(), BundledFile::copy_of(link.source.clone(), &link.source)))
         };
         let files = links.iter().filter(|link| link.needs_copy).filter_map(copy).collect();
-        let bundle = Bundle { name: None, files, manifest: None, leftovers: Leftovers::pruned_if(prunes) };
+        let bundle = Bundle { files, leftovers: Leftovers::pruned_if(prunes), ..Bundle::default() };
         if bundle.files.is_empty() && !folder.join(COPIES_FILE).exists() {
             return Vec::new();
         }
-        bundle.write(folder, &folder.join(COPIES_FILE), self.policy)
+        bundle.write(folder, &folder.join(COPIES_FILE), self.context)
     }
 
     fn import(&self, link: &Link) -> Outcome {
-        let (policy, path) = (self.policy, &link.importer);
+        let (context, path) = (self.context, &self.resolved(&link.importer));
         let mut diagnostics = Vec::from_iter(self.unreachable_import(link));
-        let old = policy.disk.read_if_present(path).map_err(|error| diagnostics.push(error)).ok().flatten();
-        if !policy.admits(&mut diagnostics) {
+        let old = context.disk.read_if_present(path).map_err(|error| diagnostics.push(error)).ok().flatten();
+        if !context.admits(&mut diagnostics) {
             return Outcome::without_result(&link.source, diagnostics);
         }
         let mut outcome =
             Outcome { destination: Some(path.clone()), ..Outcome::new(&link.source, Status::Unchanged, diagnostics) };
         let before = old.as_deref().unwrap_or_default();
-        if !has_line(before, &link.line) {
-            let new = with_line(before, &link.line);
+        if !self.has_import(before, link) {
+            let new = with_line(before, &self.to.1.import_line(&link.path));
             outcome.status = if old.is_some() { Status::Updated } else { Status::Created };
-            outcome.diff = policy.diff((path, before), (path, &new));
-            policy
-                .disk
-                .put(path, old.as_deref(), &new, path)
-                .unwrap_or_else(|error| outcome.fail(unwritable(path, error)));
+            let mut change = Change::write(path, old.map(Into::into), new).of_user();
+            // A shared file must not depend on one that only one person has.
+            if self.from.0.level == Level::Project {
+                change = change.made_from([&link.source]);
+            }
+            context.show_and_commit(change, &mut outcome);
         }
         outcome
     }
@@ -165,24 +175,23 @@ impl<'c> ContextTransfer<'c> {
 
     /// The target's lines that import a project's file which is gone. They may be the user's own, so they stay.
     fn dead_imports(&self) -> Vec<Outcome> {
-        let ((from, source), (to, target)) = (self.from, self.to);
-        let Some(importer) = target.project.first().filter(|_| from.level == Level::Project).map(|file| to.file(file))
-        else {
+        let ((from, source), (to, target)) = (&self.from, &self.to);
+        let (Some(importer), Level::Project) = (target.shared.first().map(|file| to.file(file)), from.level) else {
             return Vec::new();
         };
-        let text = self.read(&importer).unwrap_or_default();
-        let is_dead =
-            |path: &&str| source.project.iter().any(|file| file == path) && self.read(&from.file(path)).is_none();
+        let text = if self.context.disk.excludes(&importer) { None } else { self.read(&importer) };
+        let mut paths = target.imports(text.as_deref().unwrap_or_default());
+        paths.retain(|path| source.shared.iter().any(|file| file == path) && self.read(&from.file(path)).is_none());
         let warning =
             |path| Diagnostic::new(Code::Orphan, format!("this file imports {path}, which is gone; delete that line"));
-        imports(&text).filter(is_dead).map(|path| Outcome::of_problem((importer.clone(), warning(path)))).collect()
+        paths.into_iter().map(|path| Outcome::of_problem((importer.clone(), warning(path)))).collect()
     }
 
     /// A warning for the first import in the file itself that the target cannot follow.
     fn unreachable_import(&self, link: &Link) -> Option<Diagnostic> {
-        let is_lost = |word: &&str| match word.strip_prefix('@') {
+        let is_lost = |word: &&str| match self.from.1.imported_by(word) {
             Some(path) if path.starts_with("~/") => {
-                !self.to.1.imports_from_home && !self.to.1.user.iter().any(|own| path.ends_with(own))
+                !self.to.1.layout.imports_from_home && !self.to.1.layout.user.iter().any(|own| path.ends_with(own))
             }
             Some(path) => link.needs_copy && parent(&link.source).join(path).is_file(),
             None => false,
@@ -194,13 +203,15 @@ impl<'c> ContextTransfer<'c> {
     }
 
     fn in_subfolders(&self) -> Option<Outcome> {
-        let ((from, source), (to, target)) = (self.from, self.to);
-        let name = source
-            .project
-            .first()
-            .filter(|_| from.level == Level::Project && source.in_subfolders && !target.in_subfolders)?;
-        let mut files = git::files_named(parent(&from.path), name);
-        files.retain(|file| !source.project.iter().any(|top| file == Path::new(top)));
+        let ((from, source), (to, target)) = (&self.from, &self.to);
+        if from.level != Level::Project || !source.layout.in_subfolders || target.layout.in_subfolders {
+            return None;
+        }
+        let mut files = self.context.disk.tracked_files_named(parent(&from.path), source.shared.first()?);
+        files.retain(|file| {
+            !source.shared.iter().any(|top| file == Path::new(top))
+                && !self.context.disk.excludes(&from.base.join(file))
+        });
         let message = format!(
             "{} does not load context from subfolders, so it misses {}; a rule with `paths` works in both hosts",
             to.host,
@@ -210,24 +221,17 @@ impl<'c> ContextTransfer<'c> {
     }
 }
 
-/// Whether a context file does more than import some of the `others`.
-fn has_own_words(text: &str, others: &[String]) -> bool {
-    let is_other = |path: &str| others.iter().any(|other| Path::new(other).file_name() == Path::new(path).file_name());
-    text.trim_start_matches('\u{feff}').split_whitespace().any(|word| !word.strip_prefix('@').is_some_and(is_other))
-}
-
-/// The paths that a context file imports. What stands in a code fence is only an example.
-fn imports(text: &str) -> impl Iterator<Item = &str> {
-    let words = text.trim_start_matches('\u{feff}').split("```").step_by(2).flat_map(str::split_whitespace);
-    words.filter_map(|word| word.strip_prefix('@')).map(|path| path.trim_start_matches("./"))
-}
-
-fn has_line(text: &str, line: &str) -> bool {
-    imports(text).any(|path| line.strip_prefix('@') == Some(path))
-}
-
+/// `text` with a line at its end, outside any block of code.
 fn with_line(text: &str, line: &str) -> String {
-    let end = if text.contains("\r\n") { "\r\n" } else { "\n" };
-    let gap = end.repeat(usize::from(!text.is_empty()) + usize::from(!text.is_empty() && !text.ends_with('\n')));
-    format!("{text}{gap}{line}{end}")
+    let (end, mut new) = (if text.contains("\r\n") { "\r\n" } else { "\n" }, text.to_owned());
+    if !text.is_empty() && !text.ends_with('\n') {
+        new += end;
+    }
+    if let Some(fence) = CodeFences::after(text).closing() {
+        new += &format!("{fence}{end}");
+    }
+    if !text.is_empty() {
+        new += end;
+    }
+    new + line + end
 }

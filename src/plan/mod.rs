@@ -1,47 +1,29 @@
-//! What happens to each file on disk. Writing, `--diff` and `--check` are three views of it.
+//! What happens to each file on the disk. Writing, `--diff` and `--check` are three views of it.
+//!
+//! Each folder plans one sort of thing, which is remembered in its own way:
+//!
+//! | Module | Plans | Remembered by |
+//! |---|---|---|
+//! | `items` | Agents, commands, skills and rules | The record in each result |
+//! | `copies` | A skill's other files, and an imported package | A checksum file |
+//! | `entries` | Servers, hooks and permissions in the settings | A ledger |
+//! | `context` | The line by which one context file imports another | Nothing |
 
-mod allocator;
-mod batch;
-mod bundle;
-mod change;
-mod checksums;
 mod context;
-mod delivery;
-mod disk;
-mod folder;
-mod history;
-pub(crate) mod in_place;
-mod input;
-mod lineage;
-mod look_alikes;
-mod merging;
-mod moves;
+mod copies;
+mod entries;
+mod items;
 mod outcome;
-mod placement;
-mod policy;
-mod settings;
-mod shelf;
-mod skill_files;
-mod skills;
-mod survey;
+mod run_context;
 mod verdict;
 
-pub(crate) use self::allocator::Allocator;
-pub(crate) use self::batch::Batch;
-pub(crate) use self::bundle::{Bundle, BundledFile, Leftovers};
-pub(crate) use self::checksums::CHECKSUM_FILE;
 pub(crate) use self::context::ContextTransfer;
-pub(crate) use self::disk::{Changes, Disk};
-pub(crate) use self::folder::Folder;
-pub(crate) use self::input::{Converted, Counterpart, Input};
-pub(crate) use self::lineage::{Lineage, Tie};
-pub(crate) use self::look_alikes::note_look_alikes;
-pub(crate) use self::moves::follow_moves;
+pub(crate) use self::copies::{Bundle, BundledFile, CHECKSUM_FILE, Leftovers, SkillFiles};
+pub(crate) use self::entries::{Exchange, check_ledger};
+pub(crate) use self::items::{
+    Batch, Converted, Counterpart, Coverage, Folder, Input, Mover, Pruning, SkillSearch, in_place, note_look_alikes,
+    refuse_shared_folder, settle_markers,
+};
 pub(crate) use self::outcome::Drift;
 pub use self::outcome::{Outcome, Status};
-pub(crate) use self::policy::{FEW, Policy};
-pub(crate) use self::settings::Transfer;
-pub(crate) use self::shelf::{Shelf, refuse_shared_folder};
-pub(crate) use self::skill_files::{SkillFiles, is_shared_with};
-pub(crate) use self::skills::SkillSearch;
-pub(crate) use self::survey::{Coverage, Pruning};
+pub(crate) use self::run_context::{FEW, RunContext};

@@ -92,6 +92,17 @@ impl Outcome {
         self.diagnostics.push(error);
     }
 
+    /// The change was not made, for a `reason` that is an error or only a warning.
+    pub(crate) fn refuse(&mut self, reason: Diagnostic) {
+        self.status = if reason.is_error() { Status::Failed } else { Status::Skipped };
+        self.diff = None;
+        if !self.has_failed() {
+            self.name = None;
+            self.diagnostics.retain(|it| !matches!(it.code, Code::Restored | Code::Merged | Code::Moved));
+        }
+        self.diagnostics.push(reason);
+    }
+
     pub(crate) fn conflict(&mut self, message: String) {
         self.status = Status::Conflict;
         self.diagnostics.push(Diagnostic::new(Code::Conflict, message));

@@ -1,14 +1,10 @@
-//! Whether a result may take the place of what is at its destination.
+//! Whether a file may take the place of what is at its destination, and what that means for its outcome.
 
-use super::merging::Arrival;
-use crate::collections::{HashSet, IndexSet};
-use crate::convert::{Converter, Draft, Route, original_of, record_between};
-use crate::diagnostic::{listed, ticked};
-use crate::document::with_line_ends;
-use crate::host::Host;
-use crate::read::Reading;
-use crate::record::{self, Flag, Origin, Record, Recorded, Sum, markers};
-use crate::role::Role;
+use super::outcome::{Drift, Outcome, Status};
+use super::run_context::RunContext;
+use crate::diagnostic::{Code, Diagnostic};
+use crate::disk::Change;
+use crate::pairing::Standing;
 
 pub(super) enum Verdict {
     Create,
@@ -24,246 +20,55 @@ pub(super) enum Verdict {
     Conflict(String),
 }
 
-const CARRY_BACK: &str = "`agentconv sync` carries the edit over, and so does a conversion back";
-
 impl Verdict {
-    /// The rule for a destination that came from this source, and is not what the source gives now.
-    fn by_edits(is_edited: bool, has_news: bool, advice: &'static str, both: impl FnOnce() -> Self) -> Self {
-        match (is_edited, has_news) {
-            (false, _) => Self::Update,
-            (true, false) => Self::Keep(advice),
-            (true, true) => both(),
+    /// For a destination that came from this source, and is not what the source gives now.
+    pub fn by_standing(standing: Standing, advice: &'static str, merge: impl FnOnce() -> Self) -> Self {
+        match standing {
+            Standing::InStep | Standing::Outdated => Self::Update,
+            Standing::Edited => Self::Keep(advice),
+            Standing::Diverged => merge(),
         }
     }
 
-    /// For a file that a checksum file remembers as `last_written`. `merged` tries to bring both edits together.
-    pub fn by_checksums(
-        new: Sum,
-        present: Option<Sum>,
-        last_written: Option<Sum>,
-        merged: impl FnOnce() -> Option<String>,
-    ) -> Self {
-        let (is_edited, has_news) = (present != last_written, Some(new) != last_written);
-        let reason = "was edited, and its source has another version; make both the same, or delete this copy";
-        match present {
-            None => Self::Create,
-            Some(present) if present == new => Self::Leave,
-            _ => Self::by_edits(is_edited, has_news, "its source has nothing new for it", || {
-                merged().map_or_else(|| Self::Conflict(reason.to_owned()), Self::Merge)
-            }),
-        }
-    }
-}
-
-/// For a file that its record remembers.
-pub(super) fn by_record(arrival: &Arrival, existing: Option<&str>) -> Verdict {
-    let Arrival { converter, draft, source, .. } = *arrival;
-    let Some(existing) = existing else { return Verdict::Create };
-    if existing == draft.text || with_line_ends(existing, "\n") == with_line_ends(&draft.text, "\n") {
-        return Verdict::Leave;
-    }
-    if markers::check(existing).is_err() {
-        return Verdict::Conflict(
-            "holds git's conflict markers; resolve the conflict, or let --force replace the file".to_owned(),
-        );
-    }
-    let (ours, theirs) = (Reading::new(converter.to, &draft.text).ok(), Reading::new(converter.to, existing).ok());
-    let both = ours.as_ref().zip(theirs.as_ref());
-    let comparison = Comparison {
-        arrival,
-        converter,
-        draft,
-        original: draft.original.as_deref().unwrap_or(source),
-        is_same_agent: both.is_some_and(|(ours, theirs)| can_be_same_agent(arrival, ours, theirs)),
-        differences: both
-            .map_or_else(|| vec!["all of its text".to_owned()], |(ours, theirs)| differences(ours, theirs)),
-    };
-    match Recorded::find(existing).ok().flatten() {
-        recorded if draft.route == Route::Back => comparison.with_origin(existing, recorded),
-        Some(recorded) => comparison.with_result(existing, &recorded),
-        None => comparison.with_unrecorded(theirs.as_ref()),
-    }
-}
-
-/// A result beside the different file that is at its destination.
-struct Comparison<'c> {
-    arrival: &'c Arrival<'c>,
-    converter: &'c Converter<'c>,
-    draft: &'c Draft,
-    /// The result in the words of its origin.
-    original: &'c str,
-    is_same_agent: bool,
-    differences: Vec<String>,
-}
-
-impl Comparison<'_> {
-    /// On the way back, the destination should be the origin.
-    fn with_origin(&self, existing: &str, recorded: Option<Recorded>) -> Verdict {
-        let (to, draft) = (self.converter.to, self.draft);
-        if Sum::of(existing) == draft.origin.sum {
-            return Verdict::Update;
-        }
-        if let Some(recorded) = recorded.filter(|recorded| self.is_same_agent && recorded.record.origin.host == to.id())
-        {
-            return match to.hosts.get(&recorded.record.host) {
-                _ if recorded.record.origin.sum == draft.origin.sum && !draft.is_ahead && !recorded.is_ahead() => {
-                    Verdict::Leave
-                }
-                Some(host) => self.conflict(&format!("is now a file for {host}, which --in-place converts back")),
-                None => self.conflict("is now a file for another host"),
-            };
-        }
-        if !self.is_same_agent && self.arrival.earlier_original(draft.origin.sum).is_none() {
-            return self.conflict("is another agent");
-        }
-        Verdict::by_edits(true, draft.is_ahead, CARRY_BACK, || self.merged(self.arrival.merge_into_original(existing)))
+    /// For an original that git shows as deleted.
+    pub fn against_deletion() -> Self {
+        Self::Conflict("was deleted, as git shows; delete this file too, or let --force bring that one back".to_owned())
     }
 
-    /// The destination is an earlier result, of this source or another.
-    fn with_result(&self, existing: &str, recorded: &Recorded) -> Verdict {
-        let (to, draft, record) = (self.converter.to, self.draft, &recorded.record);
-        let (is_same_source, is_same_place) =
-            (record.origin.sum == draft.origin.sum, record.origin.is_at(&draft.origin));
-        let projects = record.origin.place.project.zip(draft.origin.place.project);
-        let is_same_file = is_same_place && projects.is_none_or(|(one, other)| one == other);
-        let is_alike_in_place = is_same_file && self.is_same_agent;
-        let is_earlier_version = || is_same_file && self.arrival.earlier_original(record.origin.sum).is_some();
-        if record.host != to.id() || !(is_same_source || is_alike_in_place || is_earlier_version()) {
-            return self.conflict("was converted from another file");
-        }
-        if let Some(edited) = recorded.edited_appendix()
-            && draft.appendix.as_ref().is_none_or(|new| !new.reads_like(edited))
-        {
-            let has_news = !is_same_source || draft.appendix.as_ref().is_none_or(|new| !new.was_written_like(edited));
-            let advice = "an edit between agentconv's marks belongs in the skill, so make it there";
-            return Verdict::by_edits(true, has_news, advice, || self.conflict(&format!("was edited, and {advice}")));
-        }
-        if self.arrival.input.original_sum.is_some_and(|current| !is_same_source && current != draft.origin.sum) {
-            return match draft.is_ahead {
-                false => Verdict::Keep("this file is older than its original, so migrate that instead"),
-                true => {
-                    self.conflict("may be newer than this file, whose edits `agentconv sync` merges into the original")
-                }
-            };
-        }
-        let has_own_edits = recorded.is_edited() || (record.has(Flag::Ahead) && !draft.is_ahead);
-        let has_news = !is_same_source || draft.is_ahead;
-        // Its edits may have reached the source some other way, such as through a pipe.
-        let is_carried_over =
-            has_own_edits && original_of(recorded, to).is_some_and(|edited| Sum::of(&edited) == Sum::of(self.original));
-        let is_alike = !has_own_edits && self.differences.is_empty() && self.converter.record && is_same_place;
-        if !has_news && (is_alike || is_carried_over) {
-            return Verdict::Leave;
-        }
-        Verdict::by_edits(has_own_edits && !is_carried_over, has_news, CARRY_BACK, || {
-            self.merged(self.arrival.merge_into_result(existing, recorded))
-        })
+    /// What the destination gets in place of the plain result.
+    pub fn own_text(&self) -> Option<&str> {
+        if let Self::Adopt(text) | Self::Merge(text) = self { Some(text) } else { None }
     }
 
-    /// The destination is someone's own file, or a result that lost its record.
-    fn with_unrecorded(&self, existing: Option<&Reading>) -> Verdict {
-        match existing.filter(|_| self.differences.is_empty()) {
-            Some(_) if !self.converter.record => Verdict::Leave,
-            Some(existing) if self.draft.route == Route::Forward && record::start(&existing.document).is_none() => {
-                self.adopted(existing).map_or_else(|| self.conflict("cannot take a record"), Verdict::Adopt)
+    /// Enters the verdict on `change` in `outcome`, and returns what is left of the change. A new file is shown
+    /// against the `source`.
+    pub fn enter(&self, change: Change, source: &str, context: &RunContext, outcome: &mut Outcome) -> Option<Change> {
+        let shown = change.path.display();
+        match self {
+            Self::Leave => outcome.status = Status::Unchanged,
+            Self::Keep(advice) => {
+                let message = format!("kept {shown}, which was edited; {advice}");
+                outcome.diagnostics.push(Diagnostic::new(Code::DestinationEdited, message));
+                (outcome.status, outcome.drift) = (Status::Skipped, Some(Drift::Edited));
             }
-            _ => self.conflict("has no record that ties it to this file"),
+            Self::Conflict(reason) if !context.force => outcome.conflict(format!("{shown} {reason}")),
+            _ if change.creates() => outcome.status = Status::Created,
+            _ => outcome.status = Status::Updated,
+        }
+        if let Self::Merge(_) = self {
+            outcome.diagnostics.push(Diagnostic::new(Code::Merged, format!("merged with the edits in {shown}")));
+        }
+        let is_shown = context.diff || (context.is_sync && outcome.status == Status::Conflict);
+        if is_shown && !matches!(outcome.status, Status::Unchanged | Status::Skipped) {
+            outcome.diff = change.diff((&outcome.source, source));
+        }
+        match (outcome.status, self) {
+            (Status::Conflict, _) => None,
+            (_, Self::Leave) => Some(change.unperformed()),
+            (_, Self::Keep(_)) => Some(change.unperformed().holding_work(true)),
+            (_, Self::Merge(_)) => Some(change.holding_work(true)),
+            (_, Self::Adopt(_)) => Some(change.of_user()),
+            _ => Some(change.with_backup(matches!(self, Self::Conflict(_)))),
         }
     }
-
-    fn merged(&self, merge: Result<String, String>) -> Verdict {
-        merge.map_or_else(
-            |obstacle| self.conflict(&format!("was edited, and so was this file, {obstacle}")),
-            Verdict::Merge,
-        )
-    }
-
-    fn adopted(&self, existing: &Reading) -> Option<String> {
-        let origin = &self.draft.origin;
-        let original = Reading::new(existing.host.peer(&origin.host)?, self.original).ok()?;
-        let (mut bare, mut appendix) = (existing.document.text.to_owned(), self.draft.appendix.clone());
-        appendix.iter_mut().for_each(|appendix| appendix.take_from(&mut bare));
-        let mut record =
-            record_between(origin, &original, &Reading::new(existing.host, &bare).ok()?, self.draft.is_ahead).ok()?;
-        record.appendix = appendix;
-        Some(record.added_to(&bare))
-    }
-
-    fn conflict(&self, reason: &str) -> Verdict {
-        let lost = if self.differences.is_empty() {
-            "it, which would lose only its comments and its layout".to_owned()
-        } else {
-            listed(&self.differences, "and")
-        };
-        if self.arrival.policy.is_sync {
-            let (from, to) = (&self.draft.from, self.converter.to.id());
-            let scope = self.arrival.folder.level.map(|level| format!(" --scope {level}")).unwrap_or_default();
-            let force = format!(
-                "`agentconv migrate --from {from} --to {to}{scope}{} --force`",
-                self.converter.to.schema.kind.flag()
-            );
-            let keep = if self.draft.route == Route::Back { ", delete this file to keep the original" } else { "" };
-            return Verdict::Conflict(format!("{reason}; make both say the same{keep}, or let {force} replace {lost}"));
-        }
-        Verdict::Conflict(format!(
-            "{reason}; compare them with --diff, and merge by hand or let --force replace {lost}"
-        ))
-    }
-}
-
-/// The source with a record that counts its edits as carried over to `draft`, its new origin.
-pub(super) fn renewed(home: Host, source: &str, draft: &Draft) -> Option<String> {
-    let recorded = Recorded::find(source).ok()??;
-    let current = home.peer(&recorded.record.host)?;
-    let (original, file) = (Reading::new(home, &draft.text).ok()?, Reading::new(current, &recorded.bare).ok()?);
-    let origin = Origin { sum: Sum::of(&draft.text), ..draft.origin.clone() };
-    let mut record = Record::between(origin, &original, &file);
-    record.appendix = recorded.record.appendix.clone();
-    let text = record.added_to(file.document.text);
-    (original_of(&Recorded::find(&text).ok()??, current)? == draft.text).then_some(text)
-}
-
-fn prompt(reading: &Reading) -> Sum {
-    Sum::of(reading.document.body().trim())
-}
-
-/// Whether one file can be an edit of the other.
-fn can_be_same_agent(arrival: &Arrival, one: &Reading, other: &Reading) -> bool {
-    let share = |role| one.item.agrees_on(role, &other.item);
-    let (has_name, has_description) = (share(&Role::Name), share(&Role::Description));
-    // A folder that is no host's own can get files from anywhere, and many a project has a `reviewer`.
-    let is_alike = || {
-        arrival.folder.level.is_some()
-            || has_description
-            || share_most_words(one.document.body(), other.document.body())
-    };
-    prompt(one) == prompt(other)
-        || (has_name && is_alike())
-        || (has_description && arrival.draft.origin.place.level.is_some())
-}
-
-fn share_most_words(one: &str, other: &str) -> bool {
-    let [one, other] = [one, other].map(|text| HashSet::from_iter(text.split_whitespace()));
-    2 * one.intersection(&other).count() >= one.len().min(other.len())
-}
-
-/// The parts of `theirs` that are not as in `ours`, formatting aside.
-fn differences(ours: &Reading, theirs: &Reading) -> Vec<String> {
-    let host = ours.host;
-    let value = |reading: &Reading, key: &str| reading.document.fields.get(key).map(|field| field.node.to_value());
-    let differs = |key: &&String| {
-        let mut roles = host.roles_of(key);
-        if host.obeys(key) {
-            roles.any(|role| !ours.item.agrees_on(role, &theirs.item))
-        } else {
-            value(ours, key) != value(theirs, key)
-        }
-    };
-    let keys: IndexSet<_> = theirs.document.fields.keys().chain(ours.document.fields.keys()).filter(differs).collect();
-    let mut parts: Vec<_> = keys.into_iter().map(|key| format!("its {}", ticked(key))).collect();
-    parts.extend((prompt(ours) != prompt(theirs)).then(|| "its prompt".to_owned()));
-    if parts.is_empty() && ours.actual() != theirs.actual() {
-        parts.push("its frontmatter".to_owned());
-    }
-    parts
 }

@@ -8,11 +8,12 @@ use super::{description, hooks, mode, model, name, plain, rules, servers, tool_e
 use crate::collections::HashMap;
 use crate::diagnostic::{Code, Diagnostic, Edit, Safety, Severity, ticked};
 use crate::document::{Field, Fields, Node, lookup};
+use crate::encoding;
+use crate::encoding::hooks::HookScope;
 use crate::host::Host;
 use crate::host::schema::FieldRow;
-use crate::item::Item;
-use crate::item::hooks::HookScope;
 use crate::item::plain::meaning;
+use crate::item::{Hook, Item};
 use crate::role::Role;
 
 pub(super) struct Values<'a> {
@@ -29,12 +30,13 @@ pub(crate) fn item_of(host: Host, fields: &Value) -> Item {
 }
 
 /// The hooks that `host` runs of those in a settings file or a manifest, and what is wrong with the others.
-pub(crate) fn hooks_of_session(host: Host, events: &Value) -> (Option<Value>, Vec<Diagnostic>) {
+pub(crate) fn hooks_of_session(host: Host, events: &Value) -> (Vec<Hook>, Vec<Diagnostic>) {
+    // A host may have hooks in its settings, and none in its agents.
+    let row = &FieldRow { key: "hooks".to_owned(), ..FieldRow::default() };
     let mut findings = Findings::default();
-    let hooks = host.field(&Role::Hooks).and_then(|row| {
-        hooks::read(&mut FieldReader { host, row, findings: &mut findings }, &Node::from(events), HookScope::Session)
-    });
-    (hooks, findings.diagnostics)
+    let value =
+        hooks::read(&mut FieldReader { host, row, findings: &mut findings }, &Node::from(events), HookScope::Session);
+    (encoding::hooks::read(host, &value.unwrap_or_default()), findings.diagnostics)
 }
 
 /// Whether the host would accept the value of `field` under `key`.

@@ -6,12 +6,13 @@ use serde_json::{Map, Value};
 use super::field::FieldReader;
 use crate::diagnostic::{Code, Diagnostic, Edit, Safety, ticked};
 use crate::document::{Field, Kind, Node};
+use crate::encoding::hooks;
+use crate::encoding::hooks::HookScope;
 use crate::host::Host;
 use crate::host::schema::Invalid;
 use crate::host::table::EventRow;
-use crate::item::hooks::HookScope;
+use crate::item::Adapted;
 use crate::item::matcher::is_plain;
-use crate::item::{Adapted, hooks};
 
 pub(super) fn read(reader: &mut FieldReader, node: &Node, scope: HookScope) -> Option<Value> {
     let host = reader.host;

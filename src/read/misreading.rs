@@ -5,8 +5,9 @@ use super::fields::Values;
 use super::loader::{Cause, CauseKind};
 use crate::diagnostic::{Code, Diagnostic, Edit, Safety, listed, ticked};
 use crate::document::{ChunkKind, Document, Soundness, top_key};
+use crate::encoding::rule_map;
 use crate::host::{FileKind, Host, Weight};
-use crate::item::{Grants, Item, mode, rules};
+use crate::item::{Grants, Item, mode};
 use crate::role::Role;
 
 /// Notes that the host's loader gets no fields out of the file.
@@ -93,7 +94,7 @@ impl Misreading<'_> {
     fn reconciled(&self, said: &Values) -> (Item, Vec<String>) {
         let actual = &self.actual.item;
         let mut reconciled =
-            Item { tools: rules::settled(self.host, said.item.tools.stricter(&actual.tools)), ..said.item.clone() };
+            Item { tools: rule_map::settled(self.host, said.item.tools.stricter(&actual.tools)), ..said.item.clone() };
         let mut keys = Vec::new();
         for role in said.item.differing_roles(actual) {
             let row = said.sources.get(&role).copied().or_else(|| self.host.field(&role));

@@ -7,9 +7,9 @@ use super::findings::Findings;
 use super::tool_entries::{entries_of, tool_meant_by};
 use crate::diagnostic::{Code, Diagnostic, Edit, Safety, ticked};
 use crate::document::{Field, Fields, Kind};
+use crate::encoding::rule_map::{self, ALLOW, ANY, ASK, DENY, Rules};
 use crate::host::Host;
 use crate::host::schema::{FieldRow, Type};
-use crate::item::rules::{self, ALLOW, ANY, ASK, DENY, Rules};
 use crate::item::{Grants, Item, Selector, ToolPolicy};
 
 /// Each rule is held against all others, so a file with more would take too long.
@@ -46,7 +46,7 @@ fn of_switches(host: Host, field: &Field) -> Rules {
         // The host fails on it, but a list of names evidently is an allow list.
         let entries = entries_of(host, &field.node);
         let tools = entries.iter().filter_map(|entry| tool_meant_by(host, entry.name)).map(Selector::from);
-        return rules::rules_for(host, &ToolPolicy::new(Some(tools.collect()), Default::default()));
+        return rule_map::rules_for(host, &ToolPolicy::new(Some(tools.collect()), Default::default()));
     };
     let rule = |(key, switch): (&String, &Field)| {
         let other_name = host.table.rule_map.as_ref().and_then(|it| it.switches.get(key));
@@ -61,7 +61,7 @@ pub(super) fn read(host: Host, fields: &Fields, findings: &mut Findings) -> Tool
         findings.note(Diagnostic::new(Code::TooLarge, format!("the file has more than {MOST_RULES} rules for tools")));
         return ToolPolicy::new(Some(Default::default()), Default::default());
     }
-    let item = Item::from(rules::policy_of(host, &rules));
+    let item = Item::from(rule_map::policy_of(host, &rules));
     for (row, field) in stated(host, fields) {
         let reader = &mut FieldReader { host, row, findings };
         if row.r#type == Type::Switches {
@@ -118,7 +118,7 @@ fn check_keys(reader: &mut FieldReader, field: &Field, grants: &Grants) {
             || key.contains(ANY)
             || is_switch
             || table.questions.contains(key)
-            || rules::mcp_of(host, key).is_some();
+            || rule_map::mcp_of(host, key).is_some();
         let mut later = entries.iter().skip(index + 1).filter(|(_, later)| later.node.fields().is_none());
         let (code, message) = if !is_known {
             let meant = tool_meant_by(host, key);
@@ -128,7 +128,7 @@ fn check_keys(reader: &mut FieldReader, field: &Field, grants: &Grants) {
             let code = if is_void { Code::VoidRestriction } else { Code::IgnoredTool };
             (code, format!("the rule for {name} does nothing, because {host} has no such key{hint}"))
         } else if let Some((wider, _)) =
-            later.find(|(wider, later)| rules::key_matches(wider, key) && later.node.to_value() != value)
+            later.find(|(wider, later)| rule_map::key_matches(wider, key) && later.node.to_value() != value)
         {
             (
                 Code::Overruled,

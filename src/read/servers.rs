@@ -5,9 +5,9 @@ use serde_json::Value;
 use super::field::FieldReader;
 use crate::diagnostic::{Code, Diagnostic, listed, ticked};
 use crate::document::{Kind, Node};
+use crate::encoding::servers;
+use crate::encoding::servers::Servers;
 use crate::host::table::Shape;
-use crate::item::servers;
-use crate::item::servers::Servers;
 
 pub(super) fn read(reader: &mut FieldReader, node: &Node) -> Option<Value> {
     let host = reader.host;

@@ -9,6 +9,12 @@ const OPENING: &str = "<!-- agentconv";
 const START: &str = "<!-- agentconv: start of additions. They are written anew from their sources. -->";
 const END: &str = "<!-- agentconv: end of additions. -->";
 
+/// A prompt without the blank lines that a formatter puts around the marks.
+pub(crate) fn without_gaps(prompt: &str) -> String {
+    let parts = prompt.split(START).flat_map(|part| part.split(END));
+    Vec::from_iter(parts.map(str::trim)).join(END)
+}
+
 #[derive(Clone, Debug)]
 pub(crate) struct Appendix {
     /// What stands between the marks, unless someone has removed them.
@@ -33,9 +39,10 @@ impl Appendix {
         self.text.as_ref().is_some_and(|text| Sum::of(text) != self.written)
     }
 
-    /// Whether both files have the same text between their marks.
+    /// Whether both files have the same words between their marks.
     pub fn reads_like(&self, other: &Self) -> bool {
-        self.text == other.text
+        let [own, other] = [self, other].map(|it| it.text.as_deref().unwrap_or_default().split_whitespace());
+        own.eq(other)
     }
 
     pub fn was_written_like(&self, other: &Self) -> bool {
@@ -55,7 +62,9 @@ impl Appendix {
         let last = |mark, end| lines(file, 0..end).filter(|(_, line)| line.trim() == mark).last();
         let Some((end, end_line)) = last(END, file.len()) else { return };
         let Some((start, start_line)) = last(START, end) else { return };
-        self.text = Some(with_line_ends(&file[start + start_line.len()..end], "\n").into_owned());
+        // A formatter puts blank lines around the marks.
+        let text = with_line_ends(&file[start + start_line.len()..end], "\n");
+        self.text = Some(format!("{}\n", text.trim_matches('\n')));
         let (above, below) = (&file[..start], &file[end + end_line.len()..]);
         let own = above.strip_suffix("\r\n").or(above.strip_suffix('\n')).unwrap_or(above);
         *file = [if own.ends_with('\n') || below.is_empty() { own } else { above }, below].concat();

@@ -74,9 +74,16 @@ fn pairs(original: &Reading, result: &Reading) -> Vec<(usize, usize)> {
             .filter_map(move |(index, chunk)| Some((identity(reading, chunk)?, index)))
     };
     let old: HashMap<_, _> = identities(original).collect();
-    let mut next = 0;
-    let in_order = |&(old_index, _): &(usize, usize)| (old_index >= next).then(|| next = old_index + 1).is_some();
-    identities(result).filter_map(|(identity, index)| Some((*old.get(&identity)?, index))).filter(in_order).collect()
+    let mut pairs: Vec<(usize, usize)> = Vec::new();
+    for (identity, index) in identities(result) {
+        // A chunk that has moved up past another counts as dropped and added.
+        if let Some(&old_index) = old.get(&identity)
+            && pairs.last().is_none_or(|&(last, _)| old_index > last)
+        {
+            pairs.push((old_index, index));
+        }
+    }
+    pairs
 }
 
 struct Comparison<'a> {

@@ -6,6 +6,7 @@ use memchr::memmem;
 
 use super::format::{Recorded, owns};
 use crate::diagnostic::{Code, Diagnostic};
+use crate::document::code_fences::CodeFences;
 use crate::document::edit::{Splice, apply};
 use crate::document::lines;
 
@@ -26,16 +27,15 @@ fn hunks(text: &str) -> Vec<Hunk> {
 }
 
 fn all_hunks(text: &str) -> Vec<Hunk> {
-    let (mut hunks, mut fence) = (Vec::new(), None);
+    let (mut hunks, mut fences) = (Vec::new(), CodeFences::default());
     let mut open: Option<(Hunk, Option<usize>)> = None;
     for (at, line) in lines(text, 0..text.len()) {
-        let (end, ticks) = (at + line.len(), line.trim_start().chars().take_while(|it| *it == '`').count());
+        let (end, is_fenced) = (at + line.len(), fences.language().is_some());
         match &mut open {
             _ if line.starts_with("<<<<<<< ") => {
-                open = Some((Hunk { span: at..at, sides: [end..end, 0..0], is_fenced: fence.is_some() }, None))
+                open = Some((Hunk { span: at..at, sides: [end..end, 0..0], is_fenced }, None))
             }
-            None if ticks >= 3 => fence = fence.map_or(Some(ticks), |opening| (ticks < opening).then_some(opening)),
-            None => {}
+            None => fences.pass(line),
             Some((_, ours_end)) if line.starts_with("|||||||") => drop(ours_end.get_or_insert(at)),
             Some((hunk, ours_end)) if line.trim_end() == "=======" => {
                 hunk.sides = [hunk.sides[0].start..*ours_end.get_or_insert(at), end..end]
@@ -60,7 +60,7 @@ pub(crate) fn check(text: &str) -> Result<(), Diagnostic> {
     let (hunk, message) = match (hunks.iter().find(|hunk| !is_in_record(text, hunk)), hunks.first()) {
         (Some(hunk), _) if text.lines().any(owns) => (
             hunk,
-            "git's conflict markers are still in this file; resolve the conflict in its original, take one side of this file whole, as with `git checkout --ours`, and run `agentconv sync`",
+            "git's conflict markers are still in this file; resolve them by hand and keep the edits of both sides, here and in its original, and then run `agentconv sync`, which settles those in the record",
         ),
         (Some(hunk), _) => (hunk, "git's conflict markers are still in this file; resolve the conflict first"),
         (None, Some(hunk)) => (hunk, "git's conflict markers are in this file's record; `agentconv sync` settles them"),
@@ -69,17 +69,24 @@ pub(crate) fn check(text: &str) -> Result<(), Diagnostic> {
     Err(Diagnostic::new(Code::ConflictMarkers, message).at(hunk.span.start..hunk.sides[0].start - 1))
 }
 
-/// `text` with one side's record, if it has markers and all are within the record.
-///
-/// Either will do, since the file then counts as edited, and a record is never believed on its own.
-pub(crate) fn settled(text: &str) -> Option<String> {
-    let hunks =
-        Some(hunks(text)).filter(|hunks| !hunks.is_empty() && hunks.iter().all(|hunk| is_in_record(text, hunk)))?;
+/// `text` as each of the two branches had it, if it has markers.
+pub(crate) fn sides(text: &str) -> Option<[String; 2]> {
+    let hunks = hunks(text);
     let with_side = |side: usize| {
         let splice = |hunk: &Hunk| Splice { range: hunk.span.clone(), text: text[hunk.sides[side].clone()].to_owned() };
         apply(text, 0..text.len(), hunks.iter().map(splice).collect())
     };
-    let sides = [with_side(0), with_side(1)];
+    (!hunks.is_empty()).then(|| [with_side(0), with_side(1)])
+}
+
+/// `text` with one side's record, if it has markers and all are within the record.
+///
+/// Either will do, since the file then counts as edited, and a record is never believed on its own.
+pub(crate) fn settled(text: &str) -> Option<String> {
+    if !hunks(text).iter().all(|hunk| is_in_record(text, hunk)) {
+        return None;
+    }
+    let sides = sides(text)?;
     let whole = sides.iter().find(|text| Recorded::find(text).is_ok()).cloned();
     // Git may have merged notes of both sides, which neither side's check covers.
     whole

@@ -14,7 +14,7 @@ mod replacements;
 mod restore;
 mod words;
 
-pub(crate) use self::appendix::Appendix;
+pub(crate) use self::appendix::{Appendix, without_gaps};
 pub(crate) use self::format::{Record, Recorded, owns, start};
 pub(crate) use self::note::Flag;
 pub(crate) use self::origin::{Origin, Place, Sum};

@@ -19,7 +19,12 @@ impl Sum {
 
     /// Of content whose every byte counts.
     pub fn of_bytes(content: &[u8]) -> Self {
-        Self(xxhash_rust::xxh3::xxh3_64(content) as u32)
+        Self::from_hash(xxhash_rust::xxh3::xxh3_64(content))
+    }
+
+    /// The same from the whole XXH3 hash of that content.
+    pub fn from_hash(hash: u64) -> Self {
+        Self(hash as u32)
     }
 
     pub fn of_folder(folder: &Path) -> Self {

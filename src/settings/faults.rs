@@ -2,12 +2,14 @@
 
 use serde_json::json;
 
-use super::rule::Rule;
-use super::setting::{Effect, Setting, Slot};
+use super::setting::{Setting, Slot};
 use crate::diagnostic::{Code, Diagnostic, ticked};
-use crate::host::Host;
-use crate::host::setup::{SettingsLayout, Variables};
-use crate::item::{mode, servers};
+use crate::encoding::rule_lists::{self, Unread};
+use crate::encoding::servers;
+use crate::host::setup::{Holds, SettingsLayout, Variables};
+use crate::host::{Host, Level};
+use crate::item::mode;
+use crate::item::policy::Effect;
 use crate::read::hooks_of_session;
 use crate::translate::variables_in;
 
@@ -20,7 +22,7 @@ pub(crate) fn faults(host: Host, layout: &SettingsLayout, setting: &Setting) -> 
         Slot::Server(name) if servers::known_part(host, value).is_none() => {
             vec![ignored(format!("the server {} {}", ticked(name), servers::why_not_started(host, value))).about(name)]
         }
-        Slot::Server(name) if layout.server_variables == Variables::Plain => {
+        Slot::Server(name) if layout.variables(Holds::Servers) == Variables::Plain => {
             let text = value.to_string();
             let finding = |variable: &str| {
                 let (variable, server) = (ticked(variable), ticked(name));
@@ -30,9 +32,12 @@ pub(crate) fn faults(host: Host, layout: &SettingsLayout, setting: &Setting) -> 
         }
         Slot::Rule(effect) => {
             let code = if *effect == Effect::Allow { Code::IgnoredValue } else { Code::VoidRestriction };
-            let finding =
-                |reason| Diagnostic::new(code, format!("this {effect} rule has no effect in {host}: {reason}"));
-            Vec::from_iter(Rule::parse(host, *effect, setting.text()).err().map(finding))
+            match rule_lists::read(host, Level::Project, *effect, setting.text()) {
+                Err(Unread::Void(reason)) => {
+                    vec![Diagnostic::new(code, format!("this {effect} rule has no effect in {host}: {reason}"))]
+                }
+                _ => Vec::new(),
+            }
         }
         Slot::Mode if mode::meaning(host, setting.text()).is_none() => {
             vec![ignored(format!("{host} has no mode {}", ticked(setting.text())))]

@@ -1,18 +1,15 @@
-//! A host's settings: the entries of its JSON files, and the same entries in another host's words.
+//! A host's settings: the entries of its files, and the same entries in another host's words.
 //!
 //! Nothing here touches the disk.
 
 mod faults;
 mod file;
-mod fit;
-mod paths;
-mod rule;
-mod scope;
+mod likeness;
 mod setting;
-mod splices;
 mod translation;
 
 pub(crate) use self::faults::faults;
-pub(crate) use self::file::{SettingsFile, Stated};
+pub(crate) use self::file::{MAX_SETTINGS_BYTES, SettingsFile, Stated, Swap};
+pub(crate) use self::likeness::{HookLook, are_twins};
 pub(crate) use self::setting::{Setting, Slot};
-pub(crate) use self::translation::{Carried, Translation};
+pub(crate) use self::translation::{Carried, SettingTranslation};

@@ -2,10 +2,13 @@
 
 use serde_json::Value;
 
+use crate::document::container::keys_of;
+use crate::document::texts_in;
 use crate::host::Part;
-use crate::host::setup::SettingsKeys;
+use crate::host::setup::{Holds, SettingsLayout};
+use crate::item::policy::Effect;
 use crate::record::Sum;
-use crate::translate::{texts_in, variables_in};
+use crate::translate::variables_in;
 
 #[derive(Clone, Debug, PartialEq)]
 pub(crate) struct Setting {
@@ -26,22 +29,26 @@ pub(crate) enum Slot {
     Mode,
 }
 
-/// What a permission rule does to the calls that it matches.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, strum::Display, strum::EnumIter)]
-#[strum(serialize_all = "lowercase")]
-pub(crate) enum Effect {
-    Allow,
-    Ask,
-    Deny,
-}
-
 impl Slot {
-    pub fn part(&self) -> Part {
+    /// The list of hooks or rules, or the mode, that has this [`Self::path`], with dots between its keys.
+    pub fn at(layout: &SettingsLayout, dotted: &str) -> Option<Self> {
+        let last = dotted.rsplit('.').next()?;
+        let mut slots = [Self::Mode, Self::Hook(last.to_owned())].into_iter().chain(last.parse().ok().map(Self::Rule));
+        slots.find(|slot| slot.path(layout).join(".") == dotted)
+    }
+
+    pub fn holds(&self) -> Holds {
         match self {
-            Self::Server(_) | Self::ServerOff => Part::Servers,
-            Self::Hook(_) => Part::Hooks,
-            Self::Rule(_) | Self::Mode => Part::Permissions,
+            Self::Server(_) => Holds::Servers,
+            Self::ServerOff => Holds::ServersOff,
+            Self::Hook(_) => Holds::Hooks,
+            Self::Rule(_) => Holds::Rules,
+            Self::Mode => Holds::Mode,
         }
+    }
+
+    pub fn part(&self) -> Part {
+        self.holds().part()
     }
 
     /// Whether it holds any number of entries. Otherwise it holds one.
@@ -50,15 +57,14 @@ impl Slot {
     }
 
     /// The keys that lead to it.
-    pub fn path(&self, keys: &SettingsKeys) -> Vec<String> {
-        let (start, last) = match self {
-            Self::Server(name) => (&keys.servers, Some(name.clone())),
-            Self::ServerOff => (&keys.servers_off, None),
-            Self::Hook(event) => (&keys.hooks, Some(event.clone())),
-            Self::Rule(effect) => (&keys.rules, Some(effect.to_string())),
-            Self::Mode => (&keys.mode, None),
-        };
-        start.split('.').map(str::to_owned).chain(last).collect()
+    pub fn path(&self, layout: &SettingsLayout) -> Vec<String> {
+        let mut keys = layout.place(self.holds()).map(|place| keys_of(&place.key)).unwrap_or_default();
+        match self {
+            Self::Server(name) | Self::Hook(name) => keys.push(name.clone()),
+            Self::Rule(effect) => keys.push(effect.to_string()),
+            Self::ServerOff | Self::Mode => {}
+        }
+        keys
     }
 }
 

@@ -3,23 +3,24 @@
 use serde_json::{Value, json};
 
 use super::faults::faults;
-use super::fit::{Fit, Fitted, RuleTranslation};
-use super::rule::Rule;
-use super::setting::{Effect, Setting, Slot};
+use super::setting::{Setting, Slot};
 use crate::diagnostic::{Code, Diagnostic, Severity, ticked};
-use crate::host::setup::{SettingsLayout, Variables};
+use crate::encoding::{hooks, rule_lists, servers};
+use crate::host::setup::{Holds, ScopeKind, SettingsLayout, Variables};
 use crate::host::{Host, Level};
-use crate::item::{mode, servers};
+use crate::item::mode;
+use crate::item::policy::Effect;
 use crate::read::hooks_of_session;
 use crate::translate::{
-    Choices, HookOwner, Translator, server_name, server_renamed, translate_hooks, translate_server,
-    translate_variables, variables_in,
+    Choices, Fit, HookOwner, RuleTranslation, TranslatedRule, Translator, server_name, server_renamed, translate_hooks,
+    translate_server, translate_variables, variables_in,
 };
 
 /// The mode that lets everything run, rules that ask included.
 const UNGUARDED: &str = "bypass";
 
-pub(crate) struct Translation<'t> {
+#[derive(Clone, Copy)]
+pub(crate) struct SettingTranslation<'t> {
     pub from: (Host<'t>, &'t SettingsLayout),
     pub to: (Host<'t>, &'t SettingsLayout),
     pub level: Level,
@@ -34,13 +35,11 @@ pub(crate) struct Carried {
     /// command or a server's value, since it is stored, and those may hold secrets.
     pub was: Option<String>,
     pub losses: Vec<Diagnostic>,
+    /// Whether the target reads the source's own entry with the same meaning, so that it needs none.
+    pub is_shared: bool,
 }
 
-impl Translation<'_> {
-    pub fn reversed(&self) -> Self {
-        Self { from: self.to, to: self.from, ..*self }
-    }
-
+impl SettingTranslation<'_> {
     pub fn carry(&self, setting: &Setting) -> Carried {
         let mut translator = Translator::new(self.from.0, self.to.0, self.choices);
         let mut carried = match &setting.slot {
@@ -50,12 +49,25 @@ impl Translation<'_> {
             Slot::Rule(effect) => self.rule(*effect, setting.text()),
             Slot::Mode => self.mode(setting.text()),
         };
+        if carried.settings.iter().any(|it| self.to.1.place(it.slot.holds()).is_none()) {
+            carried = self.without_place(setting);
+        }
         // The source's faults in its own host are no faults of the result.
         carried
             .losses
             .extend(faults(self.from.0, self.from.1, setting).into_iter().map(|it| it.at_most(Severity::Warning)));
-        carried.losses.append(&mut translator.losses);
+        if !carried.is_shared {
+            carried.losses.append(&mut translator.losses);
+        }
         carried
+    }
+
+    /// For an entry of a sort that the target's table has no place for.
+    fn without_place(&self, setting: &Setting) -> Carried {
+        let holds_back = matches!(setting.slot, Slot::Rule(Effect::Ask | Effect::Deny) | Slot::Mode);
+        let message = format!("{} has no place for this entry in its settings", self.to.0);
+        let loss = Diagnostic::new(if holds_back { Code::RuleWeaker } else { Code::PartDropped }, message);
+        Carried { losses: vec![loss], ..Carried::default() }
     }
 
     /// The original of a setting that came from the target, with what [`Carried::was`] remembered.
@@ -72,34 +84,35 @@ impl Translation<'_> {
 
     fn server(&self, translator: &mut Translator, name: &str, entry: &Value) -> Carried {
         let ((from, source), (to, target)) = (self.from, self.to);
-        let new_name = server_name(from, to, name);
-        let is_shared = self.level == Level::Project && target.shared_servers.as_ref() == Some(&source.project_servers);
-        let has_variable =
-            variables_in(&entry.to_string()).any(|variable| variable.is_filled_by(source.server_variables));
-        if is_shared && !has_variable && new_name == name {
-            return Carried::default();
-        }
-        let Some(mut entry) =
-            servers::known_part(from, entry).and_then(|entry| translate_server(translator, name, &entry))
+        let Some(mut new_entry) =
+            servers::known_part(from, entry).and_then(|it| translate_server(translator, name, &it))
         else {
             return Carried::default();
         };
-        translate_variables(translator, (source.server_variables, target.server_variables), name, &mut entry);
-        let mut carried = Carried::default();
+        let [old_variables, new_variables] = [source, target].map(|layout| layout.variables(Holds::Servers));
+        translate_variables(translator, (old_variables, new_variables), name, &mut new_entry);
+
+        let own_file = source.place(Holds::Servers).map(|place| &place.project);
+        let reads_file = self.level == Level::Project && target.shared_servers.as_ref() == own_file;
+        let has_variable = variables_in(&entry.to_string()).any(|variable| variable.is_filled_by(old_variables));
+        let new_name = server_name(from, to, name);
+        let mut carried = Carried { is_shared: reads_file && !has_variable && new_name == name, ..Carried::default() };
         if new_name != name {
             carried.losses.push(server_renamed(to, name, &new_name));
-            carried.settings.extend(is_shared.then(|| Setting::new(Slot::ServerOff, name)));
+            carried.settings.extend(reads_file.then(|| Setting::new(Slot::ServerOff, name)));
         }
-        carried.settings.push(Setting::new(Slot::Server(new_name), entry));
+        carried.settings.push(Setting::new(Slot::Server(new_name), new_entry));
         carried
     }
 
     fn rule(&self, effect: Effect, text: &str) -> Carried {
         let ((from, _), (to, target), level) = (self.from, self.to, self.level);
-        let Ok(rule) = Rule::parse(from, effect, text) else { return Carried::default() };
-        let Fitted { mut texts, mut fit } =
-            rule.translate(&RuleTranslation { from, to, level, effect, renames: &self.choices.renames });
-        if target.variables != Variables::None && variables_in(text).any(|it| it.is_filled_by(target.variables)) {
+        let translation = RuleTranslation { from, to, level, renames: &self.choices.renames };
+        let Some(TranslatedRule { mut texts, mut fit }) = translation.translate(effect, text) else {
+            return Carried::default();
+        };
+        let variables = target.variables(Holds::Rules);
+        if variables != Variables::None && variables_in(text).any(|it| it.is_filled_by(variables)) {
             let gap = format!("{to} fills in a variable in a rule, which then matches other text");
             fit = if effect == Effect::Allow && !texts.is_empty() { Fit::ApprovesMore } else { Fit::Looser(gap) };
         }
@@ -112,18 +125,16 @@ impl Translation<'_> {
             }
             Fit::ApprovesMore => {
                 texts.clear();
-                Some((
-                    Code::RuleDropped,
-                    format!(
-                        "left out, because {to} would allow more than {from} did; --allow-widening carries such rules"
-                    ),
-                ))
+                let reason = format!("{to} would allow more than {from} did; --allow-widening carries such rules");
+                Some((Code::RuleDropped, format!("left out, because {reason}")))
             }
         };
+        let is_about_command = rule_lists::row_of(from, text).is_some_and(|row| row.scope == ScopeKind::Command);
         Carried {
-            was: (!rule.is_about_command() && texts != [text]).then(|| text.to_owned()),
+            was: (texts != [text] && !(is_about_command && text.contains('('))).then(|| text.to_owned()),
             settings: texts.into_iter().map(|text| Setting::new(Slot::Rule(effect), text)).collect(),
             losses: Vec::from_iter(loss.map(|(code, message)| Diagnostic::new(code, message))),
+            is_shared: false,
         }
     }
 
@@ -165,9 +176,13 @@ impl Translation<'_> {
 
 fn hook(translator: &mut Translator, event: &str, group: &Value) -> Carried {
     let (read, _) = hooks_of_session(translator.from, &json!({ event: [group] }));
-    let hooks = read.and_then(|read| translate_hooks(translator, &read, HookOwner::Settings)).unwrap_or_default();
-    let groups = hooks[event].as_array().into_iter().flatten();
-    let settings: Vec<_> = groups.map(|group| Setting::new(Slot::Hook(event.to_owned()), group.clone())).collect();
-    let was = group["matcher"].as_str().filter(|&old| settings.iter().any(|new| new.value["matcher"] != old));
-    Carried { was: was.map(str::to_owned), settings, losses: Vec::new() }
+    let translated = translate_hooks(translator, &read, HookOwner::Settings);
+    let mut carried = Carried::default();
+    for (event, groups) in hooks::write(translator.to, &translated) {
+        let groups = groups.as_array().into_iter().flatten();
+        carried.settings.extend(groups.map(|group| Setting::new(Slot::Hook(event.clone()), group.clone())));
+    }
+    let is_changed = |old: &&str| carried.settings.iter().any(|new| new.value["matcher"] != *old);
+    carried.was = group["matcher"].as_str().filter(is_changed).map(str::to_owned);
+    carried
 }

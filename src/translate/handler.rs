@@ -3,19 +3,19 @@
 //! A script is written against one host's protocol, and nobody can translate it. So a command runs
 //! through the adapter, which translates the protocol, and is unwrapped when it comes home.
 
-use serde_json::{Map, Value};
+use serde_json::Value;
 
 use super::matcher::NewMatcher;
 use super::translator::Translator;
 use super::values::served_model;
 use crate::diagnostic::{Code, listed, ticked};
-use crate::document::as_text;
+use crate::encoding::hooks;
 use crate::host::Host;
 use crate::host::protocol::VerdictForm;
-use crate::host::setup::Variables;
+use crate::host::setup::{Holds, Variables};
 use crate::host::table::{EventRow, HandlerRow};
 use crate::item::prompt::{is_numbered, placeholders};
-use crate::item::{Adapted, hooks, model};
+use crate::item::{Adapted, Handler, Script, model};
 use crate::role::Role;
 
 /// Whose hooks these are.
@@ -37,133 +37,103 @@ pub(super) struct HandlerPlace<'p> {
     pub matcher: NewMatcher,
 }
 
-type Handler = Map<String, Value>;
-
-pub(super) fn can_block(event: &EventRow, handler: &Value) -> bool {
-    event.blocks && handler["async"] != true
+pub(super) fn can_block(event: &EventRow, handler: &Handler) -> bool {
+    event.blocks && !handler.runs_in_background()
 }
 
 /// The handler for the target, or why there can be none.
 pub(super) fn translate_handler(
     translator: &mut Translator,
     place: &HandlerPlace,
-    stated: &Value,
-) -> Result<Value, String> {
-    let (to, kind) = (translator.to, stated["type"].as_str().unwrap_or_default());
+    stated: &Handler,
+) -> Result<Handler, String> {
+    let (to, kind) = (translator.to, &stated.kind);
     let rows = hooks::handler_row(translator.from, kind).zip(hooks::handler_row(to, kind));
     let (source, target) = rows.ok_or_else(|| format!("{to} has no hooks of type {}", ticked(kind)))?;
-    let mut handler = stated.as_object().cloned().unwrap_or_default();
-    let is_guard = can_block(place.event, stated);
-    translate_timeout(source, target, &mut handler);
+    let mut handler = Handler { timeout: translated_timeout(source, target, stated.timeout), ..stated.clone() };
     translate_hook_model(translator, &mut handler);
 
-    let script =
-        stated["command"].as_str().map(|command| script_of(translator, command, &mut handler, target)).transpose()?;
-    match script {
-        Some(Script::AtHome) => {}
-        Some(Script::Adaptable(adapted)) => drop(handler.insert("command".into(), line(to, place, *adapted).into())),
-        Some(Script::Bare) | None => report_unadapted(translator, place.event, stated, is_guard),
+    match way_of(translator, &mut handler, target)? {
+        Way::AtHome => {}
+        Way::ThroughAdapter(adapted) => handler.script.get_or_insert_default().command = line(to, place, *adapted),
+        Way::Bare => report_unadapted(translator, place.event, stated),
     }
-    if let Some(arguments) =
-        stated["args"].as_array().filter(|_| handler.contains_key("args") && !hooks::knows(target, "args"))
+    if let Some(script) = &mut handler.script
+        && let Some(arguments) = script.arguments.take_if(|_| !hooks::knows(target, "args"))
     {
-        let words = [&stated["command"]].into_iter().chain(arguments);
-        let words = words.map(|word| word.as_str().map_or_else(|| word.to_string(), word_with_variables));
-        handler.insert("command".into(), Vec::from_iter(words).join(" ").into());
-        handler.shift_remove("args");
+        let words = [&script.command].into_iter().chain(&arguments).map(|word| word_with_variables(word));
+        script.command = Vec::from_iter(words).join(" ");
     }
     drop_unknown_keys(translator, place.event, target, &mut handler);
-    Ok(handler.into())
+    Ok(handler)
 }
 
-/// The source's limit in the target's unit. Its default is written out where the target's is shorter.
-fn translate_timeout(source: &HandlerRow, target: &HandlerRow, handler: &mut Handler) {
-    let defaults = source.default_timeout.zip(target.default_timeout);
-    let stated = handler.get("timeout").and_then(|stated| hooks::seconds(source, stated));
-    match (stated, defaults) {
+/// The source's limit. Its default is written out where the target's is shorter.
+fn translated_timeout(source: &HandlerRow, target: &HandlerRow, stated: Option<f64>) -> Option<f64> {
+    match (stated, source.default_timeout.zip(target.default_timeout)) {
         // That is the way back from a default that was written out.
-        (Some(seconds), Some((own, longer))) if own < longer && seconds == longer => {
-            drop(handler.shift_remove("timeout"))
-        }
-        (Some(seconds), _) if seconds <= 0.0 => drop(handler.shift_remove("timeout")),
-        (Some(seconds), _) => drop(handler.insert("timeout".into(), hooks::timeout(target, seconds))),
-        (None, Some((own, shorter))) if shorter < own => {
-            drop(handler.insert("timeout".into(), hooks::timeout(target, own)))
-        }
-        (None, _) => {}
+        (Some(seconds), Some((own, longer))) if own < longer && seconds == longer => None,
+        (Some(seconds), _) => (seconds > 0.0).then_some(seconds),
+        (None, Some((own, shorter))) if shorter < own => Some(own),
+        (None, _) => None,
     }
 }
 
 /// A hook whose model cannot be served lets the call pass, and one without a model works.
 fn translate_hook_model(translator: &mut Translator, handler: &mut Handler) {
-    let Some(Value::String(name)) = handler.get("model").cloned() else { return };
+    let Some(Value::String(name)) = handler.rest.get("model").cloned() else { return };
     let Translator { from, to, choices, .. } = *translator;
     if let Some(id) = served_model(from, to, &name, choices).filter(|served| model::word(to, served).is_none()) {
-        handler.insert("model".into(), id.into());
+        handler.rest.insert("model".into(), id.into());
     } else {
-        handler.shift_remove("model");
+        handler.rest.shift_remove("model");
         let message = format!("{to} cannot serve {} to a hook, so it runs on {to}'s default model", ticked(&name));
         translator.report(Code::HookChanged, &Role::Hooks, "model", message);
     }
 }
 
-enum Script {
-    /// It was written for the target, and the handler is now as it was there.
+/// How a handler runs in the target.
+enum Way {
+    /// Its script was written for the target, and the handler is now as it was there.
     AtHome,
-    Adaptable(Box<Adapted>),
+    ThroughAdapter(Box<Adapted>),
     Bare,
 }
 
-/// Moves what concerns the script between the handler's keys and the adapter's flags.
-fn script_of(
-    translator: &Translator,
-    command: &str,
-    handler: &mut Handler,
-    target: &HandlerRow,
-) -> Result<Script, String> {
+/// Moves what concerns the script between the handler and the adapter's flags.
+fn way_of(translator: &Translator, handler: &mut Handler, target: &HandlerRow) -> Result<Way, String> {
     let Translator { from, to, choices, .. } = *translator;
-    if let Some(adapted) = Adapted::parse(command) {
+    let Some(script) = &mut handler.script else { return Ok(Way::Bare) };
+    if let Some(adapted) = Adapted::parse(&script.command) {
         let adapted = adapted.map_err(|reason| format!("a line of `agentconv hook` cannot be read ({reason})"))?;
         if adapted.from != to.id() {
-            return Ok(Script::Adaptable(Box::new(adapted)));
+            return Ok(Way::ThroughAdapter(Box::new(adapted)));
         }
-        unwrap(adapted, handler);
-        return Ok(Script::AtHome);
+        let Adapted { command, arguments, condition, env, .. } = adapted;
+        *script = Script { command, arguments, env: if env.is_empty() { script.env.take() } else { Some(env) } };
+        handler.condition = condition.or(handler.condition.take());
+        return Ok(Way::AtHome);
     }
-    if Adapted::is_within(command) {
+    if Adapted::is_within(&script.command) {
         return Err("`agentconv hook` cannot be taken out of the command that stands around it".into());
     }
-    if choices.plain_hooks || !has_adapter(from, to) || needs_other_shell(handler) {
-        return Ok(Script::Bare);
+    // The adapter's line is written for a POSIX shell.
+    let needs_other_shell = handler.rest.get("shell").is_some_and(|shell| shell != "bash");
+    if choices.plain_hooks || !has_adapter(from, to) || needs_other_shell {
+        return Ok(Way::Bare);
     }
-    let text = |value: Value| as_text(&value);
-    let mut take =
-        |key: &str| (key == "args" || !hooks::knows(target, key)).then(|| handler.shift_remove(key)).flatten();
-    let env = take("env").and_then(|env| env.as_object().cloned()).unwrap_or_default();
-    Ok(Script::Adaptable(Box::new(Adapted {
+    Ok(Way::ThroughAdapter(Box::new(Adapted {
         from: from.id().to_owned(),
-        condition: take("if").map(text),
-        env: env.into_iter().map(|(name, value)| (name, text(value))).collect(),
-        command: command.to_owned(),
-        arguments: take("args").and_then(|words| Some(words.as_array()?.iter().cloned().map(text).collect())),
+        condition: handler.condition.take_if(|_| !hooks::knows(target, "if")),
+        env: script.env.take_if(|_| !hooks::knows(target, "env")).unwrap_or_default(),
+        command: script.command.clone(),
+        arguments: script.arguments.take(),
         ..Adapted::default()
     })))
 }
 
 pub(super) fn has_adapter(from: Host, to: Host) -> bool {
     from.table.protocol.is_some() && to.table.protocol.is_some()
-}
-
-/// The adapter's line is written for a POSIX shell.
-fn needs_other_shell(handler: &Handler) -> bool {
-    handler.get("shell").is_some_and(|shell| shell != "bash")
-}
-
-fn unwrap(Adapted { command, arguments, condition, env, .. }: Adapted, handler: &mut Handler) {
-    handler.insert("command".into(), command.into());
-    handler.extend(arguments.map(|arguments| ("args".to_owned(), arguments.into())));
-    handler.extend(condition.map(|rule| ("if".to_owned(), rule.into())));
-    handler.extend((!env.is_empty()).then(|| ("env".to_owned(), env.into_iter().collect())));
 }
 
 fn line(to: Host, place: &HandlerPlace, script: Adapted) -> String {
@@ -173,24 +143,27 @@ fn line(to: Host, place: &HandlerPlace, script: Adapted) -> String {
         HookOwner::Plugin(name) => (None, Some(name.to_owned())),
         HookOwner::File | HookOwner::Settings => (None, None),
     };
-    let fallback = protocol.and_then(|protocol| protocol.answer(&place.event.name)?.fallback.as_deref());
-    let fills_in_settings = to.table.settings.as_ref().is_some_and(|settings| settings.variables != Variables::None);
+    let fallback = protocol
+        .and_then(|protocol| protocol.answer(&to.event_meaning(place.event.meaning())?.name)?.fallback.as_deref());
+    let fills_in_settings = to.table.settings.as_ref().is_some_and(|it| it.variables(Holds::Hooks) != Variables::None);
     let hides_variables = plugin.is_some() || (matches!(place.owner, HookOwner::Settings) && fills_in_settings);
     let NewMatcher { except, aliases, .. } = place.matcher.clone();
     Adapted { to: to.id().to_owned(), agent, plugin, except, aliases, ..script }.line(fallback, hides_variables)
 }
 
 /// Without the adapter, a script or a server gets the target's input, and its answer is read the target's way.
-fn report_unadapted(translator: &mut Translator, event: &EventRow, handler: &Value, is_guard: bool) {
+fn report_unadapted(translator: &mut Translator, event: &EventRow, handler: &Handler) {
     let Translator { from, to, choices, .. } = *translator;
+    let is_guard = can_block(event, handler);
+    let Some(program) = handler.program().into_iter().next() else { return };
     // A model that judges a call can cope with other names.
-    let Some(program) = hooks::program(handler).into_iter().next().filter(|_| handler["prompt"].is_null()) else {
+    if handler.rest.contains_key("prompt") {
         return;
-    };
+    }
     let message = format!("{} gets {to}'s tool names and keys, and was written for {from}'s", ticked(&program));
     let answer = from.table.protocol.as_ref().and_then(|protocol| protocol.answer(&event.name));
     let has_verdict = answer.is_some_and(|row| row.verdict != VerdictForm::None);
-    if is_guard && has_adapter(from, to) && !choices.plain_hooks {
+    if is_guard && !choices.plain_hooks {
         let message = format!("{message}, so it may let through what it blocked; --plain-hooks accepts that");
         translator.report(Code::Widened, &Role::Hooks, &program, message);
     } else if is_guard {
@@ -205,7 +178,8 @@ fn report_unadapted(translator: &mut Translator, event: &EventRow, handler: &Val
 
 fn drop_unknown_keys(translator: &mut Translator, event: &EventRow, target: &HandlerRow, handler: &mut Handler) {
     let to = translator.to;
-    let lost: Vec<_> = handler.keys().filter(|key| !hooks::knows(target, key)).cloned().collect();
+    let keys = hooks::write_handler(target, handler).into_iter().map(|(key, _)| key);
+    let lost: Vec<_> = keys.filter(|key| !hooks::knows(target, key)).collect();
     if lost.is_empty() {
         return;
     }
@@ -216,7 +190,12 @@ fn drop_unknown_keys(translator: &mut Translator, event: &EventRow, target: &Han
     } else {
         translator.report(Code::HookChanged, &Role::Hooks, &lost.join(", "), message);
     }
-    handler.retain(|key, _| hooks::knows(target, key));
+    handler.rest.retain(|key, _| hooks::knows(target, key));
+    handler.condition.take_if(|_| !hooks::knows(target, "if"));
+    handler.timeout.take_if(|_| !hooks::knows(target, "timeout"));
+    if let Some(script) = &mut handler.script {
+        script.env.take_if(|_| !hooks::knows(target, "env"));
+    }
 }
 
 /// One argument for a shell, in which `${NAME}` is still filled in.

@@ -1,67 +1,86 @@
 //! Hooks in the target's events, with a matcher for each group and a form for each handler.
 
-use serde_json::{Map, Value};
+use serde_json::Value;
 
 use super::handler::{HandlerPlace, HookOwner, can_block, has_adapter, translate_handler};
 use super::matcher::{NewMatcher, Scripts, has_become_void, translate_matcher};
 use super::translator::Translator;
 use crate::diagnostic::{Code, ticked};
+use crate::encoding::hooks::{self, HookScope};
+use crate::host::setup::Holds;
 use crate::host::table::EventRow;
-use crate::item::hooks;
-use crate::item::hooks::HookScope;
+use crate::item::{Handler, Hook};
 use crate::role::Role;
 
-pub(crate) fn translate_hooks(translator: &mut Translator, value: &Value, owner: HookOwner) -> Option<Value> {
-    let (from, to, mut hooks) = (translator.from, translator.to, Map::new());
-    for (name, groups) in value.as_object()? {
-        let Some(event) = from.event(name) else { continue };
-        for group in groups.as_array().into_iter().flatten() {
-            let matcher = group_matcher(translator, event, group, owner);
-            let place = HandlerPlace { event, owner, matcher: matcher.clone().ok().flatten().unwrap_or_default() };
-            let mut handlers = Vec::new();
-            for handler in group["hooks"].as_array().into_iter().flatten() {
-                match matcher
-                    .as_ref()
-                    .map_err(String::clone)
-                    .and_then(|_| translate_handler(translator, &place, handler))
-                {
-                    Ok(handler) => handlers.push(handler),
-                    Err(obstacle) => report_lost(translator, event, handler, obstacle),
-                }
-            }
-            hooks::add_group(&mut hooks, name, matcher.ok().flatten().as_ref().map(|it| it.text.as_str()), handlers);
+/// The value of a field of hooks, for the target's field.
+pub(super) fn translate_hooks_field(translator: &mut Translator, value: &Value, owner: HookOwner) -> Option<Value> {
+    let translated = translate_hooks(translator, &hooks::read(translator.from, value), owner);
+    (!translated.is_empty()).then(|| hooks::write(translator.to, &translated).into())
+}
+
+pub(crate) fn translate_hooks(translator: &mut Translator, hooks: &[Hook], owner: HookOwner) -> Vec<Hook> {
+    let translated: Vec<_> = hooks.iter().filter_map(|hook| translate_hook(translator, hook, owner)).collect();
+    report_caveats(translator, &translated, owner);
+    translated
+}
+
+fn translate_hook(translator: &mut Translator, hook: &Hook, owner: HookOwner) -> Option<Hook> {
+    let event = translator.from.event_meaning(&hook.event)?;
+    let matcher = match hook_matcher(translator, event, hook, owner) {
+        Ok(matcher) => matcher,
+        Err(obstacle) => {
+            hook.handlers.iter().for_each(|handler| report_lost(translator, event, handler, obstacle.clone()));
+            return None;
+        }
+    };
+    let place = HandlerPlace { event, owner, matcher: matcher.clone().unwrap_or_default() };
+    let mut handlers = Vec::new();
+    for handler in &hook.handlers {
+        match translate_handler(translator, &place, handler) {
+            Ok(translated) => handlers.push(translated),
+            Err(obstacle) => report_lost(translator, event, handler, obstacle),
         }
     }
-    let hooks = Some(hooks).filter(|hooks| !hooks.is_empty()).map(Value::from)?;
-    let (adapted, bare): (Vec<_>, Vec<_>) = hooks::handlers(&hooks).partition(|(_, it)| hooks::adapted(it).is_some());
+    (!handlers.is_empty()).then(|| Hook { event: hook.event.clone(), matcher: matcher.map(|it| it.text), handlers })
+}
+
+/// What holds for all hooks in the target is said once.
+fn report_caveats(translator: &mut Translator, hooks: &[Hook], owner: HookOwner) {
+    let to = translator.to;
+    let has_handler = |hook: &Hook, is_adapted| hook.handlers.iter().any(|it| it.adapted().is_some() == is_adapted);
+    let adapted: Vec<_> = hooks.iter().filter(|hook| has_handler(hook, true)).collect();
     if !adapted.is_empty() {
         let message =
             format!("hooks run through `agentconv hook`, so whoever runs them in {to} needs agentconv on the path");
         translator.report(Code::HookAdapted, &Role::Hooks, to.id(), message);
     }
-    let is_on_tools = |(event, _): &(&str, _)| from.event(event).is_some_and(|event| event.matches_tools);
-    let caveat = to.table.protocol.as_ref().and_then(|it| it.caveat.as_ref());
-    if let Some(caveat) = caveat.filter(|_| adapted.iter().any(is_on_tools)) {
+    if let Some(caveat) = to.table.protocol.as_ref().and_then(|it| it.caveat.as_ref())
+        && adapted.iter().any(|hook| to.event_meaning(&hook.event).is_some_and(|event| event.matches_tools))
+    {
         translator.report(Code::HookChanged, &Role::Hooks, "tools", format!("in {to}, {caveat}"));
     }
-    if let Some(caveat) =
-        to.table.hooks.caveat.as_ref().filter(|_| matches!(owner, HookOwner::Agent(_)) && !bare.is_empty())
+    if let (Some(caveat), HookOwner::Agent(_)) = (&to.table.hooks.caveat, owner)
+        && hooks.iter().any(|hook| has_handler(hook, false))
     {
         translator.report(Code::EnforcedDifferently, &Role::Hooks, "hooks", format!("in {to}, {caveat}"));
     }
-    Some(hooks)
 }
 
-/// A group's matcher for the target, or why the group cannot fire there.
-fn group_matcher(
+/// A hook's matcher for the target, or why the hook cannot fire there.
+fn hook_matcher(
     translator: &mut Translator,
     event: &EventRow,
-    group: &Value,
+    hook: &Hook,
     owner: HookOwner,
 ) -> Result<Option<NewMatcher>, String> {
     let (from, to, name) = (translator.from, translator.to, event.name.as_str());
     let scope = if matches!(owner, HookOwner::Agent(_)) { HookScope::Agent } else { HookScope::Session };
-    let counterpart = to.field(&Role::Hooks).and(scope.event_for(to, name));
+    let has_place = match owner {
+        HookOwner::Settings => to.table.settings.as_ref().is_some_and(|it| it.place(Holds::Hooks).is_some()),
+        _ => to.field(&Role::Hooks).is_some(),
+    };
+    let counterpart =
+        if has_place { to.event_meaning(&hook.event).and_then(|it| scope.event_for(to, &it.name)) } else { None };
     if counterpart.is_some_and(|other| other.own_protocol || event.own_protocol) {
         return Err(format!("{} hooks get their input in another shape in {to}", ticked(name)));
     }
@@ -69,9 +88,9 @@ fn group_matcher(
         return Err(format!("{to} has no {} hooks here", ticked(name)));
     }
     let is_refused = |stated: &&str| stated.is_empty() && to.schema.syntax.strict;
-    let Some(stated) = group["matcher"].as_str().filter(|stated| !is_refused(stated)) else { return Ok(None) };
+    let Some(stated) = hook.matcher.as_deref().filter(|stated| !is_refused(stated)) else { return Ok(None) };
     let obstacle = || format!("the matcher {} cannot be put in {to}'s tool names", ticked(stated));
-    let line = group["hooks"].as_array().into_iter().flatten().find_map(hooks::adapted);
+    let line = hook.handlers.iter().find_map(Handler::adapted);
     let scripts = match &line {
         Some(line) if line.from == to.id() => Scripts::Unwrapped(line),
         _ if translator.choices.plain_hooks || !has_adapter(from, to) => Scripts::Bare,
@@ -87,7 +106,7 @@ fn group_matcher(
     Ok(Some(matcher))
 }
 
-fn report_lost(translator: &mut Translator, event: &EventRow, handler: &Value, obstacle: String) {
+fn report_lost(translator: &mut Translator, event: &EventRow, handler: &Handler, obstacle: String) {
     if can_block(event, handler) {
         let message = format!("{obstacle}, so a hook that can block a call would be lost");
         translator.report(Code::Widened, &Role::Hooks, &event.name, message);

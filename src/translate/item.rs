@@ -6,7 +6,7 @@ use serde_json::Value;
 
 use super::approval::{ask_by_rules, asking_mode, restate_approval};
 use super::handler::HookOwner;
-use super::hooks::translate_hooks;
+use super::hooks::translate_hooks_field;
 use super::mcp_names::settle_mcp_names;
 use super::prompted::without_prompted_fields;
 use super::servers::translate_servers;
@@ -15,8 +15,9 @@ use super::translator::{Choices, Translator};
 use super::values::{translate_description, translate_mode, translate_model, translate_name, translate_plain};
 use super::widening::report_widening;
 use crate::diagnostic::Diagnostic;
+use crate::encoding::rule_map;
 use crate::host::{FileKind, Host};
-use crate::item::{Item, rules};
+use crate::item::Item;
 use crate::role::Role;
 
 /// `item` in the words of `to`, and what it loses.
@@ -30,16 +31,16 @@ pub(crate) fn translate(from: Host, to: Host, item: &Item, choices: &Choices) ->
     if has_rules {
         ask_by_rules(translator, item, &mut tools);
     }
-    let mut result = Item::from(rules::settled(to, tools));
+    let mut result = Item::from(rule_map::settled(to, tools));
     result.set(Role::Mode, asking_mode(translator, item).map(Value::from));
     warn_of_setup(translator, &result);
     for (role, value) in &item.values {
         let value = match role {
             // Roles are ordered, and the name is translated before the hooks.
             Role::Hooks if from.schema.kind == FileKind::Agent => {
-                translate_hooks(translator, value, HookOwner::Agent(result.name().unwrap_or_default()))
+                translate_hooks_field(translator, value, HookOwner::Agent(result.name().unwrap_or_default()))
             }
-            Role::Hooks => translate_hooks(translator, value, HookOwner::File),
+            Role::Hooks => translate_hooks_field(translator, value, HookOwner::File),
             Role::Mode if has_rules => None,
             _ if to.field(role).is_none() => translator.drop_field(role, value),
             Role::Name => translate_name(translator, value),

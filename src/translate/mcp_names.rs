@@ -4,7 +4,8 @@ use std::borrow::Cow;
 
 use super::translator::Translator;
 use crate::diagnostic::{Code, ticked};
-use crate::item::{Item, Mcp, Selector, Selectors, rules, servers};
+use crate::encoding::{rule_map, servers};
+use crate::item::{Item, Mcp, Selector, Selectors};
 use crate::role::Role;
 
 /// Gives each name in the tool lists the reading that names a known server.
@@ -41,7 +42,7 @@ fn widen_loose_denials(translator: &mut Translator, item: &mut Cow<Item>) {
     let (from, to) = (translator.from, translator.to);
     let wider = |selector: &Selector| {
         let name = selector.mcp()?.spelled(from);
-        let start = rules::start_before_inner_wildcard(&name)?;
+        let start = rule_map::start_before_inner_wildcard(&name)?;
         Some(Selector::Mcp(Mcp::parse(from, &format!("{start}*")).unwrap_or(Mcp::All)))
     };
     let loose = Vec::from_iter(item.tools.denied.iter().filter_map(|old| Some((old.clone(), wider(old)?))));

@@ -15,6 +15,7 @@ mod prompt;
 mod prompted;
 mod renames;
 mod respell;
+mod rules;
 mod servers;
 pub(crate) mod tools;
 mod translator;
@@ -30,8 +31,8 @@ pub(crate) use self::matcher::{Scripts, translate_matcher};
 pub(crate) use self::prompt::{as_literal_prompt, prompt_mentions, translate_prompt};
 pub(crate) use self::prompted::prompted_fields;
 pub(crate) use self::renames::Renames;
+pub(crate) use self::rules::{Fit, RuleTranslation, TranslatedRule};
 pub(crate) use self::servers::{server_name, server_renamed, translate_server};
 pub(crate) use self::translator::{Choices, Translator};
 pub(crate) use self::values::served_model;
-
-pub(crate) use self::variables::{texts_in, translate_variables, variables_in};
+pub(crate) use self::variables::{translate_variables, variables_in};

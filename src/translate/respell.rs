@@ -3,6 +3,7 @@
 use std::ops::Range;
 
 use crate::collections::{HashMap, HashSet};
+use crate::document::code_fences::CodeFences;
 use crate::document::edit::{Splice, apply};
 use crate::document::lines;
 use crate::item::prompt::placeholders;
@@ -19,12 +20,10 @@ const PLAIN: [&str; 5] = ["", "markdown", "md", "text", "json"];
 pub(super) fn respell(body: &str, spans: &[Range<usize>]) -> String {
     let taken: HashSet<_> = placeholders(body).map(|(span, _)| &body[span]).collect();
     let (mut chosen, mut splices) = (HashMap::default(), Vec::new());
-    let (mut spans, mut language) = (spans.iter().peekable(), None);
+    let (mut spans, mut fences) = (spans.iter().peekable(), CodeFences::default());
     for (start, line) in lines(body, 0..body.len()) {
-        if let Some(info) = line.trim_start().strip_prefix("```") {
-            let word = info.trim_matches('`').split_whitespace().next().unwrap_or_default();
-            language = language.is_none().then(|| word.to_lowercase());
-        }
+        fences.pass(line);
+        let language = fences.language().map(str::to_lowercase);
         let mut commands = None;
         while let Some(span) = spans.next_if(|span| span.start < start + line.len()) {
             let word = &body[span.start + 2..span.end - 1];

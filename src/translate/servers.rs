@@ -1,18 +1,17 @@
 //! MCP servers in the target's shape.
 
-use serde_json::{Map, Value, json};
+use serde_json::{Map, Value};
 
 use super::tools::any_tool_of;
 use super::translator::Translator;
 use crate::diagnostic::{Code, Diagnostic, ticked};
 use crate::document::list;
+use crate::encoding::servers;
+use crate::encoding::servers::Servers;
 use crate::host::Host;
 use crate::host::table::Shape;
-use crate::item::servers::Servers;
-use crate::item::{Grants, Item, Mcp, Selector, ToolPolicy, servers};
+use crate::item::{Grants, Item, Mcp, Selector, ServerKey, ToolPolicy};
 use crate::role::Role;
-
-const OAUTH: &str = "oauth";
 
 /// `tools` is the source's policy, and `new_tools` the result's.
 pub(super) fn translate_servers(
@@ -88,50 +87,34 @@ fn warn_of_tool_lists(translator: &mut Translator, name: &str, tools: &ToolPolic
 
 /// One server's entry for the target, if the target has its transport.
 pub(crate) fn translate_server(translator: &mut Translator, name: &str, entry: &Value) -> Option<Value> {
-    let (from, to, server) = (translator.from, translator.to, ticked(name));
-    let source = servers::transport(from, entry)?;
+    let (from, to, shown) = (translator.from, translator.to, ticked(name));
+    let (source, mut server) = servers::transport(from, entry).zip(servers::read(from, entry))?;
     let mut report = |code, message| translator.report(code, &Role::Servers, name, message);
-    let Some(target) = to.table.transports.iter().find(|row| row.name == source.name) else {
-        report(Code::ServerDropped, format!("{to} cannot reach the server {server} over {}", source.name));
+    let Some(target) = to.table.transports.iter().find(|row| row.name == server.transport) else {
+        report(Code::ServerDropped, format!("{to} cannot reach the server {shown} over {}", server.transport));
         return None;
     };
-    let mut translated = Map::new();
-    translated.extend(target.r#type.as_ref().map(|kind| ("type".to_owned(), json!(kind))));
-    let has_effect = |(key, value): &(&String, &Value)| *key != "type" && source.needs.get(*key) != Some(value);
-    for (key, value) in entry.as_object()?.iter().filter(has_effect) {
-        if *key == source.key {
-            translated.insert(target.key.clone(), value.clone());
-        } else if let Some(oauth) = value.as_object().filter(|_| key == OAUTH && target.takes.contains(key)) {
-            let (oauth, lost) = translate_oauth(from, to, oauth);
-            translated.insert(key.clone(), oauth.into());
-            for part in lost {
-                report(
-                    Code::ServerChanged,
-                    format!("{to} signs in to the server {server} without its {}", ticked(part)),
-                );
+    for (meaning, value) in &mut server.values {
+        let key = ticked(servers::key_for(from, source, meaning).map_or("", String::as_str));
+        match (servers::key_for(to, target, meaning), value) {
+            (None, _) if meaning.holds_tools_back() => {
+                report(Code::Widened, format!("{to} has no {key} to hold back tools of {shown}"));
             }
-        } else if let Some(filter) = same_filter(from, to, key) {
-            translated.insert(filter.clone(), value.clone());
-        } else if target.takes.contains(key) || target.needs.contains_key(key) || to.table.servers.filters.contains(key)
-        {
-            translated.insert(key.clone(), value.clone());
-        } else if from.table.servers.filters.contains(key) {
-            report(Code::Widened, format!("{to} has no {} to hold back tools of {server}", ticked(key)));
-        } else {
-            report(Code::ServerChanged, format!("{to} starts the server {server} without its {}", ticked(key)));
+            (None, _) => report(Code::ServerChanged, format!("{to} starts the server {shown} without its {key}")),
+            (Some(_), Value::Object(oauth)) if *meaning == ServerKey::sign_in() => {
+                let lost;
+                (*oauth, lost) = translate_oauth(from, to, oauth);
+                for part in lost {
+                    report(
+                        Code::ServerChanged,
+                        format!("{to} signs in to the server {shown} without its {}", ticked(part)),
+                    );
+                }
+            }
+            (Some(_), _) => {}
         }
     }
-    for (key, value) in &target.needs {
-        translated.entry(key).or_insert_with(|| value.clone());
-    }
-    Some(translated.into())
-}
-
-/// The target's key that holds back a server's tools as `key` does.
-fn same_filter<'h>(from: Host, to: Host<'h>, key: &String) -> Option<&'h String> {
-    let (source, target) = (&from.table.servers, &to.table.servers);
-    let pairs = [(&source.include_key, &target.include_key), (&source.exclude_key, &target.exclude_key)];
-    pairs.into_iter().find(|(own, _)| own.as_ref() == Some(key))?.1.as_ref()
+    Some(servers::write(to, target, &server))
 }
 
 /// A server's way to sign in, in the target's shape, and the keys that are lost.
@@ -151,7 +134,7 @@ fn translate_oauth(from: Host, to: Host, oauth: &Map<String, Value>) -> (Map<Str
         if is_known(&target.oauth_keys, key) {
             translated.insert(key.clone(), value);
         } else {
-            lost.push(format!("{OAUTH}.{key}"));
+            lost.push(format!("oauth.{key}"));
         }
     }
     (translated, lost)

@@ -2,9 +2,10 @@
 
 use super::translator::Translator;
 use crate::diagnostic::{Code, listed, ticked};
+use crate::encoding::servers;
 use crate::host::Host;
 use crate::host::table::{Offered, ToolRow};
-use crate::item::{Grants, Item, Mcp, Selector, Selectors, ToolPolicy, servers};
+use crate::item::{Grants, Item, Mcp, Selector, Selectors, ToolPolicy};
 use crate::role::Role;
 
 /// The tools of `to` that together give the abilities of another host's `tool`.

@@ -9,6 +9,7 @@ use serde_json::Value;
 use super::translator::Translator;
 use crate::diagnostic::{Code, ticked};
 use crate::document::edit::{Splice, apply};
+use crate::document::texts_in;
 use crate::host::setup::Variables;
 use crate::role::Role;
 
@@ -53,16 +54,6 @@ fn split_at_closing_brace(text: &str) -> Option<(&str, &str)> {
         depth += i32::from(character == '{') - i32::from(character == '}');
         depth == 0
     })
-}
-
-/// Every text in `value`, at any depth.
-pub(crate) fn texts_in(value: &mut Value) -> Vec<&mut String> {
-    match value {
-        Value::String(text) => vec![text],
-        Value::Array(items) => items.iter_mut().flat_map(texts_in).collect(),
-        Value::Object(fields) => fields.values_mut().flat_map(texts_in).collect(),
-        _ => Vec::new(),
-    }
 }
 
 /// Respells the variables in the `entry` of a server, from one style to another.

@@ -6,9 +6,10 @@ use super::tools::is_switched_on;
 use super::translator::Translator;
 use crate::collections::{HashSet, IndexMap};
 use crate::diagnostic::{Code, ticked};
+use crate::encoding::servers;
 use crate::host::Host;
 use crate::host::table::ToolRow;
-use crate::item::{Grants, Item, Mcp, Selector, Selectors, ToolPolicy, mode, servers};
+use crate::item::{Grants, Item, Mcp, Selector, Selectors, ToolPolicy, mode};
 use crate::role::Role;
 
 pub(super) fn report_widening(translator: &mut Translator, source: &Item, result: &Item) {

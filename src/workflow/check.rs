@@ -11,8 +11,9 @@ use super::workspace::Workspace;
 use crate::collections::{HashMap, HashSet};
 use crate::diagnostic::{Code, Diagnostic, Severity};
 use crate::discover::precedence::{duplicates, unsearched};
+use crate::disk::Disk;
 use crate::host::{FileKind, Host, Hosts, Level, Part};
-use crate::plan::{Disk, Input, Outcome, Policy, Status, in_place};
+use crate::plan::{Input, Outcome, RunContext, Status, check_ledger, in_place};
 use crate::read::Reading;
 use crate::record::{Recorded, markers};
 use crate::{dialect, lint, parallel};
@@ -59,7 +60,7 @@ impl Check {
     /// Runs it, which changes no file.
     pub fn run(&self, workspace: &Workspace) -> Result<Outcomes, WorkflowError> {
         let Subjects { stated, inputs, settings, servers } = self.gather(workspace)?;
-        let policy = workspace.policy(&Options::default()).for_files(inputs.files.len());
+        let context = workspace.run_context(&Options::default()).for_files(inputs.files.len());
         let look_around = |input: &Input, agent: &Reading| {
             let skills = self.include.contains(&Part::Skills).then(|| missing_skills(workspace, input, agent));
             skills
@@ -75,7 +76,9 @@ impl Check {
                 } else {
                     Status::Unchanged
                 };
-                (Some(host), Outcome { status, text: policy.snippets.then_some(text), ..outcome })
+                let mut outcome = Outcome { status, text: context.snippets.then(|| text.clone()), ..outcome };
+                input.point_into_file(&mut outcome, &text, stated);
+                (Some(host), outcome)
             }
             Err(outcome) => (None, *outcome),
         };
@@ -83,24 +86,24 @@ impl Check {
             parallel::map(inputs.files.iter().collect(), check_one).into_iter().unzip();
         warn_of_shared_names(workspace, &hosts, &inputs.files, &mut outcomes);
         outcomes.extend(inputs.outcomes.into_iter().chain(settings));
-        Ok(Outcomes::new(outcomes, &policy))
+        Ok(Outcomes::new(outcomes, &context))
     }
 
     /// Applies the fixes to the same files, as `agentconv upgrade` does.
     pub(crate) fn upgrade(&self, workspace: &Workspace, options: &Options) -> Result<Outcomes, WorkflowError> {
         let Subjects { stated, inputs, mut settings, .. } = self.gather(workspace)?;
         if inputs.files.iter().any(|input| input.text.is_some()) {
-            return Err(WorkflowError::new("upgrade rewrites files, so it cannot take standard input"));
+            return Err(WorkflowError::in_options("upgrade rewrites files, so it cannot take standard input"));
         }
-        let policy = workspace.policy(options).for_files(inputs.files.len());
+        let context = workspace.run_context(options).for_files(inputs.files.len());
         let mut outcomes =
             parallel::map(inputs.files, |input| match examine(workspace, stated, &input, &|_, _| Vec::new()) {
-                Ok((host, text, outcome)) => upgrade_one(host, text, outcome, options.unsafe_fixes, &policy),
+                Ok((host, text, outcome)) => upgrade_one(host, text, outcome, options.unsafe_fixes, &context),
                 Err(outcome) => *outcome,
             });
         settings.iter_mut().for_each(leave_to_check);
         outcomes.extend(inputs.outcomes.into_iter().chain(settings));
-        Ok(Outcomes::new(outcomes, &policy))
+        Ok(Outcomes::new(outcomes, &context))
     }
 
     fn gather<'w>(&self, workspace: &'w Workspace) -> Result<Subjects<'w>, WorkflowError> {
@@ -126,9 +129,19 @@ impl Check {
         Ok(Subjects {
             stated,
             inputs,
-            settings: settings.iter().filter_map(check).collect(),
+            settings: settings.iter().filter_map(check).chain(self.check_ledgers(workspace, stated)).collect(),
             servers: hosts.filter_map(servers_of).collect(),
         })
+    }
+
+    fn check_ledgers(&self, workspace: &Workspace, only: Option<Host>) -> Vec<Outcome> {
+        if !self.paths.is_empty() || self.include.iter().all(|part| part.kind().is_some()) {
+            return Vec::new();
+        }
+        let hosts =
+            workspace.hosts.iter().filter(|&host| host.table.settings.is_some() && only.is_none_or(|it| it == host));
+        let folders = hosts.flat_map(|host| workspace.host_folders(host)).filter(|it| it.level == Level::Project);
+        folders.filter_map(|folder| check_ledger(&folder)).map(Outcome::of_problem).collect()
     }
 
     /// Adds the included kinds of file: the project's, or those of each project or host's folder that is named.
@@ -160,7 +173,7 @@ fn examine<'w>(
     input: &Input<'w>,
     look_around: &dyn Fn(&Input, &Reading) -> Vec<Diagnostic>,
 ) -> Result<(Host<'w>, String, Outcome), Box<Outcome>> {
-    let text = input.read(&Disk::default())?;
+    let text = input.read(&Disk::default(), stated)?;
     let unread = |error: Diagnostic| Box::new(Outcome::without_result(&input.path, vec![error.positioned_in(&text)]));
     markers::check(&text).map_err(unread)?;
     let (host, note) = host_of(&workspace.hosts, stated, input.host, &text).map_err(unread)?;
@@ -206,16 +219,16 @@ fn agents_folder<'i>(host: Host, input: &'i Input) -> Option<&'i Path> {
     if host.schema.layout.subfolders { input.root() } else { input.path.parent() }
 }
 
-fn upgrade_one(host: Host, text: String, mut outcome: Outcome, unsafe_fixes: bool, policy: &Policy) -> Outcome {
+fn upgrade_one(host: Host, text: String, mut outcome: Outcome, unsafe_fixes: bool, context: &RunContext) -> Outcome {
     let has_fix = outcome.diagnostics.iter().any(|finding| finding.fix.is_some());
-    let fixed = if has_fix { lint::fix(host, &text, unsafe_fixes, &policy.ignored) } else { text.clone() };
+    let fixed = if has_fix { lint::fix(host, &text, unsafe_fixes, &context.ignored) } else { text.clone() };
     leave_to_check(&mut outcome);
-    let mut outcome = in_place::rewrite(policy, (&text, &fixed), false, outcome);
+    let mut outcome = in_place::rewrite(context, host, (&text, &fixed), false, outcome);
     if outcome.status == Status::Updated {
-        let verb = if policy.writes() { "fixed" } else { "would fix" };
+        let verb = if context.writes() { "fixed" } else { "would fix" };
         lint::mark_fixed(&mut outcome.diagnostics, &lint::check(host, &fixed), verb);
     }
-    Outcome { text: policy.snippets.then_some(text), ..outcome }
+    Outcome { text: context.snippets.then_some(text), ..outcome }
 }
 
 /// What `upgrade` does not mend is for `check` to fail on.

@@ -7,31 +7,33 @@ use crate::collections::{HashSet, IndexMap};
 use crate::convert::Unavailable;
 use crate::diagnostic::{Code, Diagnostic, position, ticked};
 use crate::discover::HostFolder;
+use crate::disk::Disk;
 use crate::document::list;
+use crate::encoding::servers;
 use crate::files;
+use crate::host::setup::Place;
 use crate::host::{Host, Level, Part};
-use crate::item::{Mcp, Selector, servers};
-use crate::plan::{Disk, Input, Outcome, SkillSearch, Status};
+use crate::item::{Mcp, Selector};
+use crate::plan::{Input, Outcome, SkillSearch, Status};
 use crate::read::Reading;
 use crate::role::Role;
-use crate::settings::{SettingsFile, Slot, Stated, faults};
+use crate::settings::{MAX_SETTINGS_BYTES, SettingsFile, Slot, Stated, faults};
 
-/// The settings files that are there, by their absolute paths, each with its folder and the parts that it holds.
-pub(super) struct SettingsFiles<'w>(IndexMap<PathBuf, (HostFolder<'w>, Vec<Part>)>);
+/// The settings files that are there, by their absolute paths, each with its folder and its places.
+pub(super) struct SettingsFiles<'w>(IndexMap<PathBuf, (HostFolder<'w>, Vec<&'w Place>)>);
 
 impl<'w> SettingsFiles<'w> {
     pub fn find(workspace: &'w Workspace, only: Option<Host>) -> Self {
         let mut found: IndexMap<_, (_, Vec<_>)> = IndexMap::default();
-        let hosts = workspace
-            .hosts
-            .iter()
-            .filter(|&host| host.table.settings.is_some() && only.is_none_or(|only| only == host));
-        for (folder, part) in hosts
-            .flat_map(|host| workspace.host_folders(host))
-            .flat_map(|it| Part::IN_SETTINGS.map(|part| (it.clone(), part)))
-        {
-            for path in folder.files_of(&[part]).into_iter().filter(|path| path.is_file()) {
-                found.entry(workspace.absolute(&path)).or_insert((folder.clone(), Vec::new())).1.push(part);
+        for host in workspace.hosts.iter().filter(|&host| only.is_none_or(|only| only == host)) {
+            let Some(layout) = &host.table.settings else { continue };
+            for folder in workspace.host_folders(host) {
+                for place in &layout.places {
+                    let path = folder.settings_file(place);
+                    if path.is_file() && !workspace.excludes(&path) {
+                        found.entry(workspace.absolute(&path)).or_insert((folder.clone(), Vec::new())).1.push(place);
+                    }
+                }
             }
         }
         Self(found)
@@ -43,8 +45,8 @@ impl<'w> SettingsFiles<'w> {
 
     /// Those of the project that hold one of the `parts`.
     pub fn of_project(&self, parts: &[Part]) -> impl Iterator<Item = &PathBuf> {
-        let is_wanted = |(folder, held): &(HostFolder, Vec<Part>)| {
-            folder.level == Level::Project && held.iter().any(|part| parts.contains(part))
+        let is_wanted = |(folder, places): &(HostFolder, Vec<&Place>)| {
+            folder.level == Level::Project && places.iter().any(|place| parts.contains(&place.holds.part()))
         };
         self.0.iter().filter(move |(_, file)| is_wanted(file)).map(|(path, _)| path)
     }
@@ -71,13 +73,12 @@ impl<'w> SettingsFiles<'w> {
     }
 
     fn read(&self, absolute: &Path) -> Result<(String, Vec<Stated>), Diagnostic> {
-        let (text, mut settings) = (files::read(absolute)?, Vec::new());
-        if let Some(((folder, parts), layout)) =
-            self.0.get(absolute).and_then(|it| Some((it, it.0.host.table.settings.as_ref()?)))
+        let (text, mut settings) = (files::read_up_to(absolute, MAX_SETTINGS_BYTES)?.unwrap_or_default(), Vec::new());
+        if let Some((folder, places @ [first, ..])) = self.0.get(absolute).map(|(folder, places)| (folder, &places[..]))
         {
-            let file = SettingsFile::parse(folder.host, layout, &text)?;
-            for &part in parts {
-                settings.extend(file.settings(part)?);
+            let file = SettingsFile::parse(folder.host, first.container, &text)?;
+            for place in places {
+                settings.extend(file.settings(place)?);
             }
         }
         Ok((text, settings))

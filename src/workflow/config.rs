@@ -1,16 +1,15 @@
 //! `agentconv.toml`. `docs/reference/config.md` explains its keys.
 
 use std::collections::BTreeMap;
-
 use std::path::{Path, PathBuf};
 
-use glob::{MatchOptions, Pattern};
 use serde::Deserialize;
 
-use super::error::WorkflowError;
+use super::error::{WorkflowError, WorkflowErrorKind};
 use crate::diagnostic::Code;
 use crate::discover::Environment;
-use crate::files::{self, real_path, write};
+use crate::disk::Glob;
+use crate::files::{self, parent, real_path};
 use crate::host::Part;
 use crate::host::table::ToolRow;
 
@@ -20,7 +19,7 @@ const FILE: &str = "agentconv.toml";
 #[serde(default, deny_unknown_fields)]
 pub(crate) struct Config {
     pub ignore: Vec<Code>,
-    exclude: Vec<Glob>,
+    pub exclude: Vec<Glob>,
     pub models: BTreeMap<String, Models>,
     /// The host of each folder.
     pub hosts: BTreeMap<PathBuf, String>,
@@ -30,7 +29,7 @@ pub(crate) struct Config {
     pub path: PathBuf,
     /// The folder that its paths start from.
     #[serde(skip)]
-    base: PathBuf,
+    pub base: PathBuf,
 }
 
 #[derive(Default, Deserialize)]
@@ -60,25 +59,10 @@ pub(crate) enum Models {
     ForHost(BTreeMap<String, String>),
 }
 
-#[derive(Deserialize)]
-#[serde(try_from = "String")]
-struct Glob(Pattern);
-
-impl TryFrom<String> for Glob {
-    type Error = glob::PatternError;
-
-    /// As in `.gitignore`, a pattern without a slash matches at any depth.
-    fn try_from(pattern: String) -> Result<Self, Self::Error> {
-        let pattern = pattern.trim_end_matches('/');
-        let anchored = pattern.strip_prefix("./").or(pattern.strip_prefix('/')).unwrap_or(pattern);
-        Pattern::new(&if pattern.contains('/') { anchored.to_owned() } else { format!("**/{pattern}") }).map(Self)
-    }
-}
-
 impl Config {
     /// The user's file and then the project's, which overrides it, or else only the `stated` one.
     pub fn load(stated: Option<&Path>, environment: &Environment) -> Result<Vec<Self>, WorkflowError> {
-        let beside = |path: &Path| real_path(write::parent(path));
+        let beside = |path: &Path| real_path(parent(path));
         if let Some(path) = stated {
             return Ok(vec![Self::read(path, beside(path))?]);
         }
@@ -92,18 +76,14 @@ impl Config {
 
     fn read(path: &Path, base: PathBuf) -> Result<Self, WorkflowError> {
         let wrong = |error: &dyn std::fmt::Display| {
-            WorkflowError::new(format!("{}: {}", path.display(), error.to_string().trim_end()))
+            WorkflowError::new(
+                WorkflowErrorKind::Configuration,
+                format!("{}: {}", path.display(), error.to_string().trim_end()),
+            )
         };
         let config: Self = toml::from_str(&files::read(path).map_err(|error| wrong(&error.message))?)
             .map_err(|error| wrong(&error))?;
         Ok(Self { path: path.to_owned(), base, ..config })
-    }
-
-    /// `path` is absolute.
-    pub fn excludes(&self, path: &Path) -> bool {
-        let options = MatchOptions { require_literal_separator: true, ..MatchOptions::new() };
-        let folders = || path.strip_prefix(&self.base).unwrap_or(path).ancestors();
-        self.exclude.iter().any(|Glob(pattern)| folders().any(|folder| pattern.matches_path_with(folder, options)))
     }
 
     /// Each folder that has a host, with that host's id.

@@ -8,13 +8,13 @@ use super::workspace::Workspace;
 use crate::convert::Converter;
 use crate::host::Host;
 use crate::parallel;
-use crate::plan::{Batch, Converted, Coverage, Folder, Outcome, Policy, Pruning, in_place, refuse_shared_folder};
+use crate::plan::{Batch, Converted, Coverage, Folder, Outcome, Pruning, RunContext, in_place, refuse_shared_folder};
 
 /// `paths` are those that the `inputs` were gathered from.
 pub(crate) fn into_folder(
     workspace: &Workspace,
     converter: &Converter,
-    policy: &Policy,
+    context: &RunContext,
     paths: &[PathBuf],
     mut inputs: Inputs,
     output: &Path,
@@ -24,16 +24,16 @@ pub(crate) fn into_folder(
         .into_iter()
         .find_map(|path| refuse_shared_folder(&workspace.absolute(path), &workspace.absolute(output)))
     {
-        return Outcomes::new(vec![conflict], policy);
+        return Outcomes::new(vec![conflict], context);
     }
     inputs.leave_out(output, paths);
     let project = workspace.project_mark(converter.to, output);
     inputs.files.iter_mut().filter(|input| input.level.is_none()).for_each(|input| input.project = project);
     let mut batch =
-        Batch::new(converter, policy, vec![Folder::new(converter.to, &policy.disk, output.to_owned(), None)]);
+        Batch::new(converter, context, vec![Folder::new(converter.to, &context.disk, output.to_owned(), None)]);
     batch.coverage =
         coverage(workspace, converter.from, paths, &inputs).map(|coverage| Coverage { project, ..coverage });
-    Outcomes { folders: vec![output.to_owned()], ..Outcomes::new(run_batch(workspace, batch, inputs), policy) }
+    Outcomes { folders: vec![output.to_owned()], ..Outcomes::new(run_batch(workspace, batch, inputs), context) }
 }
 
 /// Only whole folders of agents tell that a source is gone.
@@ -58,26 +58,26 @@ pub(super) fn run_batch(workspace: &Workspace, mut batch: Batch, inputs: Inputs)
     outcomes
 }
 
-pub(crate) fn replace_each(converter: &Converter, policy: &Policy, inputs: Inputs) -> Outcomes {
-    let mut outcomes = parallel::map(inputs.files, |input| in_place::convert(converter, policy, &input));
+pub(crate) fn replace_each(converter: &Converter, context: &RunContext, inputs: Inputs) -> Outcomes {
+    let mut outcomes = parallel::map(inputs.files, |input| in_place::convert(converter, context, &input));
     outcomes.extend(inputs.outcomes);
-    Outcomes::new(outcomes, policy)
+    Outcomes::new(outcomes, context)
 }
 
 /// The result for at most one input.
-pub(crate) fn to_text(converter: &Converter, policy: &Policy, inputs: Inputs) -> (String, Outcomes) {
+pub(crate) fn to_text(converter: &Converter, context: &RunContext, inputs: Inputs) -> (String, Outcomes) {
     let (Inputs { files, mut outcomes, .. }, mut text) = (inputs, String::new());
     for input in &files {
-        outcomes.push(match input.convert(converter, policy) {
+        outcomes.push(match input.convert(converter, context) {
             Ok(Converted { source, draft, outcome }) => {
                 text += &draft.text;
                 Outcome {
-                    diff: policy.diff((&input.path, &source), (Path::new(STANDARD_INPUT), &draft.text)),
+                    diff: context.diff((&input.path, &source), (Path::new(STANDARD_INPUT), &draft.text)),
                     ..outcome
                 }
             }
             Err(outcome) => *outcome,
         });
     }
-    (text, Outcomes::new(outcomes, policy))
+    (text, Outcomes::new(outcomes, context))
 }

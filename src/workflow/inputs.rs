@@ -3,7 +3,7 @@
 use std::io;
 use std::path::{Path, PathBuf};
 
-use super::error::WorkflowError;
+use super::error::{WorkflowError, WorkflowErrorKind};
 use super::workspace::Workspace;
 use crate::discover::HostFolder;
 use crate::files::{self, Found, Walk, real_path, unreadable};
@@ -116,9 +116,12 @@ impl<'c> Inputs<'c> {
 pub(crate) fn require_one_folder(own: &HostFolder) -> Result<(), WorkflowError> {
     let [usual, other, ..] = &own.host.schema.layout.folders_in(&own.path)[..] else { return Ok(()) };
     let (host, usual, other) = (own.host, usual.display(), other.display());
-    Err(WorkflowError::new(format!(
-        "{host} has two folders of agents here; move the files of {other} into {usual}, and remove that folder"
-    )))
+    Err(WorkflowError::new(
+        WorkflowErrorKind::Folders,
+        format!(
+            "{host} has two folders of agents here; move the files of {other} into {usual}, and remove that folder"
+        ),
+    ))
 }
 
 fn add(workspace: &Workspace, walk: &mut Walk, path: PathBuf, relative: PathBuf, wants: &dyn Fn(Host) -> bool) {
@@ -133,14 +136,14 @@ fn add(workspace: &Workspace, walk: &mut Walk, path: PathBuf, relative: PathBuf,
         own.flat_map(|(host, own)| host.schema.layout.folders_in(&own).into_iter().map(move |it| (host, it)));
     let folders: Vec<_> = of_agents.filter(|(host, folder)| wants(*host) && folder.is_dir()).collect();
     for (host, folder) in &folders {
-        walk.add_folder(folder, &host.schema.layout.suffix, true);
+        walk.add_folder(folder, &host.schema.layout.suffixes(), true);
     }
     if folders.is_empty() {
         let host = workspace
             .host_at(&path)
             .filter(|&host| wants(host))
             .or_else(|| workspace.hosts.iter().find(|&host| wants(host)));
-        walk.add_folder(&path, host.map_or(MARKDOWN, |host| &host.schema.layout.suffix), true);
+        walk.add_folder(&path, &host.map_or(vec![MARKDOWN], |host| host.schema.layout.suffixes()), true);
     }
 }
 
@@ -153,7 +156,7 @@ fn add_matches(
     let is_plain = |part: &&std::ffi::OsStr| !part.to_string_lossy().contains(['*', '?', '[']);
     let base: PathBuf = Path::new(pattern).iter().take_while(is_plain).filter(|part| *part != ".").collect();
     let mut matches =
-        glob::glob(pattern).map_err(|error| WorkflowError::new(format!("{pattern}: {error}")))?.peekable();
+        glob::glob(pattern).map_err(|error| WorkflowError::in_options(format!("{pattern}: {error}")))?.peekable();
     if matches.peek().is_none() {
         walk.problems.push((pattern.into(), unreadable("no file matches it")));
     }

@@ -10,10 +10,11 @@ use super::outcomes::Outcomes;
 use super::workspace::Workspace;
 use crate::convert::{Converter, json};
 use crate::diagnostic::{Code, Diagnostic, Severity, ticked};
+use crate::disk::Disk;
 use crate::host::{Host, Level};
 use crate::item::name;
 use crate::parallel;
-use crate::plan::{Converted, Disk, Input, Outcome, Policy, Status};
+use crate::plan::{Converted, Input, Outcome, RunContext, Status};
 use crate::read::Reading;
 
 /// Whether the host takes agents as an object on its command line.
@@ -51,16 +52,19 @@ pub(crate) fn gather<'w>(
 /// Puts an input for each agent in the place of each object.
 fn unpack<'c>(host: Host<'c>, inputs: &mut Inputs<'c>) {
     for input in std::mem::take(&mut inputs.files) {
-        let members = input.read(&Disk::default()).and_then(|text| {
+        let members = input.read(&Disk::default(), None).and_then(|text| {
             json::files(host, &text).map_err(|error| Box::new(Outcome::without_result(&input.path, vec![error])))
         });
         for (name, text) in members.map_err(|outcome| inputs.outcomes.push(*outcome)).unwrap_or_default() {
             let path = format!("{}#{name}", input.path.display());
             let relative = host.schema.layout.path_of(name::file_stem(&name));
             match text {
-                Ok(text) => {
-                    inputs.files.push(Input { relative, text: Some(text), ..Input::new(Path::new(&path), Some(host)) })
-                }
+                Ok(text) => inputs.files.push(Input {
+                    relative,
+                    text: Some(text),
+                    container: input.file().map(Path::to_owned),
+                    ..Input::new(Path::new(&path), Some(host))
+                }),
                 Err(error) => inputs.outcomes.push(Outcome::of_problem((path.into(), error))),
             }
         }
@@ -68,10 +72,10 @@ fn unpack<'c>(host: Host<'c>, inputs: &mut Inputs<'c>) {
 }
 
 /// All inputs as one object.
-pub(crate) fn pack(converter: Converter, policy: &Policy, inputs: Inputs) -> (String, Outcomes) {
+pub(crate) fn pack(converter: Converter, context: &RunContext, inputs: Inputs) -> (String, Outcomes) {
     let converter = converter.record(false);
     let (mut object, mut outcomes) = (Map::new(), Vec::new());
-    for member in parallel::map(inputs.files, |input| member(&converter, policy, &input)) {
+    for member in parallel::map(inputs.files, |input| member(&converter, context, &input)) {
         let (mut outcome, definition) = member;
         match definition {
             Some((name, _)) if object.contains_key(&name) => {
@@ -86,11 +90,11 @@ pub(crate) fn pack(converter: Converter, policy: &Policy, inputs: Inputs) -> (St
         outcomes.push(outcome);
     }
     outcomes.extend(inputs.outcomes);
-    (format!("{:#}\n", Value::from(object)), Outcomes::new(outcomes, policy))
+    (format!("{:#}\n", Value::from(object)), Outcomes::new(outcomes, context))
 }
 
-fn member(converter: &Converter, policy: &Policy, input: &Input) -> (Outcome, Option<(String, Value)>) {
-    let Converted { draft, mut outcome, .. } = match input.convert(converter, policy) {
+fn member(converter: &Converter, context: &RunContext, input: &Input) -> (Outcome, Option<(String, Value)>) {
+    let Converted { draft, mut outcome, .. } = match input.convert(converter, context) {
         Ok(converted) => converted,
         Err(outcome) => return (*outcome, None),
     };
@@ -112,7 +116,7 @@ fn member(converter: &Converter, policy: &Policy, input: &Input) -> (Outcome, Op
         loss.message += "; this is final, as the object has no record";
     }
     let definition = json::definition(host, &draft.text).map_err(|error| diagnostics.push(error)).ok();
-    if policy.admits(diagnostics) {
+    if context.admits(diagnostics) {
         (outcome, definition)
     } else {
         (Outcome { status: Status::Failed, ..outcome }, None)

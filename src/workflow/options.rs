@@ -1,5 +1,7 @@
 //! The options that all converting jobs share.
 
+use crate::host::Level;
+
 /// How files are converted and written. Each field is the command's flag of that name, and is off by default.
 #[derive(Clone, Debug, Default)]
 #[non_exhaustive]
@@ -22,4 +24,22 @@ pub struct Options {
     pub unsafe_fixes: bool,
     /// For each model or family of the source, the target's model. These beat the configuration's.
     pub models: Vec<(String, String)>,
+}
+
+/// The levels that a job works on.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Scope {
+    /// The user's home folder.
+    User,
+    /// The project.
+    Project,
+    /// Both.
+    All,
+}
+
+impl Scope {
+    pub(crate) fn has(self, level: Level) -> bool {
+        matches!((level, self), (Level::Project, Self::Project | Self::All) | (Level::User, Self::User | Self::All))
+    }
 }

@@ -2,10 +2,11 @@
 
 use std::path::PathBuf;
 
-use super::setup::Left;
+use super::job::Left;
 use crate::collections::HashSet;
 use crate::diagnostic::Code;
-use crate::plan::{Changes, Outcome, Policy};
+use crate::disk::Changes;
+use crate::plan::{Outcome, RunContext};
 
 /// What a job came to.
 #[derive(Debug, Default)]
@@ -28,11 +29,12 @@ pub struct Outcomes {
 }
 
 impl Outcomes {
-    /// Without the diagnostics that are switched off, and with each caveat of a host only once.
-    pub(crate) fn new(mut files: Vec<Outcome>, policy: &Policy) -> Self {
+    /// Ends a run. The diagnostics that are switched off go, and each caveat of a host is left only once.
+    pub(crate) fn new(mut files: Vec<Outcome>, context: &RunContext) -> Self {
+        context.disk.finish();
         let mut caveats = HashSet::default();
         for outcome in &mut files {
-            policy.silence(&mut outcome.diagnostics);
+            context.silence(&mut outcome.diagnostics);
             outcome.diagnostics.retain(|it| {
                 let is_caveat = matches!(it.code, Code::EnforcedDifferently | Code::HookAdapted);
                 !is_caveat || caveats.insert((it.code, it.subject.clone()))

@@ -6,13 +6,14 @@ use std::time::{Duration, Instant};
 
 use notify::{RecommendedWatcher, RecursiveMode, Watcher};
 
-use super::error::WorkflowError;
-use super::sync::SyncJob;
+use super::error::{WorkflowError, WorkflowErrorKind};
+use super::sync::Synchronization;
 use super::workspace::Workspace;
-use crate::files;
-use crate::files::{has_suffix_in_any_case, write};
+use crate::collections::HashSet;
+use crate::disk::{Changes, Content, is_own_name};
+use crate::files::{Admission, Tree, has_suffix_in_any_case, parent, real_path};
 use crate::host::{FileKind, Part};
-use crate::plan::{Changes, Shelf};
+use crate::pairing::Shelf;
 
 /// An editor saves in several steps. A save is over when nothing has happened for this long.
 const QUIET: Duration = Duration::from_millis(100);
@@ -40,12 +41,14 @@ pub(crate) struct Watch<'w> {
     shelves: Vec<Shelf<'w>>,
     /// The settings and the context files.
     files: Vec<PathBuf>,
+    /// The files that links among all those lead to.
+    linked: HashSet<PathBuf>,
     watcher: RecommendedWatcher,
     signals: Receiver<Signal>,
 }
 
 impl<'w> Watch<'w> {
-    pub fn start(job: &SyncJob, workspace: &'w Workspace) -> Result<(Self, Stopper), WorkflowError> {
+    pub fn start(job: &Synchronization, workspace: &'w Workspace) -> Result<(Self, Stopper), WorkflowError> {
         let (sender, signals) = mpsc::channel();
         let stopper = Stopper(sender.clone());
         let forward = move |event: notify::Result<notify::Event>| match event {
@@ -57,14 +60,15 @@ impl<'w> Watch<'w> {
             _ => drop(sender.send(Signal::Overflow)),
         };
         let watcher = notify::recommended_watcher(forward).map_err(cannot_watch)?;
-        let (folders, mut parts) = (job.groups(workspace)?.concat(), job.parts(workspace));
+        let (folders, mut parts) = (job.sites(workspace)?.concat(), job.parts(workspace));
         let files =
             folders.iter().flat_map(|folder| folder.files_of(&parts)).map(|path| workspace.absolute(&path)).collect();
         // An agent may preload these, included or not.
         parts.extend([Part::Skills, Part::Commands]);
         let shelves = FileKind::included(&parts)
             .flat_map(|kind| folders.iter().filter_map(move |folder| Shelf::of(folder, kind)));
-        let mut watch = Self { workspace, shelves: shelves.collect(), files, watcher, signals };
+        let mut watch =
+            Self { workspace, shelves: shelves.collect(), files, linked: HashSet::default(), watcher, signals };
         watch.attach()?;
         Ok((watch, stopper))
     }
@@ -80,10 +84,19 @@ impl<'w> Watch<'w> {
                     .or_else(|error| if folder.is_dir() { Err(cannot_watch(error)) } else { Ok(()) })?;
             }
         }
-        for folder in self.files.iter().filter_map(|file| file.parent()).filter(|folder| folder.is_dir()) {
+        self.linked = self.link_targets();
+        // A second watch on a folder would take the place of the one that includes its subfolders.
+        let is_on_shelf = |folder: &Path| self.shelves.iter().any(|shelf| folder.starts_with(real_path(&shelf.root)));
+        let folders: HashSet<_> = self.files.iter().chain(&self.linked).map(|file| parent(file)).collect();
+        for folder in folders.into_iter().filter(|folder| folder.is_dir() && !is_on_shelf(folder)) {
             self.watcher.watch(folder, RecursiveMode::NonRecursive).map_err(cannot_watch)?;
         }
         Ok(())
+    }
+
+    fn link_targets(&self) -> HashSet<PathBuf> {
+        let on_shelves = self.shelves.iter().flat_map(|shelf| Tree::below(&shelf.root, |_| Admission::Take).files);
+        on_shelves.chain(self.files.clone()).filter(|file| file.is_symlink()).map(|link| real_path(&link)).collect()
     }
 
     /// Waits until a file has been saved that is not one of the last sync's `own` changes. Says false if it is stopped.
@@ -115,19 +128,22 @@ impl<'w> Watch<'w> {
             let may_be_folder = path.is_dir() || (!path.exists() && path.extension().is_none());
             let layout = &shelf.host.schema.layout;
             // In a skill's folder, any file counts but for agentconv's own.
-            let is_in_skill = layout.main_file.is_some() && !path.file_name().is_some_and(write::is_own_name);
+            let is_in_skill = layout.main_file.is_some() && !path.file_name().is_some_and(is_own_name);
             root.starts_with(path)
                 || (path.starts_with(&root)
-                    && (may_be_folder || is_in_skill || has_suffix_in_any_case(path, &layout.suffix)))
+                    && (may_be_folder
+                        || is_in_skill
+                        || layout.suffixes().iter().any(|it| has_suffix_in_any_case(path, it))))
         };
         let is_own = || {
             own.get(&self.workspace.shown(path))
-                .is_some_and(|text| files::read_if_present(path).is_ok_and(|now| now == *text))
+                .is_some_and(|written| Content::of_file(path).is_ok_and(|now| now == *written))
         };
-        (self.shelves.iter().any(concerns) || self.files.iter().any(|file| file == path)) && !is_own()
+        (self.shelves.iter().any(concerns) || self.files.iter().any(|file| file == path) || self.linked.contains(path))
+            && !is_own()
     }
 }
 
 fn cannot_watch(error: notify::Error) -> WorkflowError {
-    WorkflowError::new(format!("the folders cannot be watched: {error}"))
+    WorkflowError::new(WorkflowErrorKind::Folders, format!("the folders cannot be watched: {error}"))
 }

@@ -3,15 +3,16 @@
 use std::path::{Path, PathBuf};
 
 use super::config::{Config, Models, Parts};
-use super::error::WorkflowError;
+use super::error::{WorkflowError, WorkflowErrorKind};
 use super::options::Options;
 use crate::collections::IndexSet;
 use crate::convert::Converter;
 use crate::diagnostic::{Code, listed, ticked};
 use crate::discover::{Environment, HostFolder};
+use crate::disk::{Disk, Exclusions};
 use crate::files::{lexically_absolute, real_path};
 use crate::host::{Host, Hosts, Level, Part};
-use crate::plan::{Disk, Policy};
+use crate::plan::RunContext;
 use crate::record::Sum;
 
 /// Hears how many of how many files are done.
@@ -44,6 +45,7 @@ pub struct Workspace {
     pub(crate) ignored: Vec<Code>,
     pub(crate) progress: Progress,
     configs: Vec<Config>,
+    exclusions: Exclusions,
     /// The folders whose host the configuration or a variable tells, by id, the innermost first.
     folders: Vec<(PathBuf, String)>,
 }
@@ -62,11 +64,16 @@ impl Workspace {
     ) -> Result<Self, WorkflowError> {
         let mut configs = Config::load(config, &environment)?;
         for config in &mut configs {
-            hosts = hosts.with_tools(&config.path, std::mem::take(&mut config.tools)).map_err(WorkflowError::new)?;
+            hosts = hosts
+                .with_tools(&config.path, std::mem::take(&mut config.tools))
+                .map_err(|error| WorkflowError::new(WorkflowErrorKind::Configuration, error))?;
             let targets =
                 config.models.iter().filter(|(_, models)| matches!(models, Models::ForHost(_))).map(|(id, _)| id);
             if let Some(id) = targets.chain(config.hosts.values()).find(|id| hosts.get(id).is_none()) {
-                return Err(WorkflowError::new(format!("{}: there is no host {}", config.path.display(), ticked(id))));
+                return Err(WorkflowError::new(
+                    WorkflowErrorKind::Configuration,
+                    format!("{}: there is no host {}", config.path.display(), ticked(id)),
+                ));
             }
         }
         let stated = configs.iter().rev().flat_map(|config| config.folders(&environment));
@@ -74,15 +81,19 @@ impl Workspace {
         let mut folders: Vec<_> = stated.chain(moved).map(|(folder, id)| (folder, id.to_owned())).collect();
         folders.sort_by_key(|(folder, _)| std::cmp::Reverse(folder.iter().count()));
         let ignored = configs.iter().flat_map(|config| &config.ignore).copied().collect();
-        Ok(Self { hosts, environment, ignored, progress: Box::new(|_, _| ()), configs, folders })
+        let mut exclusions = Exclusions::default();
+        configs.iter().for_each(|config| exclusions.add(&config.base, &config.exclude));
+        Ok(Self { hosts, environment, ignored, progress: Box::new(|_, _| ()), configs, exclusions, folders })
     }
 
     pub(crate) fn host(&self, id: &str) -> Result<Host<'_>, WorkflowError> {
         let known = || listed(self.hosts.iter().map(Host::id), "and");
-        self.hosts
-            .get(id)
-            .or_else(|| self.hosts.get(&id.to_lowercase()))
-            .ok_or_else(|| WorkflowError::new(format!("there is no host {}; the hosts are {}", ticked(id), known())))
+        self.hosts.get(id).or_else(|| self.hosts.get(&id.to_lowercase())).ok_or_else(|| {
+            WorkflowError::new(
+                WorkflowErrorKind::UnknownHost,
+                format!("there is no host {}; the hosts are {}", ticked(id), known()),
+            )
+        })
     }
 
     pub(crate) fn optional_host(&self, id: Option<&str>) -> Result<Option<Host<'_>>, WorkflowError> {
@@ -113,7 +124,7 @@ impl Workspace {
     }
 
     pub(crate) fn excludes(&self, path: &Path) -> bool {
-        self.configs.iter().any(|config| config.excludes(&self.absolute(path)))
+        !self.exclusions.is_empty() && self.exclusions.cover(&self.absolute(path))
     }
 
     /// The hosts' agent folders in this project, and those in it that the configuration names.
@@ -207,17 +218,21 @@ impl Workspace {
             .unsafe_fixes(options.unsafe_fixes)
     }
 
-    pub(crate) fn policy(&self, options: &Options) -> Policy {
+    /// For a job that chooses its destinations itself. A folder that the user names is written even if it is excluded.
+    pub(crate) fn run_context_for_own_folders(&self, options: &Options) -> RunContext {
+        RunContext { disk: Disk::new(!options.dry_run, self.exclusions.clone()), ..self.run_context(options) }
+    }
+
+    pub(crate) fn run_context(&self, options: &Options) -> RunContext {
         let Options { dry_run, diff, force, strict, .. } = *options;
-        Policy {
+        RunContext {
             diff,
             force,
             strict,
             ignored: self.ignored.clone(),
-
             environment: Some(self.environment.clone()),
-            disk: Disk::new(!dry_run),
-            ..Policy::default()
+            disk: Disk::new(!dry_run, Exclusions::default()),
+            ..RunContext::default()
         }
     }
 }

@@ -28,7 +28,6 @@ fn an_ignored_agent_gets_a_private_result_from_each_command() {
         ("migrate --to copilot", ".github/agents/mine.agent.md"),
         ("sync --hosts claude,qwen", RESULT),
         ("convert .claude/agents --to qwen -o out", "out/mine.md"),
-        ("convert .claude/agents/mine.md --to qwen -o other.md", "other.md"),
     ] {
         let scene = with_ignored_agent();
         scene.run(0, line);

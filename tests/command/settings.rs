@@ -175,8 +175,8 @@ fn a_lost_ledger_doubles_nothing() {
         json!({ "hooks": guard("exit 2"), "permissions": { "deny": ["Read(.env)"], "defaultMode": "plan" } }),
     );
     scene.run(0, THERE);
-    scene.remove(".qwen/.agentconv-settings.json");
     let before = scene.state();
+    scene.remove(".qwen/.agentconv-settings.json");
     scene.run(0, "sync --include all");
     assert_eq!(scene.state(), before);
 }
@@ -267,8 +267,8 @@ fn no_secret_leaves_its_file() {
 fn what_git_ignores_goes_into_no_file_that_it_would_commit() {
     let scene = with(QWEN, json!({ "mcpServers": { "db": { "command": "serve", "env": { "KEY": "hush" } } } }));
     assert!(scene.write(".gitignore", ".qwen/settings.json\n").git("init"));
-    assert_eq!(scene.report(0, BACK), ["skipped kept-private"]);
-    assert!(!scene.path(".mcp.json").exists());
+    assert_eq!(scene.report(0, BACK), ["created made-private"]);
+    scene.assert_private("hush");
 }
 
 #[test]

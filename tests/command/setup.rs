@@ -69,11 +69,9 @@ fn a_skill_that_is_missing_or_hidden_is_not_preloaded() {
 }
 
 #[test]
-fn the_users_skill_wins_with_a_warning() {
+fn a_skill_that_the_user_has_too_gets_a_warning() {
     let scene = teahouse("");
     scene.write("~/.claude/skills/tea/SKILL.md", "Use my own pot.\n");
-    assert_eq!(scene.report(0, &format!("convert {ORIGINAL} --to qwen -o out")), ["created level-changed"]);
-    assert!(scene.read("out/brewer.md").contains("Its files are in ~/.claude/skills/tea.\n\nUse my own pot."));
     assert!(scene.report(0, THERE).contains(&"created shadowed".to_owned()));
 }
 
@@ -215,20 +213,21 @@ fn check_and_upgrade_know_commands_and_skills() {
 fn a_skill_that_git_ignores_reaches_no_file_that_it_would_commit() {
     let scene = teahouse("");
     assert!(scene.write(".gitignore", ".claude/skills/tea\n").git("init"));
-    assert_eq!(scene.report(0, THERE), ["skipped kept-private", "created skill-missing"]);
-    assert_eq!(scene.files(".qwen"), ["agents/brewer.md"]);
+    assert_eq!(scene.report(0, THERE), ["created made-private", "created made-private", "created skill-missing"]);
+    assert!(scene.git("check-ignore .qwen/skills/tea/SKILL.md") && scene.git("check-ignore .qwen/skills/tea/timer.sh"));
     assert!(!scene.run(0, "check --include skills").out.contains("skill-missing"));
 }
 
 #[test]
-fn a_folder_that_git_ignores_in_a_skill_gets_one_warning() {
+fn a_folder_that_git_ignores_in_a_skill_arrives_and_stays_private() {
     let scene = teahouse("");
-    for file in ["cache/a", "cache/b", "vendor/c"] {
-        scene.write(&format!(".claude/skills/tea/{file}"), "kept\n");
+    for file in ["cache/hush", "vendor/hush"] {
+        scene.write(&format!(".claude/skills/tea/{file}"), "hush\n");
     }
     assert!(scene.write(".gitignore", ".claude/skills/tea/cache\nvendor/\n").git("init"));
-    assert_eq!(scene.report(0, THERE).iter().filter(|file| file.contains("part-dropped")).count(), 1);
-    assert_eq!(scene.files(".qwen/skills/tea"), [".agentconv-copies.json", "SKILL.md", "timer.sh", "vendor/c"]);
+    scene.run(0, THERE);
+    assert_eq!(scene.read(".qwen/skills/tea/cache/hush") + &scene.read(".qwen/skills/tea/vendor/hush"), "hush\nhush\n");
+    scene.assert_private("hush");
 }
 
 #[test]

@@ -146,6 +146,7 @@ fn a_deleted_original_stays_away_and_only_an_unedited_result_is_pruned() {
 #[test]
 fn migrate_warns_when_it_brings_back_a_lone_original() {
     let scene = in_step();
+    scene.remove_folder(".git");
     scene.remove(ORIGINAL);
     assert!(scene.run(0, "migrate --to claude").out.contains("was gone, and is brought back"));
 }
@@ -173,7 +174,7 @@ fn markers_elsewhere_are_an_error_and_its_advice_works() {
     assert_refused(&merged_branches([("npm", "yarn"), ("npm", "pnpm")]), "sync", "conflict-markers");
 
     let scene = merged_branches([("First", "1st"), (", Bash", "")]);
-    assert_refused(&scene, "sync", "git checkout --ours");
+    assert_refused(&scene, "sync", "resolve them by hand");
     let text = scene.read(RESULT);
     let both_sides: String = text.split_inclusive('\n').filter(|line| !line.starts_with(['<', '=', '>'])).collect();
     assert_refused(scene.write(RESULT, both_sides), "sync", "kept both sides");

@@ -112,6 +112,8 @@ fn described(code: Code) -> (Concern, &'static str) {
         MissingPart => (SourceFault, "naming a file that is not there"),
 
         NotAnAgent | GuessedHost | FieldDisarmed | EnforcedDifferently | PromptChanged | PromptMentions
-        | RecordRenewed | Moved | LookAlike | BackupMade => (Nothing, "with a remark that needs no action"),
+        | RecordRenewed | Moved | LookAlike | BackupMade | MadePrivate => {
+            (Nothing, "with a remark that needs no action")
+        }
     }
 }

@@ -6,10 +6,11 @@ use regex_lite::Regex;
 use serde_json::Value;
 
 use crate::collections::{HashMap, IndexSet};
+use crate::encoding::hooks;
 use crate::host::Host;
 use crate::host::table::ToolRow;
 use crate::item::matcher::{Matcher, is_plain, matches_all, words};
-use crate::item::{Adapted, Item, hooks};
+use crate::item::{Adapted, Item};
 use crate::read::Reading;
 use crate::record::{Recorded, Sum};
 use crate::role::Role;
@@ -18,13 +19,15 @@ use crate::translate::{Scripts, translate_matcher};
 
 /// Whether the hooks of `file` were converted from those of `original`, which the record gives, without the adapter.
 pub(super) fn has_bare_hooks(recorded: &Recorded, file: &Reading, original: &Item) -> bool {
-    let commands = |item| {
-        let handlers = Item::get(item, &Role::Hooks).into_iter().flat_map(hooks::handlers);
-        handlers.filter_map(|(_, handler)| handler["command"].as_str())
+    let commands = |host, item: &Item| {
+        let hooks = item.get(&Role::Hooks).map(|value| hooks::read(host, value)).unwrap_or_default();
+        Vec::from_iter(hooks.into_iter().flat_map(|hook| hook.handlers).filter_map(|it| Some(it.script?.command)))
     };
-    let is_bare = |command| Adapted::parse(command).is_none();
-    let has_new_scripts = commands(&file.item).next().is_some() && !commands(original).any(is_bare);
-    let is_all_bare = file.item.has(&Role::Hooks) && commands(&file.item).all(is_bare);
+    let home = file.host.peer(&recorded.record.origin.host).unwrap_or(file.host);
+    let (own, originals) = (commands(file.host, &file.item), commands(home, original));
+    let is_bare = |command: &String| Adapted::parse(command).is_none();
+    let has_new_scripts = !own.is_empty() && !originals.iter().any(is_bare);
+    let is_all_bare = file.item.has(&Role::Hooks) && own.iter().all(is_bare);
     is_all_bare && !has_new_scripts && !were_typed_since(recorded, file)
 }
 

@@ -6,8 +6,9 @@
 use serde_json::{Map, Value};
 
 use crate::collections::{HashMap, HashSet, merge_sets};
+use crate::encoding::{rule_map, servers};
 use crate::host::Host;
-use crate::item::{Grants, Item, Mcp, Selector, rules, servers};
+use crate::item::{Grants, Item, Mcp, Selector};
 use crate::role::Role;
 
 pub(in crate::convert) fn merge(host: Host, original: &Item, base: &Item, edited: &Item) -> Item {
@@ -24,7 +25,7 @@ pub(in crate::convert) fn merge(host: Host, original: &Item, base: &Item, edited
         merged.tools = original.tools.with_edit(&base.tools, &edited.tools);
         follow_grants(host, &mut merged, &Grants::of(host, base), &Grants::of(host, edited));
         keep_other_abilities(host, &mut merged, &Grants::of(host, original), &Grants::of(host, edited));
-        merged.tools = rules::settled(host, std::mem::take(&mut merged.tools));
+        merged.tools = rule_map::settled(host, std::mem::take(&mut merged.tools));
     }
     merged
 }
@@ -42,7 +43,7 @@ pub(super) fn keep_only_named_servers(host: Host, merged: &mut Item, edited: &It
         merged.tools.allowed = Some(own.chain(named).collect());
         merged.tools.conditions.shift_remove(&Selector::Mcp(Mcp::All));
     }
-    merged.tools = rules::settled(host, std::mem::take(&mut merged.tools));
+    merged.tools = rule_map::settled(host, std::mem::take(&mut merged.tools));
 }
 
 fn merge_values(original: Option<&Value>, base: Option<&Value>, edited: Option<&Value>) -> Option<Value> {

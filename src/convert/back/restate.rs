@@ -9,9 +9,10 @@ use crate::diagnostic::Diagnostic;
 use crate::document::edit::Splice;
 use crate::document::list::{self, Revision};
 use crate::document::{Field, lookup};
+use crate::encoding::rule_map;
 use crate::host::Host;
 use crate::host::schema::FieldRow;
-use crate::item::{Grants, Item, Selector, Selectors, ToolPolicy, rules};
+use crate::item::{Grants, Item, Selector, Selectors, ToolPolicy};
 use crate::read::{Reading, entries_of, rules_in};
 use crate::role::Role;
 
@@ -88,7 +89,7 @@ fn rule_splices(reading: &Reading, key: &str, wanted: &ToolPolicy) -> Vec<Splice
     if reading.item.tools == *wanted {
         return Vec::new();
     }
-    let rules = rules::revised(host, rules_in(host, &document.fields), wanted).into();
+    let rules = rule_map::revised(host, rules_in(host, &document.fields), wanted).into();
     let is_old = |row: &&FieldRow| row.holds_rules() && row.deprecated && document.fields.contains_key(&row.key);
     match host.schema.fields.iter().find(is_old) {
         Some(old) => document.supersede(&old.key, key, &rules),

@@ -2,8 +2,9 @@
 
 use crate::collections::HashMap;
 use crate::diagnostic::Diagnostic;
+use crate::encoding::servers;
 use crate::host::Host;
-use crate::item::{Item, Mcp, Selector, servers};
+use crate::item::{Item, Mcp, Selector};
 use crate::role::Role;
 use crate::translate::{Choices, translate};
 

@@ -5,8 +5,9 @@ use serde_json::Value;
 use crate::collections::HashSet;
 use crate::diagnostic::{Code, Diagnostic, listed, ticked};
 use crate::document::top_key;
+use crate::encoding::hooks;
 use crate::host::{Host, Weight};
-use crate::item::{Condition, Grants, Item, Selector, hooks, mode};
+use crate::item::{Condition, Grants, Hook, Item, Selector, mode};
 use crate::read::Reading;
 use crate::role::Role;
 
@@ -35,7 +36,11 @@ pub(in crate::convert) fn surplus(host: Host, result: &Item, plain: &Item) -> Ve
     let is_more = |&(role, value): &(&Role, &Value)| match role {
         Role::Mode => mode::stricter(host, Some(value), plain.get(role)) != Some(value),
         Role::Hooks => {
-            let programs = |hooks| hooks::handlers(hooks).map(|(event, handler)| (event, hooks::program(handler)));
+            let programs = |value| {
+                let of_hook =
+                    |Hook { event, handlers, .. }| handlers.into_iter().map(move |it| (event.clone(), it.program()));
+                hooks::read(host, value).into_iter().flat_map(of_hook)
+            };
             let shown: HashSet<_> = plain.get(role).into_iter().flat_map(programs).collect();
             programs(value).any(|program| !shown.contains(&program))
         }

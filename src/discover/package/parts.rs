@@ -7,7 +7,6 @@ use serde_json::Value;
 use super::manifest::Package;
 use crate::collections::{HashSet, IndexMap};
 use crate::diagnostic::{Code, Diagnostic, ticked};
-use crate::document::emit;
 use crate::files::with_slashes;
 use crate::host::{FileKind, Host};
 use crate::item::name;
@@ -120,7 +119,7 @@ impl Package<'_> {
             let text = if taken.contains(&relative) {
                 Err(Diagnostic::new(Code::Shadowed, format!("{} has the same name", relative.display())))
             } else {
-                self.read(&path).and_then(|text| markdown_of(&text))
+                self.read(&path).and_then(|text| layout.open(&path, text))
             };
             PackagePart { kind, path, relative, text, description: None, is_derived: true }
         };
@@ -190,16 +189,4 @@ pub(crate) fn names_in_package(host: Host, relative: &Path, text: &str) -> [Stri
     let by_path = with_slashes(&host.schema.layout.stem_of(relative)).replace('/', ":");
     let folders = &by_path[..by_path.rfind(':').map_or(0, |colon| colon + 1)];
     [stated.map_or_else(|| by_path.clone(), |name| format!("{folders}{name}")), by_path]
-}
-
-fn markdown_of(toml: &str) -> Result<String, Diagnostic> {
-    let unreadable =
-        |reason: &str| Diagnostic::new(Code::Unreadable, format!("this TOML command cannot be read: {reason}"));
-    let mut fields: serde_json::Map<String, Value> = toml::from_str(toml)
-        .map_err(|error| unreadable(error.message()).at(error.span().unwrap_or_default()).positioned_in(toml))?;
-    let Some(Value::String(prompt)) = fields.shift_remove("prompt") else {
-        return Err(unreadable("it has no `prompt` with a text"));
-    };
-    let entries: String = fields.iter().map(|(key, value)| emit::entry(key, value)).collect();
-    Ok(format!("---\n{entries}---\n{prompt}"))
 }

@@ -8,6 +8,7 @@ use super::builder::Builder;
 use super::placement::PlacedPart;
 use crate::collections::HashMap;
 use crate::diagnostic::{Code, Diagnostic, Severity};
+use crate::disk::is_own_name;
 use crate::files::real_path;
 use crate::host::FileKind;
 use crate::plan::{BundledFile, CHECKSUM_FILE};
@@ -24,7 +25,7 @@ impl Builder<'_> {
         files.retain(|path| {
             !(self.used.contains(path)
                 || self.package.layout.own_folder.as_ref().is_some_and(|own| path.starts_with(own))
-                || path == Path::new(CHECKSUM_FILE)
+                || path.file_name().is_some_and(is_own_name)
                 || earlier_imports.iter().any(|folder| path.starts_with(folder))
                 || self.package.root.join(path).starts_with(&output))
         });
@@ -71,7 +72,10 @@ impl Builder<'_> {
     /// A package's folder may also be someone's project, or an installed copy.
     fn private_files(&self) -> Vec<PathBuf> {
         let tables = || self.package.host.hosts.iter().map(|host| host.table);
-        let settings = tables().filter_map(|table| table.settings.as_ref()?.private.clone());
+        let settings = tables()
+            .filter_map(|table| table.settings.as_ref())
+            .flat_map(|it| &it.places)
+            .filter_map(|it| it.private.clone());
         let context = tables().filter_map(|table| table.context.as_ref()).flat_map(|context| context.private.clone());
         settings.chain(context).map(PathBuf::from).chain(self.package.layout.private_files.clone()).collect()
     }

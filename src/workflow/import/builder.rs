@@ -12,7 +12,7 @@ use crate::discover::package::Package;
 use crate::files::with_slashes;
 use crate::host::FileKind;
 use crate::host::package::{PackageLayout, PartPlace};
-use crate::plan::{Bundle, Outcome, Policy};
+use crate::plan::{Bundle, Outcome, RunContext};
 use crate::translate::Translator;
 
 /// What an import counts.
@@ -46,7 +46,7 @@ impl From<FileKind> for Counted {
 pub(super) struct Builder<'a> {
     pub converter: &'a Converter<'a>,
     pub target: &'a PackageLayout,
-    policy: &'a Policy,
+    context: &'a RunContext,
     pub package: Package<'a>,
     pub references: References<'a>,
     pub bundle: Bundle<'a>,
@@ -64,13 +64,13 @@ impl<'a> Builder<'a> {
     pub fn new(
         converter: &'a Converter<'a>,
         target: &'a PackageLayout,
-        policy: &'a Policy,
+        context: &'a RunContext,
         package: Package<'a>,
         references: References<'a>,
         bundle: Bundle<'a>,
     ) -> Self {
         let (counts, losses, left_out, used) = Default::default();
-        Self { converter, target, policy, package, references, bundle, counts, losses, left_out, used }
+        Self { converter, target, context, package, references, bundle, counts, losses, left_out, used }
     }
 
     /// `rivals` has the files of the agents that the target has already. Nothing in `output` is copied.
@@ -128,13 +128,13 @@ impl<'a> Builder<'a> {
             position(&mut diagnostics, text);
         }
         self.converter.weigh_widening(&mut diagnostics);
-        self.policy.admits(&mut diagnostics);
+        self.context.admits(&mut diagnostics);
         Outcome { text, ..Outcome::without_result(source, diagnostics) }
     }
 
     /// Whether there is a package worth writing. Under `--strict`, one that lacks a file is not.
     pub fn is_whole(&self) -> bool {
         let parts = self.bundle.files.values().map(|file| &file.outcome);
-        !parts.chain(self.left_out.iter().filter(|_| self.policy.strict)).any(Outcome::has_failed)
+        !parts.chain(self.left_out.iter().filter(|_| self.context.strict)).any(Outcome::has_failed)
     }
 }

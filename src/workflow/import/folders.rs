@@ -8,7 +8,7 @@ use super::placement::PackagePlan;
 use crate::collections::HashMap;
 use crate::discover::package::Package;
 use crate::document::edit::{Splice, apply};
-use crate::files::{with_slashes, write};
+use crate::files::{parent, with_slashes};
 use crate::host::package::{PackageLayout, PackageVariables};
 use crate::host::schema::Meaning;
 use crate::host::{FileKind, Host};
@@ -70,8 +70,7 @@ impl<'h> Folders<'h> {
     pub fn in_prompt(&self, from: Host, to: Host, prompt: &str, destination: &Path) -> String {
         let (variables, mut prompt) = (self.source, prompt.to_owned());
         if let Some(own_folder) = variables.skill.as_ref().filter(|_| from.schema.kind == FileKind::Skill) {
-            prompt =
-                prompt.replace(own_folder, &format!("{}/{}", variables.root, with_slashes(write::parent(destination))));
+            prompt = prompt.replace(own_folder, &format!("{}/{}", variables.root, with_slashes(parent(destination))));
         }
         if !variables.in_prompts {
             let quoted =

@@ -5,14 +5,14 @@ use std::path::PathBuf;
 use serde_json::Value;
 
 use super::builder::{Builder, Counted};
-use super::servers::add_environment;
 use crate::collections::{HashSet, IndexMap};
 use crate::diagnostic::{Code, Diagnostic, ticked};
 use crate::discover::package::{Object, one_or_many};
-use crate::host::setup::Variables;
-use crate::item::{Adapted, hooks};
+use crate::encoding::hooks;
+use crate::host::setup::{Holds, Variables};
+use crate::item::{Adapted, Hook, Script};
 use crate::read::hooks_of_session;
-use crate::translate::{HookOwner, texts_in, translate_hooks, variables_in};
+use crate::translate::{HookOwner, translate_hooks, variables_in};
 
 /// The groups of each event.
 pub(super) type Events = IndexMap<String, Vec<Value>>;
@@ -28,14 +28,12 @@ impl Builder<'_> {
                 *groups = one_or_many(groups).iter().filter(is_new).cloned().collect();
             }
             let mut translator = self.translator();
-            let (read, findings) = hooks_of_session(translator.from, &events.into());
-            let mut read = read.unwrap_or_default();
-            groups_in(&mut read).for_each(|(event, group)| self.prepare(event, group));
-            let mut translated =
-                translate_hooks(&mut translator, &read, HookOwner::Plugin(&self.package.name)).unwrap_or_default();
-            for (event, group) in groups_in(&mut translated) {
-                self.finish(event, group, &mut translator.losses);
-                all.entry(event.to_owned()).or_default().push(group.take());
+            let (mut read, findings) = hooks_of_session(translator.from, &events.into());
+            read.iter_mut().for_each(|hook| self.prepare(hook));
+            let mut translated = translate_hooks(&mut translator, &read, HookOwner::Plugin(&self.package.name));
+            translated.iter_mut().for_each(|hook| self.finish(hook, &mut translator.losses));
+            for (event, groups) in hooks::write(translator.to, &translated) {
+                all.entry(event).or_default().extend(one_or_many(&groups).iter().cloned());
             }
             self.report_of(&file, findings.into_iter().chain(translator.losses));
         }
@@ -44,38 +42,54 @@ impl Builder<'_> {
     }
 
     /// Settles what a script refers to before the adapter's line hides it.
-    fn prepare(&self, event: &str, group: &mut Value) {
-        let matches_agents = self.package.host.event(event).is_some_and(|row| row.matches_agents);
-        if let Some(Value::String(matcher)) = group.get_mut("matcher").filter(|_| matches_agents) {
+    fn prepare(&self, hook: &mut Hook) {
+        if let Some(matcher) = &mut hook.matcher
+            && self.package.host.event_meaning(&hook.event).is_some_and(|row| row.matches_agents)
+        {
             *matcher = self.references.agent_matcher(matcher);
         }
-        for handler in handlers_in(group) {
-            for text in texts_in(handler).into_iter().filter(|text| !Adapted::is_within(text)) {
+        let implied = &self.target.variables.environment;
+        for handler in &mut hook.handlers {
+            for text in handler.texts().into_iter().filter(|text| !Adapted::is_within(text)) {
                 *text = self.references.in_script(text);
             }
-            self.drop_implied_environment(handler);
+            // The target puts those into a hook's environment anyway.
+            if let Some(Script { env: stated @ Some(_), .. }) = &mut handler.script {
+                stated.iter_mut().for_each(|env| env.retain(|(name, value)| implied.get(name) != Some(value)));
+                stated.take_if(|env| env.is_empty() && !implied.is_empty());
+            }
         }
     }
 
-    fn finish(&self, event: &str, group: &mut Value, losses: &mut Vec<Diagnostic>) {
-        let row = self.package.host.event(event);
-        if let Some(Value::String(matcher)) =
-            group.get_mut("matcher").filter(|_| row.is_some_and(|row| row.matches_tools))
+    fn finish(&self, hook: &mut Hook, losses: &mut Vec<Diagnostic>) {
+        if let Some(matcher) = &mut hook.matcher
+            && let Some(row) = self.package.host.event_meaning(&hook.event).filter(|row| row.matches_tools)
         {
-            losses.extend(self.missed_tool(matcher, row.is_some_and(|row| row.blocks)));
+            losses.extend(self.missed_tool(matcher, row.blocks));
             *matcher = self.references.tools.in_matcher(matcher);
         }
-        let takes_environment =
-            hooks::handler_row(self.converter.to, "command").is_some_and(|row| hooks::knows(row, "env"));
-        for handler in handlers_in(group) {
+        for handler in &mut hook.handlers {
             // The adapter gives its script the variables of the script's own host.
-            for text in texts_in(handler).into_iter().filter(|text| !Adapted::is_within(text)) {
+            for text in handler.texts().into_iter().filter(|text| !Adapted::is_within(text)) {
                 losses.extend(self.filled_on_loading(text));
                 *text = self.references.in_manifest(text, losses);
             }
-            if handler["type"] == "command" && takes_environment {
-                let root = self.target.variables.root_in_hooks.clone().zip(Some(self.target.variables.root.clone()));
-                add_environment(handler, root.into_iter().chain(self.references.options.defaults()));
+            let row = hooks::handler_row(self.converter.to, &handler.kind);
+            if let Some(script) = &mut handler.script
+                && row.is_some_and(|row| hooks::knows(row, "env"))
+            {
+                self.complete_environment_of(script);
+            }
+        }
+    }
+
+    /// Adds the package's root and its options, unless the script sets those itself.
+    fn complete_environment_of(&self, script: &mut Script) {
+        let root = self.target.variables.root_in_hooks.clone().zip(Some(self.target.variables.root.clone()));
+        for (name, value) in root.into_iter().chain(self.references.options.defaults()) {
+            let env = script.env.get_or_insert_default();
+            if env.iter().all(|(own, _)| *own != name) {
+                env.push((name, value));
             }
         }
     }
@@ -95,7 +109,12 @@ impl Builder<'_> {
     /// A finding if the target replaces a variable in `text` that the source left to the hook.
     fn filled_on_loading(&self, text: &str) -> Option<Diagnostic> {
         let (to, own) = (self.converter.to, &self.package.layout.variables.environment);
-        let style = to.table.settings.as_ref().map(|it| it.variables).filter(|&style| style != Variables::None)?;
+        let style = to
+            .table
+            .settings
+            .as_ref()
+            .map(|it| it.variables(Holds::Hooks))
+            .filter(|&style| style != Variables::None)?;
         // A hook's prompt has `$ARGUMENTS` for its input in both hosts.
         let is_foreign = |name: &str| !own.contains_key(name) && name != "ARGUMENTS";
         let name = variables_in(text).find(|it| it.is_filled_by(style) && is_foreign(it.name))?.name;
@@ -103,13 +122,4 @@ impl Builder<'_> {
             format!("{to} fills in the variable {} of a hook when it loads it, even between quotes", ticked(name));
         Some(Diagnostic::new(Code::HookChanged, message).about(name))
     }
-}
-
-fn groups_in(events: &mut Value) -> impl Iterator<Item = (&str, &mut Value)> {
-    let events = events.as_object_mut().into_iter().flatten();
-    events.flat_map(|(event, groups)| groups.as_array_mut().into_iter().flatten().map(|group| (event.as_str(), group)))
-}
-
-fn handlers_in(group: &mut Value) -> impl Iterator<Item = &mut Value> {
-    group.get_mut("hooks").and_then(Value::as_array_mut).into_iter().flatten()
 }

@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use super::run::Run;
+use super::run::ImportRun;
 use crate::convert::Converter;
 use crate::discover::package::{Catalogue, as_url, broken};
 use crate::host::Host;
@@ -59,19 +59,19 @@ impl Import {
     /// Runs it. Each package is written whole or not at all.
     pub fn run(&self, workspace: &Workspace) -> Result<Outcomes, WorkflowError> {
         if self.root.as_ref().is_some_and(|root| !Path::new(root).has_root()) {
-            return Err(WorkflowError::new("--root needs an absolute path"));
+            return Err(WorkflowError::in_options("--root needs an absolute path"));
         }
         let hosts: Vec<_> = workspace.hosts.iter().filter_map(Host::in_package).collect();
         let stated = workspace.optional_host(self.to.as_deref())?;
         if let Some(to) = stated.filter(|to| !hosts.contains(to)) {
-            return Err(WorkflowError::new(format!("{to} has no plugins or extensions to import into")));
+            return Err(WorkflowError::in_options(format!("{to} has no plugins or extensions to import into")));
         }
         // Of a folder with two manifests, the one that is not the target's counts.
         let (sources, targets): (Vec<_>, Vec<_>) = hosts.iter().partition(|&&host| Some(host) != stated);
-        let usual = *sources.first().ok_or_else(|| WorkflowError::new("no table describes a host's plugins"))?;
+        let usual = *sources.first().ok_or_else(|| WorkflowError::in_options("no table describes a host's plugins"))?;
 
-        let policy = workspace.policy(&self.options);
-        let failed = |problem| Ok(Outcomes::new(vec![Outcome::of_problem(problem)], &policy));
+        let context = workspace.run_context(&self.options);
+        let failed = |problem| Ok(Outcomes::new(vec![Outcome::of_problem(problem)], &context));
         let source = as_url(&self.source).map_or_else(|| workspace.environment.given(&self.source), PathBuf::from);
         let catalogue = match Catalogue::open(&[&sources[..], &targets].concat(), usual, &source, &self.plugins) {
             Ok(catalogue) => catalogue,
@@ -84,14 +84,14 @@ impl Import {
             return failed(broken(&source, format!("this is for {from} already, so there is nothing to import")));
         };
         let converter = workspace.configure(Converter::new(to).from(from), &self.options);
-        let run = Run {
+        let run = ImportRun {
             source: &self.source,
             root: self.root.as_deref(),
             leftovers: Leftovers::pruned_if(self.prune),
             environment: &workspace.environment,
             converter: &converter,
             target,
-            policy: &policy,
+            context: &context,
             output: workspace.environment.given(&self.output),
         };
         Ok(run.import(catalogue))

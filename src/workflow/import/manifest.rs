@@ -9,7 +9,6 @@ use super::settings::Settings;
 use crate::collections::{IndexMap, IndexSet};
 use crate::diagnostic::{Code, Diagnostic, ticked};
 use crate::discover::package::Object;
-use crate::files::write::Mode;
 use crate::plan::{BundledFile, Outcome};
 
 impl Builder<'_> {
@@ -18,7 +17,7 @@ impl Builder<'_> {
     /// `keys` has each server's key in the result, and `context` the hooks that stand in for context files.
     pub fn add_manifest(&mut self, settings: Settings, keys: &IndexMap<String, String>, context: Vec<Value>) {
         self.report_own_losses();
-        let (source, mut content) = (self.most_private(&settings.files), self.heading());
+        let (sources, mut content) = (self.manifest_sources(&settings.files), self.heading());
         let servers = self.servers(settings.servers, keys);
         let language_servers = self.language_servers(settings.language_servers);
         let mut hooks = self.hooks(settings.hooks);
@@ -45,13 +44,12 @@ impl Builder<'_> {
             diagnostics.push(Diagnostic::new(Code::BrokenPlugin, message));
         }
         let (text, outcome) = (Some(format!("{:#}\n", Value::from(content))), self.manifest_outcome(diagnostics));
-        self.bundle.files.insert(target.manifest.clone(), BundledFile { host: None, source, text, outcome });
+        self.bundle.files.insert(target.manifest.clone(), BundledFile { host: None, sources, text, outcome });
     }
 
-    /// The file that gives the manifest its mode, since a private one may hold a server's key.
-    fn most_private(&self, settings: &[PathBuf]) -> PathBuf {
-        let sources = settings.iter().chain([&self.package.layout.manifest]).map(|file| self.package.root.join(file));
-        sources.min_by_key(|source| Mode::FILE.as_private_as(source)).unwrap_or_default()
+    /// The files that the manifest is made from. A private one may hold a server's key.
+    fn manifest_sources(&self, settings: &[PathBuf]) -> Vec<PathBuf> {
+        [&self.package.layout.manifest].into_iter().chain(settings).map(|file| self.package.root.join(file)).collect()
     }
 
     /// The name, the version and the credits.

@@ -8,7 +8,7 @@ use crate::collections::HashMap;
 use crate::convert::{Draft, Preloaded, Route, Source, Surroundings, Unavailable};
 use crate::diagnostic::{Code, Diagnostic, ticked};
 use crate::discover::package::{PackagePart, names_in_package};
-use crate::files::{with_slashes, write};
+use crate::files::{parent, with_slashes};
 use crate::host::{FileKind, Host};
 use crate::item::name;
 use crate::plan::BundledFile;
@@ -42,9 +42,10 @@ impl Builder<'_> {
                 Some(Draft { text, .. }) => {
                     self.count(Counted::from(*kind), 1);
                     let (host, source) = (self.converter.to.for_kind(*kind), self.package.root.join(path));
-                    self.bundle
-                        .files
-                        .insert(destination.clone(), BundledFile { host, source, text: Some(text), outcome });
+                    self.bundle.files.insert(
+                        destination.clone(),
+                        BundledFile { host, sources: vec![source], text: Some(text), outcome },
+                    );
                 }
                 None => self.left_out.push(outcome),
             }
@@ -75,8 +76,7 @@ impl Builder<'_> {
                 part.text.as_ref().ok()?,
                 destination,
             ),
-            folder: format!("{}/{}", self.references.folders.new.root, with_slashes(write::parent(destination))),
-            is_users: false,
+            folder: format!("{}/{}", self.references.folders.new.root, with_slashes(parent(destination))),
         })
     }
 

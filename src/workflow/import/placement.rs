@@ -14,7 +14,7 @@ use crate::files::Problem;
 use crate::host::package::PackageLayout;
 use crate::host::{FileKind, Host};
 use crate::item::name;
-use crate::plan::Allocator;
+use crate::pairing::Allocator;
 use crate::read::Reading;
 use crate::record::Recorded;
 use crate::role::Role;

@@ -17,12 +17,13 @@ use crate::files::{Problem, real_path};
 use crate::host::package::PackageLayout;
 use crate::host::{FileKind, Level};
 use crate::item::name;
-use crate::plan::{Allocator, Bundle, CHECKSUM_FILE, Leftovers, Outcome, Policy};
+use crate::pairing::Allocator;
+use crate::plan::{Bundle, CHECKSUM_FILE, Leftovers, Outcome, RunContext};
 use crate::shell;
 use crate::translate::Renames;
 use crate::workflow::outcomes::Outcomes;
 
-pub(super) struct Run<'r> {
+pub(super) struct ImportRun<'r> {
     /// The source as the user gave it.
     pub source: &'r Path,
     /// Where the result will be installed, if the user has said so.
@@ -31,7 +32,7 @@ pub(super) struct Run<'r> {
     pub environment: &'r Environment,
     pub converter: &'r Converter<'r>,
     pub target: &'r PackageLayout,
-    pub policy: &'r Policy,
+    pub context: &'r RunContext,
     pub output: PathBuf,
 }
 
@@ -44,7 +45,7 @@ struct Tally {
     install_commands: Vec<String>,
 }
 
-impl<'r> Run<'r> {
+impl<'r> ImportRun<'r> {
     pub fn import(&self, mut catalogue: Catalogue<'r>) -> Outcomes {
         let is_marketplace = catalogue.is_marketplace;
         let (packages, renames) = self.place_all(std::mem::take(&mut catalogue.plugins), is_marketplace);
@@ -58,7 +59,7 @@ impl<'r> Run<'r> {
                     let root = self.root(&placement.name, is_marketplace);
                     let references = References::new(&package, &placement, &converter, self.target, root);
                     let bundle = self.bundle(&placement);
-                    let mut builder = Builder::new(&converter, self.target, self.policy, package, references, bundle);
+                    let mut builder = Builder::new(&converter, self.target, self.context, package, references, bundle);
                     builder.add_all(placement, &rivals, &self.output);
                     self.write(builder, folder, &mut tally);
                 }
@@ -68,14 +69,14 @@ impl<'r> Run<'r> {
         let Tally { files, counts, folders, install_commands } = tally;
         let packages = (self.converter.to.package_noun().into(), folders.len());
         let counts = [packages].into_iter().chain(counts.into_iter().map(|(part, count)| (part.into(), count)));
-        Outcomes { counts: counts.collect(), install_commands, folders, ..Outcomes::new(files, self.policy) }
+        Outcomes { counts: counts.collect(), install_commands, folders, ..Outcomes::new(files, self.context) }
     }
 
     fn place_all(
         &self,
         packages: Vec<Result<Package<'r>, Problem>>,
         is_marketplace: bool,
-    ) -> (Vec<PlacedPart<'r>>, Arc<Renames>) {
+    ) -> (Vec<PlacedPackage<'r>>, Arc<Renames>) {
         let mut namespace = Namespace::new(self.converter.to, self.target);
         if is_marketplace {
             let names: Vec<_> =
@@ -128,6 +129,7 @@ impl<'r> Run<'r> {
             files: BTreeMap::new(),
             manifest: Some(self.target.manifest.clone()),
             leftovers: self.leftovers,
+            home: None,
         }
     }
 
@@ -135,7 +137,7 @@ impl<'r> Run<'r> {
         let is_whole = builder.is_whole();
         let Builder { bundle, counts, left_out, .. } = builder;
         let outcomes = if is_whole {
-            bundle.write(&folder, &folder.join(CHECKSUM_FILE), self.policy)
+            bundle.write(&folder, &folder.join(CHECKSUM_FILE), self.context)
         } else {
             let outcomes = bundle.files.into_values().map(|file| file.outcome);
             outcomes.filter(|outcome| !outcome.diagnostics.is_empty()).collect()
@@ -145,7 +147,7 @@ impl<'r> Run<'r> {
                 *tally.counts.entry(part).or_default() += count;
             }
             // After a conflict the folder holds two versions, and after a preview it may not be there.
-            let is_sound = !outcomes.iter().any(|it| it.has_failed() || (it.has_changed() && !self.policy.writes()));
+            let is_sound = !outcomes.iter().any(|it| it.has_failed() || (it.has_changed() && !self.context.writes()));
             tally.install_commands.extend(install_command(self.target, &folder).filter(|_| is_sound));
             tally.folders.push(folder);
         }
@@ -153,7 +155,7 @@ impl<'r> Run<'r> {
     }
 }
 
-type PlacedPart<'r> = Result<(Package<'r>, PackagePlan), Problem>;
+type PlacedPackage<'r> = Result<(Package<'r>, PackagePlan), Problem>;
 
 /// It names the folder in a form that neither the shell nor the host takes for anything else.
 fn install_command(target: &PackageLayout, folder: &Path) -> Option<String> {

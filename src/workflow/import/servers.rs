@@ -7,10 +7,11 @@ use super::settings::Entries;
 use crate::collections::IndexMap;
 use crate::diagnostic::{Code, Diagnostic, listed, ticked};
 use crate::discover::package::{Object, one_or_many};
-use crate::document;
+use crate::document::{self, texts_in};
+use crate::encoding::servers;
 use crate::host::Host;
-use crate::item::servers;
-use crate::translate::{Translator, texts_in, translate_server, translate_variables};
+use crate::host::setup::Holds;
+use crate::translate::{Translator, translate_server, translate_variables};
 
 impl Builder<'_> {
     /// `keys` has each server's key in the target.
@@ -58,7 +59,8 @@ impl Builder<'_> {
         let mut entry = translate_server(translator, name, &entry)?;
         self.adapt_texts(&mut entry, &mut translator.losses);
         self.drop_implied_environment(&mut entry);
-        let style = |host: Host| host.table.settings.as_ref().map(|it| it.server_variables).unwrap_or_default();
+        let style =
+            |host: Host| host.table.settings.as_ref().map(|it| it.variables(Holds::Servers)).unwrap_or_default();
         translate_variables(translator, (style(from), style(to)), name, &mut entry);
         Some(entry)
     }
@@ -80,7 +82,7 @@ impl Builder<'_> {
     }
 
     /// Takes out what the target puts there anyway.
-    pub(super) fn drop_implied_environment(&self, entry: &mut Value) {
+    fn drop_implied_environment(&self, entry: &mut Value) {
         let implied = &self.target.variables.environment;
         let Some(Value::Object(env)) = entry.get_mut("env").filter(|_| !implied.is_empty()) else { return };
         env.retain(|name, value| implied.get(name).is_none_or(|usual| value != usual));
@@ -124,8 +126,8 @@ impl Builder<'_> {
     }
 }
 
-/// Gives the `env` of a server or a hook those of the `variables` that it does not set itself.
-pub(super) fn add_environment(entry: &mut Value, variables: impl IntoIterator<Item = (String, String)>) {
+/// Gives the `env` of a server those of the `variables` that it does not set itself.
+fn add_environment(entry: &mut Value, variables: impl IntoIterator<Item = (String, String)>) {
     let Some(entry) = entry.as_object_mut() else { return };
     for (name, value) in variables {
         if let Value::Object(env) = entry.entry("env").or_insert_with(|| json!({})) {

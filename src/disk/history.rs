@@ -1,0 +1,125 @@
+//! The earlier versions of files: those that this run has seen, and those in git.
+
+use std::path::{Path, PathBuf};
+use std::sync::{Arc, Mutex};
+
+use super::privacy::Location;
+use super::repository::Repository;
+use super::view::Disk;
+use crate::collections::{HashMap, HashSet, IndexSet};
+use crate::files::git::Refusal;
+use crate::files::{parent, with_slashes};
+use crate::host::Layout;
+use crate::parallel::lock;
+use crate::record::Sum;
+
+/// How many versions of other files in the folder are searched, in case the file had another name.
+const MOST_OTHERS: usize = 2000;
+const ALL_VERSIONS: &str =
+    "log --all --reflog --full-history --root -m --raw --no-abbrev --no-renames --no-show-signature --format= -z";
+const LAST_COMMIT: &str = "ls-tree -r -z --name-only HEAD";
+const DELETIONS: &str = "log --diff-filter=D --no-renames --no-show-signature --name-only --format= -z";
+
+#[derive(Default)]
+pub(crate) struct History(Mutex<Known>);
+
+#[derive(Default)]
+struct Known {
+    texts: HashMap<Sum, String>,
+    /// For each folder that git was asked about, the versions that have not been read, the newest first.
+    unread: HashMap<PathBuf, Vec<Version>>,
+    /// For each such folder, the files that commits have deleted there.
+    deleted: HashMap<PathBuf, HashSet<String>>,
+    /// For each such folder, the files that the last commit has there.
+    committed: HashMap<PathBuf, HashSet<String>>,
+}
+
+struct Version {
+    id: String,
+    path: PathBuf,
+}
+
+impl History {
+    pub fn remember(&self, text: &str) {
+        lock(&self.0).texts.insert(Sum::of(text), text.to_owned());
+    }
+
+    /// The version with this checksum of the file at `path` below `root`. With a `layout`, the file is an item.
+    pub fn find(
+        &self,
+        disk: &Disk,
+        sum: Sum,
+        (root, layout): (&Path, Option<&Layout>),
+        path: &Path,
+    ) -> Result<Option<String>, Refusal> {
+        let Known { texts, unread, .. } = &mut *lock(&self.0);
+        let Some((repository, root)) = in_repository(disk, root) else { return Ok(texts.get(&sum).cloned()) };
+        for only_own in [true, false] {
+            if texts.contains_key(&sum) {
+                break;
+            }
+            if !unread.contains_key(&root) {
+                unread.insert(root.clone(), versions_in(&repository, &root)?);
+            }
+            let is_wanted = |version: &mut Version| !only_own || version.path.file_name() == path.file_name();
+            let wanted = unread.entry(root.clone()).or_default().extract_if(.., is_wanted).take(MOST_OTHERS);
+            for (id, path) in IndexSet::from_iter(wanted.map(|version| (version.id, version.path))) {
+                let text = match (repository.text_of(&id)?, layout) {
+                    (Some(text), Some(layout)) => layout.open(&path, text).ok(),
+                    (text, _) => text,
+                };
+                texts.extend(text.map(|text| (Sum::of(&text), text)));
+            }
+        }
+        Ok(texts.get(&sum).cloned())
+    }
+
+    /// Every version that git has of one file.
+    pub fn versions_of(disk: &Disk, path: &Path) -> Vec<String> {
+        let Some((repository, folder)) = in_repository(disk, parent(path)) else { return Vec::new() };
+        let versions = versions_in(&repository, &folder.join(path.file_name().unwrap_or_default()));
+        let ids = IndexSet::from_iter(versions.unwrap_or_default().into_iter().map(|version| version.id));
+        ids.iter().take(MOST_OTHERS).filter_map(|id| repository.text_of(id).ok()?).collect()
+    }
+
+    /// Whether git shows that somebody deleted the missing file at `path`, which belongs to the host's folder `own`.
+    ///
+    /// A deletion that is committed counts only while that folder is. A team that left a host may return to it.
+    pub fn shows_as_deleted(&self, disk: &Disk, own: &Path, path: &Path) -> bool {
+        let Some((repository, own)) = in_repository(disk, own) else { return false };
+        let real = disk.locate(path).real;
+        if matches!(repository.tracked(&real), Ok(Some(_))) {
+            return true;
+        }
+        let root = if real.starts_with(&own) { own } else { real.clone() };
+        // A repository without commits has no history.
+        let names = |command: &str| {
+            let output = repository.output_about(command, &root).unwrap_or_default();
+            output.split_terminator('\0').map(|name| name.trim_start_matches('\n').to_owned()).collect()
+        };
+        let (Known { deleted, committed, .. }, name) = (&mut *lock(&self.0), with_slashes(repository.relative(&real)));
+        let committed = committed.entry(root.clone()).or_insert_with(|| names(LAST_COMMIT));
+        committed.contains(&name)
+            || (!committed.is_empty()
+                && deleted.entry(root.clone()).or_insert_with(|| names(DELETIONS)).contains(&name))
+    }
+}
+
+/// The work tree of a folder, and the folder without links.
+fn in_repository(disk: &Disk, folder: &Path) -> Option<(Arc<Repository>, PathBuf)> {
+    let Location { real, repository, .. } = disk.locations.of_folder(&disk.absolute(folder));
+    Some((repository?, real))
+}
+
+fn versions_in(repository: &Repository, folder: &Path) -> Result<Vec<Version>, Refusal> {
+    let staged = repository.tracked_below(folder)?.into_iter();
+    let mut versions: Vec<_> =
+        staged.map(|(path, tracked)| Version { id: tracked.id.clone(), path: path.to_owned() }).collect();
+    let log = repository.output_about(ALL_VERSIONS, folder)?;
+    // Each change is a field with the modes and the ids, and then one with the path.
+    let fields: Vec<_> = log.split('\0').map(str::trim_start).filter(|field| !field.is_empty()).collect();
+    for change in fields.chunks_exact(2) {
+        versions.extend(change[0].split(' ').nth(3).map(|id| Version { id: id.to_owned(), path: change[1].into() }));
+    }
+    Ok(versions)
+}

@@ -1,0 +1,26 @@
+//! The files as one run sees and changes them.
+//!
+//! [`Disk::commit`] is the only function that writes. It takes the [`Change`]s that belong together, keeps private
+//! text out of what git would commit, and stages all of them before it renames any. A preview goes through the same
+//! function, and later steps see what it would have written.
+
+mod change;
+mod commit;
+mod content;
+mod exclude_file;
+mod exclusions;
+mod history;
+mod mode;
+mod privacy;
+mod repository;
+mod staging;
+mod view;
+
+pub(crate) use self::change::{Change, unified_diff};
+pub(crate) use self::commit::is_backup;
+pub(crate) use self::content::Content;
+pub(crate) use self::exclusions::{Exclusions, Glob};
+pub(crate) use self::history::History;
+pub(crate) use self::mode::Mode;
+pub(crate) use self::staging::{is_own_name, unwritable};
+pub(crate) use self::view::{Changes, Disk};

@@ -1,0 +1,79 @@
+//! A hook in no host's words.
+
+use serde_json::{Map, Value};
+
+use super::adapted::Adapted;
+use crate::document::texts_in;
+
+/// The handlers that run at one event, for the tools or agents that the matcher picks out.
+#[derive(Clone, Debug)]
+pub(crate) struct Hook {
+    /// As the vocabulary calls it.
+    pub event: String,
+    /// In the names of the host that runs it.
+    pub matcher: Option<String>,
+    pub handlers: Vec<Handler>,
+}
+
+#[derive(Clone, Debug)]
+pub(crate) struct Handler {
+    /// Such as `command` or `http`.
+    pub kind: String,
+    /// Only a command has one.
+    pub script: Option<Script>,
+    /// A permission rule that a call has to match.
+    pub condition: Option<String>,
+    /// In seconds.
+    pub timeout: Option<f64>,
+    /// The keys that mean the same in every host that has them.
+    pub rest: Map<String, Value>,
+    /// The keys as the source had them, so that the result reads like it.
+    pub order: Vec<String>,
+}
+
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Script {
+    pub command: String,
+    /// With these, `command` is a program, and runs without a shell.
+    pub arguments: Option<Vec<String>>,
+    pub env: Option<Vec<(String, String)>>,
+}
+
+impl Handler {
+    /// The adapter's part of a handler that runs through it.
+    pub fn adapted(&self) -> Option<Adapted> {
+        Adapted::parse(&self.script.as_ref()?.command)?.ok()
+    }
+
+    /// Whether the host goes on without waiting for its answer.
+    pub fn runs_in_background(&self) -> bool {
+        self.rest.get("async") == Some(&Value::Bool(true))
+    }
+
+    /// What it sets going, with or without the adapter.
+    pub fn program(&self) -> Vec<String> {
+        let (command, arguments) = match (self.adapted(), &self.script) {
+            (Some(Adapted { command, arguments, .. }), _) => (command, arguments),
+            (None, Some(Script { command, arguments, .. })) => (command.clone(), arguments.clone()),
+            (None, None) => {
+                let stated =
+                    ["url", "prompt", "server", "tool"].into_iter().filter_map(|key| self.rest.get(key)?.as_str());
+                return stated.map(str::to_owned).collect();
+            }
+        };
+        [command].into_iter().chain(arguments.into_iter().flatten()).collect()
+    }
+
+    /// Every text in it that may refer to a file, a variable or a name.
+    pub fn texts(&mut self) -> Vec<&mut String> {
+        let mut texts = Vec::new();
+        if let Some(Script { command, arguments, env }) = &mut self.script {
+            texts.push(command);
+            texts.extend(arguments.iter_mut().flatten());
+            texts.extend(env.iter_mut().flatten().map(|(_, value)| value));
+        }
+        texts.extend(self.condition.as_mut());
+        texts.extend(self.rest.values_mut().flat_map(texts_in));
+        texts
+    }
+}

@@ -1,0 +1,28 @@
+//! Permission rules in no host's words: what a policy decides of a call, and whether it allows no more than another.
+
+mod call;
+mod command;
+mod compare;
+mod path;
+mod rule;
+pub(crate) mod wildcard;
+
+pub(crate) use self::call::{Call, Folders, Subject};
+pub(crate) use self::command::{Arguments, CommandPattern};
+pub(crate) use self::path::{Anchor, PathPattern};
+pub(crate) use self::rule::{Effect, Rule, Scope, Tools};
+
+/// Rules in order. The last that matches a call decides it.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub(crate) struct Policy {
+    pub rules: Vec<Rule>,
+}
+
+impl Policy {
+    /// Of rules among which the strictest that matches decides, wherever it stands.
+    pub fn strictest_wins(rules: impl IntoIterator<Item = Rule>) -> Self {
+        let mut rules: Vec<_> = rules.into_iter().collect();
+        rules.sort_by_key(|rule| rule.effect);
+        Self { rules }
+    }
+}

@@ -1,0 +1,17 @@
+//! Which file belongs to which, across the hosts' folders. Nothing here writes.
+
+mod allocator;
+mod lineage;
+mod marks;
+mod moved_originals;
+mod paths;
+mod provenance;
+mod renames;
+mod shelf;
+
+pub(crate) use self::allocator::Allocator;
+pub(crate) use self::lineage::Lineage;
+pub(crate) use self::paths::{flattened, is_usual_path, numbered};
+pub(crate) use self::provenance::{Provenance, Standing};
+pub(crate) use self::renames::renames;
+pub(crate) use self::shelf::{Shelf, Tie, is_shared_with};

@@ -1,0 +1,251 @@
+//! The steps that bring the settings of hosts which stand side by side to each other.
+
+use std::collections::BTreeMap;
+
+use super::direction::Direction;
+use super::edits::Edits;
+use super::host_settings::HostSettings;
+use super::ledger::Row;
+use super::private::private_settings;
+use super::revision::Revision;
+use super::saving::save;
+use super::spread::Spread;
+use super::summary::one_for_each_file;
+use crate::collections::{HashMap, HashSet};
+use crate::convert::Converter;
+use crate::diagnostic::{Code, Diagnostic};
+use crate::discover::HostFolder;
+use crate::files::{Problem, real_path};
+use crate::host::{Host, Part};
+use crate::plan::outcome::{Outcome, Status};
+use crate::plan::run_context::RunContext;
+
+pub(crate) struct Exchange<'e> {
+    context: &'e RunContext,
+    hosts: Vec<HostSettings<'e>>,
+    /// By the indexes of the source and the target.
+    converters: HashMap<(usize, usize), Converter<'e>>,
+    /// The directions in which entries may go.
+    ways: Vec<(usize, usize)>,
+    /// The hosts whose files may be written.
+    receivers: HashSet<usize>,
+    outcomes: Vec<Outcome>,
+}
+
+/// One part in one direction.
+#[derive(Clone, Copy)]
+struct Step {
+    from: usize,
+    to: usize,
+    part: Part,
+}
+
+impl<'e> Exchange<'e> {
+    /// Reads the settings of the `folders`. Entries go from one host to another where `goes` says so.
+    pub fn open(
+        folders: &'e [HostFolder<'e>],
+        goes: impl Fn(Host, Host) -> bool,
+        converter: impl Fn(Host<'e>, Host<'e>) -> Converter<'e>,
+        context: &'e RunContext,
+    ) -> Self {
+        let with_settings = folders.iter().filter(|folder| folder.host.table.settings.is_some());
+        let read = with_settings.clone().filter_map(|folder| HostSettings::read(folder, &context.disk));
+        let hosts: Vec<_> = if with_settings.count() > 1 { read.collect() } else { Vec::new() };
+        let (mut converters, mut ways) = (HashMap::default(), Vec::new());
+        for (from, source) in hosts.iter().map(|it| it.folder.host).enumerate() {
+            for (to, target) in hosts.iter().map(|it| it.folder.host).enumerate().filter(|(to, _)| *to != from) {
+                converters.insert((from, to), converter(source, target));
+                if goes(source, target) {
+                    ways.push((from, to));
+                }
+            }
+        }
+        let receivers = ways.iter().map(|&(_, to)| to).collect();
+        Self { context, hosts, converters, ways, receivers, outcomes: Vec::new() }
+    }
+
+    /// Carries the `parts`. Each goes to a host whole or not at all, but for entries that are in conflict.
+    pub fn carry(&mut self, parts: &[Part], prunes: bool) -> Vec<Outcome> {
+        let mut steps = self.steps(parts);
+        steps.iter().for_each(|&step| self.report_private(step));
+        steps.retain(|&step| {
+            self.obstacle(step).map(|problem| self.outcomes.extend(problem.map(Outcome::of_problem))).is_none()
+        });
+        if !steps.is_empty() {
+            self.recover_ledgers(&steps);
+            self.tie(&steps);
+            steps.iter().for_each(|&step| self.carry_edits_home(step));
+            // A new file that gets shared entries cannot be made private for others.
+            steps.sort_by_cached_key(|&step| self.is_exposing(step));
+            steps.iter().for_each(|&step| self.spread(step, prunes));
+            self.save();
+        }
+        one_for_each_file(std::mem::take(&mut self.outcomes))
+    }
+
+    /// Adds to `counts` how many entries of each of the `parts` some host lacks.
+    pub fn count_lacking(mut self, parts: &[Part], counts: &mut BTreeMap<Part, usize>) {
+        let mut steps = self.steps(parts);
+        steps.retain(|&step| self.obstacle(step).is_none());
+        self.tie(&steps);
+        for step in steps {
+            *counts.entry(step.part).or_default() += self.direction(step).count_lacking();
+        }
+    }
+
+    fn steps(&self, parts: &[Part]) -> Vec<Step> {
+        let of_way = |&(from, to): &(usize, usize)| Part::IN_SETTINGS.map(|part| Step { from, to, part });
+        let has_place = |host: usize, part| self.hosts[host].main_path(part).is_some();
+        let steps = self.ways.iter().flat_map(of_way);
+        steps
+            .filter(|it| parts.contains(&it.part) && has_place(it.from, it.part) && has_place(it.to, it.part))
+            .collect()
+    }
+
+    fn direction(&self, Step { from, to, part }: Step) -> Direction<'_> {
+        let (converter, back) = (&self.converters[&(from, to)], &self.converters[&(to, from)]);
+        Direction { source: &self.hosts[from], target: &self.hosts[to], part, converter, back }
+    }
+
+    /// Whether the step cannot be taken, and then why, unless the configuration says so.
+    fn obstacle(&self, step: Step) -> Option<Option<Problem>> {
+        let direction = self.direction(step);
+        let (source, destination) = (direction.source_path(), direction.target_path());
+        if real_path(&source) == real_path(&destination) {
+            let message = format!(
+                "{} is a link to this file, and the hosts read settings differently; replace the link by a file",
+                destination.display()
+            );
+            return Some(Some((source, Diagnostic::new(Code::Conflict, message))));
+        }
+        [direction.source, direction.target].iter().find_map(|host| host.unusable.get(&step.part).cloned())
+    }
+
+    fn is_exposing(&self, step: Step) -> bool {
+        let direction = self.direction(step);
+        direction.source_paths().iter().any(|source| self.context.disk.would_expose(source, &direction.target_path()))
+    }
+
+    fn report_private(&mut self, Step { from, to, part }: Step) {
+        let RunContext { environment: Some(environment), disk, .. } = self.context else { return };
+        let warnings = private_settings(environment, self.hosts[from].folder, self.hosts[to].folder.host, part, disk);
+        self.outcomes.extend(warnings.into_iter().map(Outcome::of_problem));
+    }
+
+    fn recover_ledgers(&mut self, steps: &[Step]) {
+        for index in 0..self.hosts.len() {
+            if !self.hosts[index].lacks_ledger() || self.hosts[index].entries.is_empty() {
+                continue;
+            }
+            if let Some(environment) = &self.context.environment {
+                self.hosts[index].recover_from_spare(environment);
+            }
+            // Most hosts without a ledger never had one, so git is asked only if the answer matters.
+            if steps.iter().any(|&step| step.from == index && self.direction(step).would_add()) {
+                self.hosts[index].recover_from_git(&self.context.disk);
+            }
+        }
+    }
+
+    /// In the opposite directions too, since either entry may be the one that translates into the other.
+    fn tie(&mut self, steps: &[Step]) {
+        let opposite = steps.iter().map(|&Step { from, to, part }| Step { from: to, to: from, part });
+        let opposite: Vec<_> = opposite.filter(|step| !self.ways.contains(&(step.from, step.to))).collect();
+        for &step in steps.iter().chain(&opposite) {
+            let mut rows = self.direction(step).ties();
+            if rows.is_empty() || self.is_exposing(step) {
+                continue;
+            }
+            // An entry that has results stays an original, or they would go.
+            for other in (0..self.hosts.len()).filter(|&other| other != step.to) {
+                let originals = self.direction(Step { from: step.to, to: other, ..step }).originals_with_results();
+                rows.retain(|row| !originals.contains(&row.key));
+            }
+            self.hosts[step.to].add_rows(rows);
+        }
+    }
+
+    fn carry_edits_home(&mut self, step: Step) {
+        let Edits { mut revision, result_rows, edited, .. } = Edits::plan(self.direction(step), self.context);
+        let (outcome, is_admitted) = revision.judge(&self.direction(step), self.context);
+        self.outcomes.extend(outcome);
+        let home = self.hosts[step.to].id().to_owned();
+        if is_admitted && (!revision.swaps.is_empty() || !edited.is_empty()) {
+            self.hosts[step.from].set_rows(&home, step.part, result_rows);
+            self.receivers.insert(step.from);
+            let rows = self.apply(step, revision);
+            self.hosts[step.to].add_rows(rows);
+        }
+        self.hosts[step.from].edited_results.extend(edited);
+    }
+
+    fn spread(&mut self, step: Step, prunes: bool) {
+        let (context, direction) = (self.context, self.direction(step));
+        let (mut revision, left_out) = Spread::plan(direction, context, prunes);
+        if !context.is_sync && direction.target.main_file(step.part).is_some_and(|file| file.text.is_none()) {
+            restore(&direction, context, &mut revision);
+        }
+        let (outcome, is_admitted) = revision.judge(&direction, context);
+        // A ledger is as private as the settings that it tells of, which it does not without results.
+        let may_keep_originals = !self.is_exposing(step) || !revision.rows.is_empty();
+        self.outcomes.extend(outcome);
+        if is_admitted {
+            let (rows, source) = (self.apply(step, revision), self.hosts[step.from].id().to_owned());
+            self.hosts[step.to].set_rows(&source, step.part, rows);
+            if let Some(originals) = left_out.filter(|_| may_keep_originals) {
+                self.hosts[step.to].set_left_out(&source, step.part, originals);
+            }
+        }
+    }
+
+    /// Returns the revision's rows.
+    fn apply(&mut self, step: Step, Revision { swaps, rows, sources, needs_backup, .. }: Revision) -> Vec<Row> {
+        let target = &mut self.hosts[step.to];
+        let changed = swaps.iter().filter_map(|swap| swap.old.as_ref().or(swap.new.as_ref()));
+        for path in HashSet::from_iter(changed.map(|setting| target.path_of(&setting.slot))) {
+            let Some(file) = target.files.get_mut(&path) else { continue };
+            file.becomes_private |= sources.iter().any(|source| self.context.disk.would_expose(source, &path));
+            file.needs_backup |= needs_backup;
+            file.sources.extend(sources.iter().cloned());
+        }
+        target.ledger_sources.extend(sources);
+        swaps.into_iter().for_each(|swap| target.apply(swap));
+        rows
+    }
+
+    fn save(&mut self) {
+        let receivers = self.hosts.iter().enumerate().filter(|(index, _)| self.receivers.contains(index));
+        let receivers: Vec<_> = receivers.map(|(_, host)| host).collect();
+        match save(&receivers, &self.context.disk) {
+            Ok((mended, notes)) => {
+                for (path, note) in notes {
+                    let is_about_file = |it: &&mut Outcome| it.has_changed() && it.destination.as_ref() == Some(&path);
+                    self.outcomes
+                        .iter_mut()
+                        .find(is_about_file)
+                        .into_iter()
+                        .for_each(|it| it.diagnostics.push(note.clone()));
+                }
+                self.outcomes.extend(mended);
+                if let Some(environment) = self.context.environment.as_ref().filter(|_| self.context.writes()) {
+                    receivers.iter().for_each(|host| host.renew_spare(environment));
+                }
+            }
+            Err(problem) => {
+                self.outcomes.retain(|outcome| !matches!(outcome.status, Status::Created | Status::Updated));
+                self.outcomes.push(Outcome::of_problem(problem));
+            }
+        }
+    }
+}
+
+/// A migration to a host that has no such file brings back the originals that it had.
+fn restore(direction: &Direction, context: &RunContext, revision: &mut Revision) {
+    let (before, path) = (revision.swaps.len(), direction.target_path());
+    direction.restore_originals(revision);
+    if revision.swaps.len() > before && !context.force && context.shows_as_deleted(&direction.target.folder.path, &path)
+    {
+        let message = format!("{} was deleted, as git shows; --force brings it back", path.display());
+        *revision = Revision { diagnostics: vec![Diagnostic::new(Code::Conflict, message)], ..Revision::default() };
+    }
+}

@@ -1,0 +1,23 @@
+//! Bringing the hosts' settings to each other, entry by entry.
+//!
+//! The files belong to the user. A `ledger` beside them tells which entries are results, as a record does for an agent.
+//! An `exchange` reads all hosts' settings, and works on them in memory: it makes `ties` between equal entries, lets
+//! `edits` go home, and has each host's originals `spread`. Each step starts from the `pairs` of one `direction`.
+//! At the end, `saving` writes what has changed.
+
+mod direction;
+mod edits;
+mod exchange;
+mod host_settings;
+mod ledger;
+mod pairs;
+mod private;
+mod recovery;
+mod revision;
+mod saving;
+mod spread;
+mod summary;
+mod ties;
+
+pub(crate) use self::exchange::Exchange;
+pub(crate) use self::ledger::check_ledger;

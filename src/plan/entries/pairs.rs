@@ -1,0 +1,129 @@
+//! Which entry of the target, which row of its ledger and which of the source's originals belong together.
+
+use super::direction::{Direction, Wanted};
+use super::host_settings::Keyed;
+use super::ledger::Row;
+use crate::collections::{HashMap, HashSet, IndexMap};
+use crate::host::Part;
+use crate::pairing::{Provenance, Standing};
+use crate::settings::HookLook;
+
+/// Any of the three may be missing.
+#[derive(Clone)]
+pub(super) struct Pair {
+    /// What the original gives now.
+    pub wanted: Option<Wanted>,
+    /// What was last written.
+    pub row: Option<Row>,
+    /// What the target has.
+    pub present: Option<Keyed>,
+}
+
+impl Pair {
+    /// None for an entry that has not been written.
+    pub fn standing(&self) -> Option<Standing> {
+        let row = self.row.as_ref()?;
+        let (wanted, present) = (self.wanted.as_ref().map(|it| &it.entry.key), self.present.as_ref().map(|it| &it.key));
+        Some(Provenance { given: row.given(), left: row.key.clone() }.standing(wanted, present))
+    }
+}
+
+impl Direction<'_> {
+    pub fn pairs(&self, wanted: Vec<Wanted>) -> Vec<Pair> {
+        let mut rows: IndexMap<_, _> =
+            self.target.rows(self.source.id(), self.part).map(|row| (row.given(), Some(row))).collect();
+        let by_place: HashMap<_, _> = rows.keys().map(|key| (key.at.clone(), key.clone())).collect();
+        let mut pairs = Vec::new();
+        for wanted in wanted {
+            let Keyed { key, setting } = &wanted.entry;
+            let is_exact = setting.slot.is_list() || rows.contains_key(key);
+            let given = if is_exact { Some(key) } else { by_place.get(&key.at) };
+            let row = given.and_then(|given| rows.get_mut(given)?.take());
+            let present = row.and_then(|row| self.target.at(&row.key)).or_else(|| self.target.at(key)).cloned();
+            pairs.push(Pair { wanted: Some(wanted), row: row.cloned(), present });
+        }
+        let taken: HashSet<_> = pairs
+            .iter()
+            .filter(|it| it.row.is_some())
+            .filter_map(|it| Some(it.present.as_ref()?.key.clone()))
+            .collect();
+        for row in rows.into_values().flatten() {
+            let present = self.target.at(&row.key).filter(|present| !taken.contains(&present.key)).cloned();
+            pairs.push(Pair { wanted: None, row: Some(row.clone()), present });
+        }
+        if self.part == Part::Hooks {
+            self.find_edited_hooks(&mut pairs);
+            self.find_changed_originals(&mut pairs);
+        }
+        pairs
+    }
+
+    fn look(&self, entry: &Keyed) -> Option<HookLook> {
+        HookLook::of(self.target.folder.host, &entry.setting)
+    }
+
+    /// A hook has no name. So a result that is missing was edited, if the target has a new hook much like it.
+    fn find_edited_hooks(&self, pairs: &mut [Pair]) {
+        let is_missing = |pair: &Pair| pair.row.is_some() && pair.present.is_none();
+        if !pairs.iter().any(is_missing) {
+            return;
+        }
+        let mut candidates = self.new_hooks();
+        let unwritten: Vec<_> =
+            pairs.iter().filter(|it| it.row.is_none()).filter_map(|it| self.look(&it.wanted.as_ref()?.entry)).collect();
+        for pair in pairs.iter_mut().filter(|pair| is_missing(pair)) {
+            let Some(row) = &pair.row else { continue };
+            let written = pair.wanted.as_ref().and_then(|wanted| self.look(&wanted.entry));
+            let likeness = |(entry, look): &(Keyed, HookLook)| match &written {
+                Some(written) => written.likeness(look, row.adopted),
+                // The original has changed too, so only the place of the old result is known.
+                None if entry.key.at != row.key.at => 0,
+                None => {
+                    let is_converted = look.adapted_from.as_deref() == Some(self.source.id());
+                    unwritten.iter().map(|it| it.likeness(look, row.adopted)).fold(is_converted.into(), u8::max)
+                }
+            };
+            pair.present = best(&candidates, likeness).map(|index| candidates.remove(index).0);
+        }
+    }
+
+    /// The target's hooks that have neither a row nor a result in the source.
+    fn new_hooks(&self) -> Vec<(Keyed, HookLook)> {
+        let has_result = |hook: &Keyed| {
+            let result = self.reversed().counterpart(&hook.setting).map(|setting| self.source.keyed(setting));
+            result.is_some_and(|result| self.source.is_result(&result))
+        };
+        let all = self.target.entries.iter().filter_map(|entry| entry.now.as_ref());
+        let unlisted =
+            all.filter(|it| it.setting.slot.part() == Part::Hooks && !self.target.is_result(it) && !has_result(it));
+        unlisted.filter_map(|hook| Some((hook.clone(), self.look(hook)?))).collect()
+    }
+
+    /// Likewise, a result whose original is missing belongs to a new original that is much like it.
+    fn find_changed_originals(&self, pairs: &mut Vec<Pair>) {
+        for index in 0..pairs.len() {
+            let Pair { wanted: None, row: Some(row), present: Some(present) } = &pairs[index] else { continue };
+            let Some(look) = self.look(present) else { continue };
+            let likeness = |pair: &Pair| match pair {
+                Pair { wanted: Some(wanted), row: None, present: other }
+                    if other.as_ref().is_none_or(|it| it.key == present.key) =>
+                {
+                    self.look(&wanted.entry).map_or(0, |new| new.likeness(&look, row.adopted))
+                }
+                _ => 0,
+            };
+            if let Some(other) = best(pairs, likeness) {
+                let Pair { row, present, .. } =
+                    std::mem::replace(&mut pairs[index], Pair { wanted: None, row: None, present: None });
+                (pairs[other].row, pairs[other].present) = (row, present);
+            }
+        }
+        pairs.retain(|pair| pair.wanted.is_some() || pair.row.is_some());
+    }
+}
+
+/// The index of the first among the likest, if any is alike at all.
+fn best<T>(candidates: &[T], likeness: impl Fn(&T) -> u8) -> Option<usize> {
+    let (most, index) = candidates.iter().map(likeness).zip(0..candidates.len()).rev().max_by_key(|(it, _)| *it)?;
+    (most > 0).then_some(index)
+}

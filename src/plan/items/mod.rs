@@ -1,0 +1,27 @@
+//! Agents, commands, skills and rules: where each result goes, and whether it may take that place.
+//!
+//! A `batch` converts its `input`s, has `placement` choose a path and a name in a `folder`, and then `delivery` writes
+//! what `comparison` allows. Before that, `moves` and `markers` mend the ties, and afterwards `survey` finds orphans.
+
+mod batch;
+mod comparison;
+mod delivery;
+mod folder;
+pub(crate) mod in_place;
+mod input;
+mod look_alikes;
+mod markers;
+mod merging;
+mod moves;
+mod placement;
+mod preloading;
+mod survey;
+
+pub(crate) use self::batch::Batch;
+pub(crate) use self::folder::{Folder, refuse_shared_folder};
+pub(crate) use self::input::{Converted, Counterpart, Input};
+pub(crate) use self::look_alikes::note_look_alikes;
+pub(crate) use self::markers::settle_markers;
+pub(crate) use self::moves::Mover;
+pub(crate) use self::preloading::SkillSearch;
+pub(crate) use self::survey::{Coverage, Pruning};

@@ -1,0 +1,65 @@
+//! Telling which hooks belong together. They have no names, so only their likeness can.
+
+use serde_json::json;
+
+use super::setting::{Setting, Slot};
+use crate::host::Host;
+use crate::item::matcher::{Matcher, matches_all};
+use crate::item::{Handler, Hook};
+use crate::read::hooks_of_session;
+
+/// What a group of hooks is recognised by after an edit.
+pub(crate) struct HookLook {
+    event: String,
+    matcher: Option<String>,
+    programs: Vec<Vec<String>>,
+    /// The id of the host whose scripts it runs through the adapter.
+    pub adapted_from: Option<String>,
+}
+
+impl HookLook {
+    /// None for any other entry, and for a hook that never runs.
+    pub fn of(host: Host, setting: &Setting) -> Option<Self> {
+        let Hook { event, matcher, handlers } = hook_in(host, setting)?;
+        let adapted_from = handlers.iter().find_map(Handler::adapted).map(|line| line.from);
+        Some(Self { event, matcher, programs: handlers.iter().map(Handler::program).collect(), adapted_from })
+    }
+
+    /// How surely one is an edit of the other, from 0 for not at all. Nobody types the adapter's line, so a hook
+    /// with it is no edit of one without. `may_be_bare` tells that one of the two was written by hand all the same.
+    pub fn likeness(&self, other: &Self, may_be_bare: bool) -> u8 {
+        let is_same_place = self.event == other.event && self.matcher == other.matcher;
+        let is_same_make = may_be_bare || self.adapted_from == other.adapted_from;
+        if self.programs.iter().any(|program| other.programs.contains(program)) {
+            3 + u8::from(is_same_place)
+        } else if is_same_place && is_same_make {
+            2
+        } else {
+            u8::from(
+                self.event == other.event && self.adapted_from.is_some() && self.adapted_from == other.adapted_from,
+            )
+        }
+    }
+}
+
+/// Whether two groups of `host` run the same programs for the same calls, with or without the adapter.
+pub(crate) fn are_twins(host: Host, one: &Setting, other: &Setting) -> bool {
+    let Some((one, other)) = hook_in(host, one).zip(hook_in(host, other)) else { return false };
+    let work = |hook: &Hook| Vec::from_iter(hook.handlers.iter().map(|it| (it.program(), it.runs_in_background())));
+    one.event == other.event && work(&one) == work(&other) && match_alike(host, [&one, &other])
+}
+
+fn match_alike(host: Host, hooks: [&Hook; 2]) -> bool {
+    let [one, other] = hooks.map(|hook| hook.matcher.as_deref().filter(|matcher| !matches_all(matcher)));
+    let tools = |matcher: Option<&str>| {
+        let matcher = Matcher::new(host, matcher.filter(|it| !it.contains("mcp"))?)?;
+        let taken = Vec::from_iter(host.table.tools.iter().map(|tool| matcher.takes(tool.name_in_hooks())));
+        taken.contains(&true).then_some(taken)
+    };
+    one == other || tools(one).is_some_and(|taken| Some(taken) == tools(other))
+}
+
+fn hook_in(host: Host, setting: &Setting) -> Option<Hook> {
+    let Slot::Hook(event) = &setting.slot else { return None };
+    hooks_of_session(host, &json!({ event: [setting.value] })).0.pop()
+}

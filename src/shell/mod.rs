@@ -1,0 +1,7 @@
+//! Shell command lines: which commands one runs, and how to put text into one.
+
+mod line;
+mod quoting;
+
+pub(crate) use self::line::{Line, SimpleCommand};
+pub(crate) use self::quoting::{find_unquoted, is_assignment, quoted, replace, word};

@@ -1,0 +1,38 @@
+//! The converter for each direction of a job.
+
+use std::sync::Arc;
+
+use crate::collections::HashMap;
+use crate::convert::Converter;
+use crate::discover::HostFolder;
+use crate::disk::Disk;
+use crate::host::Host;
+use crate::pairing::renames;
+use crate::translate::Renames;
+use crate::workflow::options::Options;
+use crate::workflow::workspace::Workspace;
+
+pub(in crate::workflow) struct Converters<'c> {
+    workspace: &'c Workspace,
+    options: &'c Options,
+    /// By the ids of the source and the target.
+    renames: HashMap<(String, String), Arc<Renames>>,
+}
+
+impl<'c> Converters<'c> {
+    pub fn new(workspace: &'c Workspace, options: &'c Options) -> Self {
+        Self { workspace, options, renames: HashMap::default() }
+    }
+
+    /// Finds out which of the agents and skills in one host's `folders` will have other names in `to`.
+    pub fn learn_renames(&mut self, folders: &[HostFolder], to: Host, disk: &Disk) {
+        if let Some(first) = folders.first() {
+            self.renames.insert((first.host.id().to_owned(), to.id().to_owned()), Arc::new(renames(folders, to, disk)));
+        }
+    }
+
+    pub fn between<'h>(&self, from: Host, to: Host<'h>) -> Converter<'h> {
+        let renames = self.renames.get(&(from.id().to_owned(), to.id().to_owned())).cloned().unwrap_or_default();
+        self.workspace.configure(Converter::new(to), self.options).renaming(&renames)
+    }
+}
