@@ -110,6 +110,12 @@ impl Disk {
         )
     }
 
+    /// Whether it is agentconv that keeps the file out of commits.
+    pub fn has_own_line_for(&self, path: &Path) -> bool {
+        let Location { real, repository, .. } = self.locate(path);
+        repository.is_some_and(|repository| repository.exclude_file.has(&real))
+    }
+
     pub fn is_tracked(&self, path: &Path) -> bool {
         let Location { real, repository, .. } = self.locate(path);
         repository.is_some_and(|repository| matches!(repository.tracked(&real), Ok(Some(_))))

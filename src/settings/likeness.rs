@@ -1,4 +1,4 @@
-//! Telling which hooks belong together. They have no names, so only their likeness can.
+//! Telling which hooks and which rules belong together. They have no names, so only their likeness can.
 
 use serde_json::json;
 
@@ -27,19 +27,22 @@ impl HookLook {
 
     /// How surely one is an edit of the other, from 0 for not at all. Nobody types the adapter's line, so a hook
     /// with it is no edit of one without. `may_be_bare` tells that one of the two was written by hand all the same.
-    pub fn likeness(&self, other: &Self, may_be_bare: bool) -> u8 {
+    pub fn likeness(&self, other: &Self, may_be_bare: bool) -> usize {
         let is_same_place = self.event == other.event && self.matcher == other.matcher;
-        let is_same_make = may_be_bare || self.adapted_from == other.adapted_from;
-        if self.programs.iter().any(|program| other.programs.contains(program)) {
-            3 + u8::from(is_same_place)
-        } else if is_same_place && is_same_make {
-            2
-        } else {
-            u8::from(
-                self.event == other.event && self.adapted_from.is_some() && self.adapted_from == other.adapted_from,
-            )
-        }
+        let is_same_make = self.adapted_from == other.adapted_from;
+        let is_alike = self.programs.iter().any(|program| other.programs.contains(program))
+            || (is_same_place && (is_same_make || may_be_bare))
+            || (self.event == other.event && is_same_make && self.adapted_from.is_some());
+        let [own, others] = [self, other].map(|look| look.programs.concat().join(" "));
+        if is_alike { 2 + 2 * shared_ends(&own, &others) + usize::from(is_same_place) } else { 0 }
     }
+}
+
+/// How much of the shorter text the start and the end that both have make up, in percent.
+pub(crate) fn shared_ends(one: &str, other: &str) -> usize {
+    let start = one.bytes().zip(other.bytes()).take_while(|(one, other)| one == other).count();
+    let end = one.bytes().rev().zip(other.bytes().rev()).take_while(|(one, other)| one == other).count();
+    (100 * (start + end) / one.len().min(other.len()).max(1)).min(100)
 }
 
 /// Whether two groups of `host` run the same programs for the same calls, with or without the adapter.

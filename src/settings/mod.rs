@@ -10,6 +10,6 @@ mod translation;
 
 pub(crate) use self::faults::faults;
 pub(crate) use self::file::{MAX_SETTINGS_BYTES, SettingsFile, Stated, Swap};
-pub(crate) use self::likeness::{HookLook, are_twins};
+pub(crate) use self::likeness::{HookLook, are_twins, shared_ends};
 pub(crate) use self::setting::{Setting, Slot};
 pub(crate) use self::translation::{Carried, SettingTranslation};

@@ -80,7 +80,10 @@ fn tree(scene: &Scene) -> BTreeMap<String, String> {
         let is_temporary = file.contains(".agentconv-") && file.ends_with(".tmp");
         let is_gits = file.starts_with(".git/") && file != ".git/info/exclude";
         if !is_temporary && !is_gits {
-            tree.insert(file.clone(), scene.read(&file));
+            // A temporary file keeps its line for as long as it is there.
+            let text = scene.read(&file);
+            let lines = text.lines().filter(|line| !line.starts_with("# agentconv keeps") && !line.ends_with("*.tmp"));
+            tree.insert(file.clone(), Vec::from_iter(lines).join("\n"));
         }
     }
     tree

@@ -35,4 +35,5 @@ mod skill_files;
 mod sync;
 mod tables;
 mod toml_commands;
+mod trial_tables;
 mod two_hosts;

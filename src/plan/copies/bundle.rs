@@ -19,6 +19,8 @@ pub(crate) struct Bundle<'h> {
     /// A folder that holds a bundle of another name is not overwritten.
     pub name: Option<String>,
     pub files: BTreeMap<PathBuf, BundledFile<'h>>,
+    /// The names of further files that it has, and that are left as they are.
+    pub passed_over: Vec<String>,
     /// It is written last: without it, a folder that a killed run leaves behind is not loaded.
     pub manifest: Option<PathBuf>,
     pub leftovers: Leftovers,
@@ -68,8 +70,11 @@ struct Update<'a> {
 }
 
 impl Update<'_> {
-    fn run(mut self, Bundle { name, mut files, manifest, leftovers, home }: Bundle) -> Result<Vec<Outcome>, Problem> {
-        let given: HashSet<_> = files.keys().map(|relative| with_slashes(relative)).collect();
+    fn run(
+        mut self,
+        Bundle { name, mut files, passed_over, manifest, leftovers, home }: Bundle,
+    ) -> Result<Vec<Outcome>, Problem> {
+        let given: HashSet<_> = files.keys().map(|relative| with_slashes(relative)).chain(passed_over).collect();
         let manifest = manifest.and_then(|path| files.remove_entry(&path));
         let named_in = manifest.as_ref().and_then(|(_, file)| file.sources.first().cloned());
         for (relative, file) in files.into_iter().chain(manifest) {
@@ -147,7 +152,9 @@ impl Update<'_> {
         let is_shared_already = self.checksums.files.get(name).is_some_and(|listed| listed.secret.is_none());
         let is_private =
             |file: &&Path| disk.is_private_beside(file, self.checksums.path()).unwrap_or(!is_shared_already);
-        let secret = sources.iter().map(PathBuf::as_path).chain([path]).find(is_private)?;
+        // A line of ours is there only for the sources' sake, and goes with its reason.
+        let own = if disk.has_own_line_for(path) { None } else { Some(path) };
+        let secret = sources.iter().map(PathBuf::as_path).chain(own).find(is_private)?;
         if disk.is_tracked(path) && is_shared_already { None } else { Some(secret.to_owned()) }
     }
 

@@ -32,6 +32,12 @@ struct Skill<'p> {
     result: &'p Path,
 }
 
+/// Of a file in a skill's folder, as the checksum file spells them.
+struct Rename {
+    old: String,
+    new: String,
+}
+
 impl SkillFiles<'_> {
     /// Brings the files along for each of the `outcomes` of skills, and returns what became of them.
     pub fn follow(&self, outcomes: &[Outcome]) -> Vec<Outcome> {
@@ -39,7 +45,7 @@ impl SkillFiles<'_> {
         for outcome in outcomes.iter().filter(|outcome| !outcome.has_failed()) {
             let (source, Some(destination)) = (&outcome.source, &outcome.destination) else { continue };
             if outcome.status == Status::Removed {
-                done.extend(self.write(Files::new(), destination, Leftovers::Prune));
+                done.extend(self.write(Bundle { leftovers: Leftovers::Prune, ..Bundle::default() }, destination));
             } else if outcome.name.is_none() {
                 // Only a conversion has a name. The others tell of a move or of a record.
             } else if !self.is_result(source) || self.is_result(destination) {
@@ -65,9 +71,27 @@ impl SkillFiles<'_> {
 
     fn carry_out(&self, Skill { original, result }: Skill) -> Vec<Outcome> {
         let (files, mut outcomes) = self.files_beside(original);
-        let Some(files) = files else { return outcomes };
-        outcomes.extend(self.follow_renames(&files, [original, result], result));
-        outcomes.extend(self.write(files, result, Leftovers::pruned_if(self.prunes)));
+        let Some(mut files) = files else { return outcomes };
+        if !self.follow_renames([original, result], result, &mut outcomes) {
+            return outcomes;
+        }
+        // A rename that has not gone home would be undone by a second file.
+        let mut passed_over = Vec::new();
+        for Rename { old, new } in self.renames([result, original], result) {
+            files.remove(Path::new(&old));
+            let message = format!(
+                "kept {}, which is this file under a new name; `agentconv sync` renames this one too",
+                result.with_file_name(new).display()
+            );
+            let kept =
+                Outcome::of_problem((original.with_file_name(&old), Diagnostic::new(Code::DestinationEdited, message)));
+            outcomes.push(Outcome { drift: Some(Drift::Edited), ..kept });
+            passed_over.push(old);
+        }
+        outcomes.extend(self.write(
+            Bundle { files, passed_over, leftovers: Leftovers::pruned_if(self.prunes), ..Bundle::default() },
+            result,
+        ));
         outcomes
     }
 
@@ -76,7 +100,9 @@ impl SkillFiles<'_> {
         let (disk, list) = (&self.context.disk, result.with_file_name(COPIES_FILE));
         let (files, mut outcomes) = self.files_beside(result);
         let Some(mut files) = files else { return outcomes };
-        outcomes.extend(self.follow_renames(&files, [result, original], result));
+        if !self.follow_renames([result, original], result, &mut outcomes) {
+            return outcomes;
+        }
 
         let checksums = Checksums::read(disk, &list);
         files.retain(|relative, file| {
@@ -95,48 +121,57 @@ impl SkillFiles<'_> {
         outcomes
     }
 
-    /// Renames each file beside `follower` whose counterpart, among the `files` beside `leader`, has a new name.
-    fn follow_renames(&self, files: &Files, [leader, follower]: [&Path; 2], result: &Path) -> Vec<Outcome> {
+    /// The files beside `leader` that have new names, while their counterparts beside `follower` have the old ones.
+    fn renames(&self, [leader, follower]: [&Path; 2], result: &Path) -> Vec<Rename> {
         let disk = &self.context.disk;
-        let mut checksums = Checksums::read(disk, &result.with_file_name(COPIES_FILE));
-        let is_left_behind = |name: &&String| {
+        let checksums = Checksums::read(disk, &result.with_file_name(COPIES_FILE));
+        let is_only_beside = |name: &str, [one, other]: [&Path; 2]| {
             stays_inside(Path::new(name))
-                && !disk.exists(&leader.with_file_name(name))
-                && disk.exists(&follower.with_file_name(name))
+                && !disk.exists(&other.with_file_name(name))
+                && disk.exists(&one.with_file_name(name))
         };
-        let mut old_names: Vec<_> = checksums.files.keys().filter(is_left_behind).cloned().collect();
-        let mut outcomes = Vec::new();
-        for relative in files.keys() {
-            let (name, led, new) =
-                (with_slashes(relative), leader.with_file_name(relative), follower.with_file_name(relative));
-            if old_names.is_empty() || checksums.files.contains_key(&name) || disk.exists(&new) {
+        let mut missing: Vec<_> =
+            checksums.files.iter().filter(|(name, _)| is_only_beside(name, [follower, leader])).collect();
+        let files = if missing.is_empty() { None } else { self.files_beside(leader).0 };
+        let mut renames = Vec::new();
+        for new in files.iter().flat_map(Files::keys).map(|relative| with_slashes(relative)) {
+            if !checksums.files.contains_key(&new)
+                && is_only_beside(&new, [leader, follower])
+                && let Ok(Some(content)) = disk.content(&leader.with_file_name(&new))
+                && let Some(index) = missing.iter().position(|(_, listed)| has_sum(&content, listed.sum))
+            {
+                renames.push(Rename { old: missing.remove(index).0.clone(), new });
+            }
+        }
+        renames
+    }
+
+    /// Says whether all could follow. Otherwise the next step would give a file both names.
+    fn follow_renames(&self, [leader, follower]: [&Path; 2], result: &Path, outcomes: &mut Vec<Outcome>) -> bool {
+        let (disk, mut have_followed) = (&self.context.disk, true);
+        for Rename { old, new } in self.renames([leader, follower], result) {
+            let (led, from, to) =
+                (leader.with_file_name(&new), follower.with_file_name(&old), follower.with_file_name(&new));
+            if disk.is_private_beside(&led, &from) == Some(true) || disk.excludes(&from) || disk.excludes(&to) {
                 continue;
             }
-            let Ok(Some(content)) = disk.content(&led) else { continue };
-            let is_same = |old: &String| checksums.sum(old).is_some_and(|sum| has_sum(&content, sum));
-            let Some(old_name) = old_names.iter().position(is_same).map(|index| old_names.remove(index)) else {
-                continue;
-            };
-            let old = follower.with_file_name(&old_name);
-            if disk.would_expose(&led, &old) || disk.excludes(&old) || disk.excludes(&new) {
-                continue;
-            }
-            let message = format!("moves to {}, as its counterpart is now {}", new.display(), led.display());
+            let mut checksums = Checksums::read(disk, &result.with_file_name(COPIES_FILE));
+            let listed = checksums.files.remove(&old);
+            checksums.files.extend(listed.map(|listed| (new, listed)));
+
+            let message = format!("moves to {}, as its counterpart is now {}", to.display(), led.display());
             let mut outcome = Outcome {
-                source: old.clone(),
-                ..Outcome::at(&new, Status::Updated, Diagnostic::new(Code::Moved, message))
+                source: from.clone(),
+                ..Outcome::at(&to, Status::Updated, Diagnostic::new(Code::Moved, message))
             };
-            let mut changes = vec![Change::rename(&old, &new).within(parent(follower))];
-            let listed = checksums.files.remove(&old_name);
-            checksums.files.extend(listed.map(|listed| (name, listed)));
-            changes.extend(checksums.changes(None));
-            if let Err((_, reason)) = disk.commit(changes) {
+            let rename = Change::rename(&from, &to).made_from([&led]).within(parent(follower));
+            if let Err((_, reason)) = disk.commit([vec![rename], checksums.changes(None)].concat()) {
                 outcome.refuse(reason);
+                have_followed = false;
             }
-            checksums = Checksums::read(disk, &result.with_file_name(COPIES_FILE));
             outcomes.push(outcome);
         }
-        outcomes
+        have_followed
     }
 
     fn files_beside(&self, main: &Path) -> (Option<Files>, Vec<Outcome>) {
@@ -152,11 +187,7 @@ impl SkillFiles<'_> {
         (shelf.level != Some(Level::User)).then(|| parent(parent(&shelf.root)).to_owned())
     }
 
-    fn write(&self, files: Files, result: &Path, leftovers: Leftovers) -> Vec<Outcome> {
-        Bundle { files, leftovers, ..Bundle::default() }.write(
-            parent(result),
-            &result.with_file_name(COPIES_FILE),
-            self.context,
-        )
+    fn write(&self, bundle: Bundle, result: &Path) -> Vec<Outcome> {
+        bundle.write(parent(result), &result.with_file_name(COPIES_FILE), self.context)
     }
 }

@@ -14,7 +14,7 @@ use crate::item::policy::Effect;
 use crate::item::unscoped;
 use crate::pairing::Standing;
 use crate::plan::run_context::RunContext;
-use crate::settings::{Carried, Setting, Slot};
+use crate::settings::{Carried, Setting, Slot, shared_ends};
 
 pub(super) struct Edits<'e> {
     direction: Direction<'e>,
@@ -116,8 +116,12 @@ impl<'e> Edits<'e> {
         for (key, Bereft { original, missing }) in bereft {
             let is_grant = original.setting.slot == Slot::Rule(Effect::Allow);
             let has_lost_all = counts.get(key) == Some(&missing.len());
-            let alike = missing.first().and_then(|(wanted, _)| new_rules.get_mut(&kind_of(&wanted.entry)));
-            let successor = alike.filter(|rules| has_lost_all && (is_grant || rules.len() == 1)).and_then(Vec::pop);
+            let successor = match &missing[..] {
+                [(result, _)] if has_lost_all => {
+                    new_rules.get_mut(&kind_of(&result.entry)).and_then(|it| take_edit(it, &result.entry))
+                }
+                _ => None,
+            };
             match successor {
                 Some(successor) => self.succeed(original.setting, successor),
                 None if is_grant || (has_lost_all && missing.iter().any(|(_, row)| row.adopted)) => {
@@ -162,6 +166,21 @@ impl<'e> Edits<'e> {
 fn merged(unedited: &Setting, original: &Setting, edited: Setting) -> Setting {
     let slot = if edited.slot == unedited.slot { original.slot.clone() } else { edited.slot };
     Setting::new(slot, merge_values([&unedited.value, &original.value, &edited.value]).unwrap_or(edited.value))
+}
+
+/// Takes the one out of the `new` rules that is an edit of the `missing` one.
+fn take_edit(new: &mut Vec<Wanted>, missing: &Keyed) -> Option<Wanted> {
+    // Edits come in the order of their rules, so that thousands of them need no long search.
+    const SEARCHED: usize = 64;
+    let is_edit =
+        |wanted: &Wanted| wanted.originals.iter().any(|rule| are_alike(rule.setting.text(), missing.setting.text()));
+    let from_end = new.iter().rev().take(SEARCHED).position(is_edit)?;
+    Some(new.remove(new.len() - 1 - from_end))
+}
+
+fn are_alike(one: &str, other: &str) -> bool {
+    let [one, other] = [one, other].map(|rule| rule.strip_prefix(unscoped(rule)).unwrap_or(rule));
+    shared_ends(one, other) >= 75
 }
 
 /// A rule's list and its tool, which an edit leaves as they are.

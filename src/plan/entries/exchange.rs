@@ -141,7 +141,8 @@ impl<'e> Exchange<'e> {
                 self.hosts[index].recover_from_spare(environment);
             }
             // Most hosts without a ledger never had one, so git is asked only if the answer matters.
-            if steps.iter().any(|&step| step.from == index && self.direction(step).would_add()) {
+            let matters = |direction: Direction| direction.would_add() || !direction.reversed().ties().is_empty();
+            if steps.iter().any(|&step| step.from == index && matters(self.direction(step))) {
                 self.hosts[index].recover_from_git(&self.context.disk);
             }
         }

@@ -68,22 +68,28 @@ impl Direction<'_> {
         if !pairs.iter().any(is_missing) {
             return;
         }
-        let mut candidates = self.new_hooks();
-        let unwritten: Vec<_> =
-            pairs.iter().filter(|it| it.row.is_none()).filter_map(|it| self.look(&it.wanted.as_ref()?.entry)).collect();
-        for pair in pairs.iter_mut().filter(|pair| is_missing(pair)) {
-            let Some(row) = &pair.row else { continue };
+        let candidates = self.new_hooks();
+        let unwritten = pairs.iter().filter(|pair| pair.row.is_none());
+        let unwritten: Vec<_> = unwritten.filter_map(|pair| self.look(&pair.wanted.as_ref()?.entry)).collect();
+        let mut matches = Vec::new();
+        for (index, pair) in pairs.iter().enumerate() {
+            let (Some(row), None) = (&pair.row, &pair.present) else { continue };
             let written = pair.wanted.as_ref().and_then(|wanted| self.look(&wanted.entry));
-            let likeness = |(entry, look): &(Keyed, HookLook)| match &written {
-                Some(written) => written.likeness(look, row.adopted),
-                // The original has changed too, so only the place of the old result is known.
-                None if entry.key.at != row.key.at => 0,
-                None => {
-                    let is_converted = look.adapted_from.as_deref() == Some(self.source.id());
-                    unwritten.iter().map(|it| it.likeness(look, row.adopted)).fold(is_converted.into(), u8::max)
-                }
-            };
-            pair.present = best(&candidates, likeness).map(|index| candidates.remove(index).0);
+            for (candidate, (entry, look)) in candidates.iter().enumerate() {
+                let likeness = match &written {
+                    Some(written) => written.likeness(look, row.adopted),
+                    // The original has changed too, so only the place of the old result is known.
+                    None if entry.key.at != row.key.at => 0,
+                    None => {
+                        let is_converted = look.adapted_from.as_deref() == Some(self.source.id());
+                        unwritten.iter().map(|it| it.likeness(look, row.adopted)).fold(is_converted.into(), usize::max)
+                    }
+                };
+                matches.push(Match { likeness, index, candidate });
+            }
+        }
+        for Match { index, candidate, .. } in likest(matches) {
+            pairs[index].present = Some(candidates[candidate].0.clone());
         }
     }
 
@@ -101,29 +107,39 @@ impl Direction<'_> {
 
     /// Likewise, a result whose original is missing belongs to a new original that is much like it.
     fn find_changed_originals(&self, pairs: &mut Vec<Pair>) {
-        for index in 0..pairs.len() {
-            let Pair { wanted: None, row: Some(row), present: Some(present) } = &pairs[index] else { continue };
+        let mut matches = Vec::new();
+        for (index, pair) in pairs.iter().enumerate() {
+            let Pair { wanted: None, row: Some(row), present: Some(present) } = pair else { continue };
             let Some(look) = self.look(present) else { continue };
-            let likeness = |pair: &Pair| match pair {
-                Pair { wanted: Some(wanted), row: None, present: other }
-                    if other.as_ref().is_none_or(|it| it.key == present.key) =>
+            for (candidate, other) in pairs.iter().enumerate() {
+                if let Pair { wanted: Some(wanted), row: None, present: own } = other
+                    && own.as_ref().is_none_or(|own| own.key == present.key)
+                    && let Some(new) = self.look(&wanted.entry)
                 {
-                    self.look(&wanted.entry).map_or(0, |new| new.likeness(&look, row.adopted))
+                    matches.push(Match { likeness: new.likeness(&look, row.adopted), index, candidate });
                 }
-                _ => 0,
-            };
-            if let Some(other) = best(pairs, likeness) {
-                let Pair { row, present, .. } =
-                    std::mem::replace(&mut pairs[index], Pair { wanted: None, row: None, present: None });
-                (pairs[other].row, pairs[other].present) = (row, present);
             }
+        }
+        for Match { index, candidate, .. } in likest(matches) {
+            (pairs[candidate].row, pairs[candidate].present) = (pairs[index].row.take(), pairs[index].present.take());
         }
         pairs.retain(|pair| pair.wanted.is_some() || pair.row.is_some());
     }
 }
 
-/// The index of the first among the likest, if any is alike at all.
-fn best<T>(candidates: &[T], likeness: impl Fn(&T) -> u8) -> Option<usize> {
-    let (most, index) = candidates.iter().map(likeness).zip(0..candidates.len()).rev().max_by_key(|(it, _)| *it)?;
-    (most > 0).then_some(index)
+/// A pair that lacks something, and a candidate for that.
+struct Match {
+    likeness: usize,
+    index: usize,
+    candidate: usize,
+}
+
+/// The best matches, with no pair and no candidate in two of them.
+fn likest(mut matches: Vec<Match>) -> Vec<Match> {
+    matches.sort_by_key(|it| std::cmp::Reverse(it.likeness));
+    let (mut indexes, mut candidates) = (HashSet::default(), HashSet::default());
+    matches.retain(|it| {
+        it.likeness > 0 && !indexes.contains(&it.index) && candidates.insert(it.candidate) && indexes.insert(it.index)
+    });
+    matches
 }

@@ -126,10 +126,9 @@ impl<'r> ImportRun<'r> {
     fn bundle(&self, placement: &PackagePlan) -> Bundle<'r> {
         Bundle {
             name: Some(placement.name.clone()),
-            files: BTreeMap::new(),
             manifest: Some(self.target.manifest.clone()),
             leftovers: self.leftovers,
-            home: None,
+            ..Bundle::default()
         }
     }
 

@@ -33,10 +33,11 @@ impl Week {
         Some(())
     }
 
-    /// No wish changes, since the spare in the home folder knows all that the ledger did.
+    /// The spare in the home folder tells which entries are results, as long as those are as they were written.
     pub(super) fn lose_ledger(&mut self) -> Option<()> {
         let ledger = self.some_ledger()?;
         self.begin("lose ledger", &ledger)?;
+        self.catch_up();
         self.remove_ledger(ledger);
         Some(())
     }
@@ -48,11 +49,18 @@ impl Week {
             return None;
         }
         self.begin("lose ledger and spare", &ledger)?;
+        self.catch_up();
         self.commit();
         self.project.empty_home();
         self.remove_ledger(ledger);
         self.make_one_of(&[(1, Self::edit), (1, Self::delete)]);
         self.sync()
+    }
+
+    fn catch_up(&mut self) {
+        if !self.is_in_step {
+            self.sync();
+        }
     }
 
     fn some_ledger(&mut self) -> Option<String> {
@@ -63,6 +71,9 @@ impl Week {
     fn remove_ledger(&mut self, ledger: String) {
         self.project.remove(&ledger);
         self.lost_ledgers.push(ledger);
+        for wish in self.wishes.values_mut().filter(|wish| !wish.kind.is_file()) {
+            wish.turn = wish.home.map_or(Turn::Neither, Turn::Only);
+        }
         self.is_in_step = false;
     }
 
@@ -87,9 +98,7 @@ impl Week {
             return None;
         }
         self.begin("branch and merge", "")?;
-        if !self.is_in_step {
-            self.sync();
-        }
+        self.catch_up();
         self.commit();
         let (base, base_wishes) = (self.project.tree(), self.wishes.clone());
 
