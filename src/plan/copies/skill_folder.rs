@@ -52,9 +52,7 @@ pub(super) fn files_beside(main: &Path, project: Option<&Path>, disk: &Disk) -> 
 
 fn is_litter(path: &Path) -> bool {
     let name = path.file_name().unwrap_or_default();
-    let is_editors = match name.as_encoded_bytes() {
-        [b'.', .., b'.', b's', b'w', b'a'..=b'p'] | [b'.', b'#', ..] | [.., b'~'] => true,
-        _ => false,
-    };
+    let is_editors =
+        matches!(name.as_encoded_bytes(), [b'.', .., b'.', b's', b'w', b'a'..=b'p'] | [b'.', b'#', ..] | [.., b'~']);
     is_editors || is_own_name(name) || is_backup(path) || LITTER.iter().any(|litter| name == *litter)
 }
