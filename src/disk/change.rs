@@ -23,6 +23,8 @@ pub(crate) struct Change {
     /// Whether it is a person's own file, which is never hidden from git.
     pub(super) is_users: bool,
     pub(super) keeps_backup: bool,
+    /// Whether git must not commit it, whatever has become of its sources.
+    pub(super) is_private: bool,
     /// Whether nobody but its owner may read it.
     pub(super) is_secret: bool,
     /// The folder that it belongs to. No link may lead it out of there.
@@ -57,6 +59,7 @@ impl Change {
             holds_work: false,
             is_users: false,
             keeps_backup: false,
+            is_private: false,
             is_secret: false,
             root: None,
             kept_folder: None,
@@ -86,6 +89,10 @@ impl Change {
         Self::new(to, Action::MoveFrom(from.to_owned()))
     }
 
+    pub fn keep(path: &Path) -> Self {
+        Self::new(path, Action::Keep)
+    }
+
     /// Only looks after the privacy of the file as it is.
     pub fn unperformed(self) -> Self {
         Self { action: Action::Keep, ..self }
@@ -110,6 +117,10 @@ impl Change {
 
     pub fn with_backup(self, keeps_backup: bool) -> Self {
         Self { keeps_backup, ..self }
+    }
+
+    pub fn private(self) -> Self {
+        Self { is_private: true, ..self }
     }
 
     pub fn for_owner_only(self) -> Self {

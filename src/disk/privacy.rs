@@ -96,7 +96,8 @@ impl Location {
                 return Ok(true);
             }
         }
-        self.is_ignored()
+        // What git keeps for itself can hold tokens, and is in no commit.
+        Ok(self.real.iter().any(|part| part == ".git") || self.is_ignored()?)
     }
 }
 
@@ -146,6 +147,7 @@ pub(super) fn precautions(
         Err(refusal) => Some(Secrecy::Assumed(refusal)),
     });
 
+    let secrecy = if change.is_private { Some(Secrecy::Known) } else { secrecy };
     let (path, mut precautions) = (destination.real, Precautions::default());
     let is_hidden = change.acts() && !change.creates() && repository.ignores(&path).unwrap_or(false);
     if change.acts() && (secrecy.is_some() || is_hidden) {

@@ -45,7 +45,7 @@ pub(crate) fn shared_ends(one: &str, other: &str) -> usize {
     (100 * (start + end) / one.len().min(other.len()).max(1)).min(100)
 }
 
-/// Whether two groups of `host` run the same programs for the same calls, with or without the adapter.
+/// Whether `one` group of `host` runs the programs of the `other` for the tools of that, with or without the adapter.
 pub(crate) fn are_twins(host: Host, one: &Setting, other: &Setting) -> bool {
     let Some((one, other)) = hook_in(host, one).zip(hook_in(host, other)) else { return false };
     let work = |hook: &Hook| Vec::from_iter(hook.handlers.iter().map(|it| (it.program(), it.runs_in_background())));
@@ -54,12 +54,14 @@ pub(crate) fn are_twins(host: Host, one: &Setting, other: &Setting) -> bool {
 
 fn match_alike(host: Host, hooks: [&Hook; 2]) -> bool {
     let [one, other] = hooks.map(|hook| hook.matcher.as_deref().filter(|matcher| !matches_all(matcher)));
-    let tools = |matcher: Option<&str>| {
+    // A tool such as a monitor comes into a matcher only along with the shell.
+    let main_tools = |matcher: Option<&str>| {
         let matcher = Matcher::new(host, matcher.filter(|it| !it.contains("mcp"))?)?;
-        let taken = Vec::from_iter(host.table.tools.iter().map(|tool| matcher.takes(tool.name_in_hooks())));
-        taken.contains(&true).then_some(taken)
+        let tools = host.usable_tools().filter(|tool| tool.includes.is_empty()).map(|tool| tool.name_in_hooks());
+        Some(Vec::from_iter(tools.filter(|name| matcher.takes(name))))
     };
-    one == other || tools(one).is_some_and(|taken| Some(taken) == tools(other))
+    let covers = |(own, wanted): (Vec<_>, Vec<_>)| !wanted.is_empty() && wanted.iter().all(|tool| own.contains(tool));
+    one == other || main_tools(one).zip(main_tools(other)).is_some_and(covers)
 }
 
 fn hook_in(host: Host, setting: &Setting) -> Option<Hook> {

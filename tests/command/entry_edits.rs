@@ -190,3 +190,42 @@ fn an_edit_to_a_server_that_both_hosts_had_is_carried_from_either_side() {
         assert_eq!(scene.settings(other)["mcpServers"]["db"]["command"], "start");
     }
 }
+
+#[test]
+fn an_approval_that_both_hosts_had_is_neither_widened_nor_left_behind() {
+    let scene = Scene::new();
+    let settings = json!({"permissions": {"allow": ["Bash(npm test)"]}}).to_string();
+    scene.write(CLAUDE, &settings).write(QWEN, &settings).run(0, SYNC);
+    assert_eq!(scene.read(CLAUDE), settings);
+    set_rules(&scene, CLAUDE, "allow", &[]);
+    scene.run(0, SYNC);
+    assert_eq!(scene.settings(QWEN)["permissions"]["allow"], json!([]));
+}
+
+#[test]
+fn a_hook_that_was_ported_by_hand_is_not_doubled() {
+    for (matcher, ported) in [("Bash", "run_shell_command"), ("Edit", "edit"), ("Edit|Write", "edit|write_file")] {
+        let scene = Scene::new();
+        let with = |matcher: &str| json!({"hooks": guard()}).to_string().replace("Bash", matcher);
+        scene.write(CLAUDE, with(matcher)).write(QWEN, with(ported)).run(0, SYNC);
+        assert_eq!([scene.read(CLAUDE), scene.read(QWEN)], [with(matcher), with(ported)]);
+    }
+}
+
+#[test]
+fn narrowing_the_last_rule_keeps_the_mode_that_asks() {
+    let scene = Scene::new();
+    scene.write(CLAUDE, json!({"permissions": {"allow": ["Bash"]}}).to_string()).run(0, SYNC);
+    set_rules(&scene, QWEN, "allow", &["Bash(git status)"]);
+    assert!(scene.run(0, SYNC).out.contains("is deleted in .claude/settings.json too: `Bash`"));
+    assert_eq!(scene.settings(QWEN)["tools"]["approvalMode"], "default");
+}
+
+#[test]
+fn another_denial_is_no_edit_of_a_deleted_one() {
+    let scene = Scene::new();
+    scene.write(CLAUDE, json!({"permissions": {"deny": ["Bash(git push *)"]}}).to_string()).run(0, SYNC);
+    set_rules(&scene, QWEN, "deny", &["Bash(git stash *)"]);
+    scene.run(0, SYNC);
+    assert_eq!(scene.settings(CLAUDE)["permissions"]["deny"], json!(["Bash(git push *)", "Bash(git stash *)"]));
+}

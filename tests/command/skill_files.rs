@@ -156,3 +156,31 @@ fn temporary_files_are_not_copied_in_either_direction() {
         assert_eq!(files_in(&scene, other), ["SKILL.md", "timer.sh"]);
     }
 }
+
+#[test]
+fn a_file_can_become_a_folder() {
+    let scene = in_step();
+    scene.remove(SCRIPT);
+    scene.write(&format!("{SCRIPT}/a.sh"), "sleep 1\n").run(0, &format!("{SYNC} --prune"));
+    assert_eq!(files_in(&scene, ".qwen"), ["SKILL.md", "timer.sh/a.sh"]);
+}
+
+#[test]
+fn private_files_stay_so_when_the_result_is_renamed() {
+    let scene = with_skill(Scene::ignoring("/.claude/skills/tea/hush\n"));
+    scene.write(".claude/skills/tea/hush", "hush\n").run(0, SYNC);
+    scene.remove(".claude/skills/tea/hush");
+    scene.rename(".qwen/skills/tea", ".qwen/skills/chai");
+    scene.write(".gitignore", "").run(0, SYNC);
+    scene.assert_private("hush");
+}
+
+#[cfg(unix)]
+#[test]
+fn a_link_into_gits_own_folder_is_private() {
+    let scene = with_skill(Scene::ignoring(""));
+    assert!(scene.git("config tea.key hush"));
+    std::os::unix::fs::symlink("../../../.git/config", scene.path(".claude/skills/tea/config")).unwrap();
+    scene.run(0, SYNC);
+    assert!(scene.git("check-ignore .qwen/skills/tea/config"));
+}

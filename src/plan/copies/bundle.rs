@@ -12,7 +12,6 @@ use crate::files::{Problem, parent, stays_inside, unreadable, with_slashes};
 use crate::plan::outcome::{Drift, Outcome, Status};
 use crate::plan::run_context::RunContext;
 use crate::plan::verdict::Verdict;
-use crate::record::Sum;
 
 #[derive(Default)]
 pub(crate) struct Bundle<'h> {
@@ -75,6 +74,14 @@ impl Update<'_> {
         Bundle { name, mut files, passed_over, manifest, leftovers, home }: Bundle,
     ) -> Result<Vec<Outcome>, Problem> {
         let given: HashSet<_> = files.keys().map(|relative| with_slashes(relative)).chain(passed_over).collect();
+        if leftovers != Leftovers::Ignore {
+            let mut left = self.checksums.files.clone();
+            left.retain(|name, _| !given.contains(name));
+            left.iter().for_each(|(name, listed)| self.settle_leftover(name, *listed, leftovers));
+            // A file may have become a folder.
+            self.context.disk.commit(std::mem::take(&mut self.changes))?;
+        }
+        let of_leftovers = std::mem::take(&mut self.outcomes);
         let manifest = manifest.and_then(|path| files.remove_entry(&path));
         let named_in = manifest.as_ref().and_then(|(_, file)| file.sources.first().cloned());
         for (relative, file) in files.into_iter().chain(manifest) {
@@ -82,11 +89,7 @@ impl Update<'_> {
                 self.add(&relative, file, home.as_deref())?;
             }
         }
-        if leftovers != Leftovers::Ignore {
-            let mut left = self.checksums.files.clone();
-            left.retain(|name, _| !given.contains(name));
-            left.iter().for_each(|(name, listed)| self.settle_leftover(name, listed.sum, leftovers));
-        }
+        self.outcomes.extend(of_leftovers);
         self.checksums.name = name;
         // The last file to go takes its folder along.
         let root = if self.checksums.files.is_empty() { parent(self.folder) } else { self.folder };
@@ -107,7 +110,7 @@ impl Update<'_> {
             Verdict::Create if was_deleted() => Verdict::against_deletion(),
             verdict => verdict,
         };
-        let listed = Listed { sum: meeting.new_sum(), secret: self.secret_of(&name, &path, &file.sources) };
+        let listed = Listed { sum: meeting.new_sum(), is_private: self.is_private(&name, &path, &file.sources) };
 
         let content = verdict.own_text().map_or(new, Content::from);
         let mut change = Change::write(&path, present, content).made_from(&file.sources).within(self.folder);
@@ -146,20 +149,19 @@ impl Update<'_> {
         content.ok_or_else(|| failure("it is gone".to_owned()))
     }
 
-    /// The file that would make it a leak to name the one at `path` in the shared checksum file.
-    fn secret_of(&self, name: &str, path: &Path, sources: &[PathBuf]) -> Option<PathBuf> {
+    /// Whether it would be a leak to name the file at `path` in the shared checksum file.
+    fn is_private(&self, name: &str, path: &Path, sources: &[PathBuf]) -> bool {
         let disk = &self.context.disk;
-        let is_shared_already = self.checksums.files.get(name).is_some_and(|listed| listed.secret.is_none());
+        let is_shared_already = self.checksums.files.get(name).is_some_and(|listed| !listed.is_private);
         let is_private =
-            |file: &&Path| disk.is_private_beside(file, self.checksums.path()).unwrap_or(!is_shared_already);
+            |file: &Path| disk.is_private_beside(file, self.checksums.path()).unwrap_or(!is_shared_already);
         // A line of ours is there only for the sources' sake, and goes with its reason.
         let own = if disk.has_own_line_for(path) { None } else { Some(path) };
-        let secret = sources.iter().map(PathBuf::as_path).chain(own).find(is_private)?;
-        if disk.is_tracked(path) && is_shared_already { None } else { Some(secret.to_owned()) }
+        sources.iter().map(PathBuf::as_path).chain(own).any(is_private) && !(is_shared_already && disk.is_tracked(path))
     }
 
     /// A file of an earlier run that this one does not give. If it stays, it keeps its checksum.
-    fn settle_leftover(&mut self, name: &str, written: Sum, leftovers: Leftovers) {
+    fn settle_leftover(&mut self, name: &str, listed: Listed, leftovers: Leftovers) {
         let (disk, path) = (&self.context.disk, self.folder.join(name));
         if disk.excludes(&path) {
             return;
@@ -172,9 +174,10 @@ impl Update<'_> {
         };
         let report =
             |rest: &str| Diagnostic::new(Code::Orphan, format!("is from an earlier run, and its source is gone{rest}"));
-        let is_edited = !has_sum(&content, written);
+        let is_edited = !has_sum(&content, listed.sum);
         if is_edited || leftovers != Leftovers::Prune {
             let advice = if is_edited { "; it was edited, so only you can delete it" } else { "; --prune removes it" };
+            self.changes.extend(listed.is_private.then(|| Change::keep(&path).private()));
             let drift = self.context.is_sync.then_some(Drift::Orphan);
             return self.outcomes.push(Outcome { drift, ..Outcome::at(&path, Status::Skipped, report(advice)) });
         }

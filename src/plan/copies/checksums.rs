@@ -10,7 +10,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::diagnostic::{Code, Diagnostic};
 use crate::disk::{Change, Disk};
-use crate::files::{self, Problem, parent};
+use crate::files::{self, Problem};
 use crate::record::Sum;
 
 pub(crate) const CHECKSUM_FILE: &str = ".agentconv-import.json";
@@ -37,12 +37,12 @@ pub(super) struct Checksums {
     lists: Vec<List>,
 }
 
-#[derive(Clone)]
+#[derive(Clone, Copy)]
 pub(super) struct Listed {
     /// Of the file as it was last written.
     pub sum: Sum,
-    /// The file that makes its name private.
-    pub secret: Option<PathBuf>,
+    /// Whether the file is private, and so its name too.
+    pub is_private: bool,
 }
 
 struct List {
@@ -63,8 +63,7 @@ impl Checksums {
                 Stored::default()
             });
             for (name, sum) in &stored.files {
-                let secret = is_private.then(|| parent(shared).join(name));
-                checksums.files.extend(Sum::parse(sum).map(|sum| (name.clone(), Listed { sum, secret })));
+                checksums.files.extend(Sum::parse(sum).map(|sum| (name.clone(), Listed { sum, is_private })));
             }
             checksums.name = checksums.name.or(stored.name.clone());
             checksums.lists.push(List { path, is_private, text: text.ok().flatten(), stored });
@@ -84,18 +83,20 @@ impl Checksums {
     pub fn changes(&self, named_in: Option<&Path>) -> Vec<Change> {
         let mut changes = Vec::new();
         for List { path, is_private, text, stored } in &self.lists {
-            let own = || self.files.iter().filter(|(_, listed)| listed.secret.is_some() == *is_private);
+            let own = || self.files.iter().filter(|(_, listed)| listed.is_private == *is_private);
             let files = own().map(|(name, listed)| (name.clone(), listed.sum.to_string())).collect();
             let new = Stored { version: VERSION, name: if *is_private { None } else { self.name.clone() }, files };
             if (&new.name, &new.files) == (&stored.name, &stored.files) {
+                // Its folder may have been renamed.
+                changes.extend((*is_private && text.is_some()).then(|| Change::keep(path).private()));
                 continue;
             }
             changes.push(match text {
                 Some(old) if new.files.is_empty() && new.name.is_none() => Change::remove(path, old.as_str()),
                 _ => {
                     let new_text = serde_json::to_string_pretty(&new).unwrap_or_default() + "\n";
-                    let secrets = own().filter_map(|(_, listed)| listed.secret.as_deref());
-                    Change::write(path, text.as_deref().map(Into::into), new_text).made_from(secrets.chain(named_in))
+                    let change = Change::write(path, text.as_deref().map(Into::into), new_text).made_from(named_in);
+                    if *is_private { change.private() } else { change }
                 }
             });
         }

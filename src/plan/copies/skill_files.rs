@@ -46,9 +46,13 @@ impl SkillFiles<'_> {
             let (source, Some(destination)) = (&outcome.source, &outcome.destination) else { continue };
             if outcome.status == Status::Removed {
                 done.extend(self.write(Bundle { leftovers: Leftovers::Prune, ..Bundle::default() }, destination));
-            } else if outcome.name.is_none() {
-                // Only a conversion has a name. The others tell of a move or of a record.
-            } else if !self.is_result(source) || self.is_result(destination) {
+                continue;
+            }
+            // Only a conversion has a name. The other outcomes tell of a move or of a record.
+            if outcome.name.is_none() {
+                continue;
+            }
+            if !self.is_result(source) || self.is_result(destination) {
                 outgoing.push(Skill { original: source, result: destination });
             } else if outcome.status == Status::Created || !self.context.is_sync {
                 done.extend(self.carry_home(Skill { original: destination, result: source }, true));
@@ -113,7 +117,7 @@ impl SkillFiles<'_> {
             let content = file.sources.first().and_then(|source| disk.content(source).ok()?);
             content.is_none_or(|content| Sum::from_hash(content.hash()) != listed)
         });
-        let home = original.ancestors().nth(3).map(Path::to_owned);
+        let home = self.shelf_of(original).map(|shelf| parent(&shelf.root).to_owned());
         let written = Bundle { files, home, ..Bundle::default() }.write(parent(original), &list, self.context);
         // An original that is ahead is no news on this way.
         let is_news = |it: &Outcome| it.drift != Some(Drift::Edited) && (restores || it.status != Status::Unchanged);
@@ -181,9 +185,13 @@ impl SkillFiles<'_> {
         }
     }
 
+    fn shelf_of(&self, main: &Path) -> Option<&Shelf<'_>> {
+        self.shelves.iter().copied().find(|shelf| main.starts_with(&shelf.root))
+    }
+
     /// None for a skill of the user's.
     fn project_of(&self, main: &Path) -> Option<PathBuf> {
-        let shelf = self.shelves.iter().find(|shelf| main.starts_with(&shelf.root))?;
+        let shelf = self.shelf_of(main)?;
         (shelf.level != Some(Level::User)).then(|| parent(parent(&shelf.root)).to_owned())
     }
 

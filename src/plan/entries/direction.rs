@@ -9,6 +9,7 @@ use crate::collections::{IndexMap, IndexSet};
 use crate::convert::Converter;
 use crate::diagnostic::{Code, Diagnostic, position, ticked};
 use crate::host::Part;
+use crate::item::policy::Effect;
 use crate::settings::{Carried, Setting, SettingTranslation, Slot};
 
 #[derive(Clone, Copy)]
@@ -86,7 +87,8 @@ impl<'d> Direction<'d> {
         let (translation, mut translated) = (self.translation(), Translated::default());
         let (mut by_key, mut of_rules) = (IndexMap::<_, Wanted>::default(), Vec::new());
         for (original, span) in self.source.originals(self.part).filter(|(it, _)| !self.is_off(&it.setting)) {
-            let Carried { settings, was, losses, is_shared } = translation.carry(&original.setting);
+            let Carried { settings, was, losses, is_shared } =
+                self.with_copy_by_hand(original, translation.carry(&original.setting));
             // A server's entry may hold a key, and a ledger is no place for that.
             if settings.is_empty() && !matches!(original.setting.slot, Slot::Server(_)) {
                 let (from, at, value) =
@@ -122,6 +124,15 @@ impl<'d> Direction<'d> {
             .count()
     }
 
+    /// An approval that the target would read otherwise is not written there. If a person has, the two are tied all the same.
+    fn with_copy_by_hand(&self, original: &Keyed, carried: Carried) -> Carried {
+        let is_unwritten = original.setting.slot == Slot::Rule(Effect::Allow) && carried.settings.is_empty();
+        if is_unwritten && self.target.get(&self.target.keyed(original.setting.clone()).key).is_some() {
+            return Carried { settings: vec![original.setting.clone()], is_shared: true, ..Carried::default() };
+        }
+        carried
+    }
+
     /// Whether the target lacks anything that the source's originals give.
     pub fn would_add(&self) -> bool {
         self.translate().wanted.iter().any(|wanted| !wanted.is_shared && self.target.at(&wanted.entry.key).is_none())
@@ -139,7 +150,19 @@ impl<'d> Direction<'d> {
 
     /// Rules count on a mode, and the target's own default may ask less often.
     fn add_implied_mode(&self, translated: &mut Translated) {
-        let has_rules = self.source.originals(self.part).any(|(it, _)| matches!(it.setting.slot, Slot::Rule(_)));
+        let is_rule = |entry: &Keyed| matches!(entry.setting.slot, Slot::Rule(_));
+        let mode_at = Slot::Mode.path(self.target.layout).join(".");
+        // Once it is there, it also stays for the target's own rules, lest narrowing a rule loosen the session.
+        let has_rules = match self.target.rows(self.source.id(), self.part).any(|row| row.key.at == mode_at) {
+            true => self
+                .source
+                .entries
+                .iter()
+                .chain(&self.target.entries)
+                .filter_map(|entry| entry.now.as_ref())
+                .any(is_rule),
+            false => self.source.originals(self.part).any(|(entry, _)| is_rule(entry)),
+        };
         let Some(mode) = self.translation().unstated_mode() else { return };
         if !has_rules || self.source.at(&self.source.keyed(mode.clone()).key).is_some() {
             return;

@@ -1,6 +1,7 @@
 //! Carrying the edits of results home to their originals.
 //!
-//! Here the direction leads from the host that has the results to the one that has the originals.
+//! As in every direction, the source gives and the target gets. So here the source has the results, and the target has
+//! the originals. `outward` is the way by which the results once came.
 
 use super::direction::{Direction, Wanted};
 use super::host_settings::Keyed;
@@ -8,12 +9,12 @@ use super::ledger::{Key, Row};
 use super::pairs::Pair;
 use super::revision::Revision;
 use crate::collections::{HashMap, HashSet, IndexMap};
-use crate::diagnostic::{Diagnostic, Severity};
+use crate::diagnostic::{Code, Diagnostic, Severity, listed, ticked};
 use crate::document::merge::merge_values;
 use crate::item::policy::Effect;
 use crate::item::unscoped;
 use crate::pairing::Standing;
-use crate::plan::run_context::RunContext;
+use crate::plan::run_context::{FEW, RunContext};
 use crate::settings::{Carried, Setting, Slot, shared_ends};
 
 pub(super) struct Edits<'e> {
@@ -54,7 +55,28 @@ impl<'e> Edits<'e> {
             }
             edits.result_rows.push(row);
         }
+        edits.name_changed_originals();
         edits
+    }
+
+    /// These are a person's own entries, which do not change in silence.
+    fn name_changed_originals(&mut self) {
+        let name = |old: &Setting| match old.slot {
+            Slot::Rule(_) => ticked(old.text()),
+            _ => format!("an entry of {}", ticked(old.slot.path(self.direction.target.layout).join("."))),
+        };
+        for (verb, is_replaced) in [("edited", true), ("deleted", false)] {
+            let swaps = self.revision.swaps.iter().filter(|swap| swap.new.is_some() == is_replaced);
+            let mut names = Vec::from_iter(swaps.filter_map(|swap| swap.old.as_ref()).map(name));
+            let more = names.len().saturating_sub(FEW);
+            names.truncate(FEW);
+            names.extend((more > 0).then(|| format!("{more} more")));
+            if !names.is_empty() {
+                let (names, path) = (listed(names, "and"), self.direction.target_path());
+                let message = format!("what was {verb} here is {verb} in {} too: {names}", path.display());
+                self.revision.diagnostics.push(Diagnostic::new(Code::Merged, message));
+            }
+        }
     }
 
     /// Of a hook, a server or the mode. Returns the result's new row.
@@ -172,15 +194,17 @@ fn merged(unedited: &Setting, original: &Setting, edited: Setting) -> Setting {
 fn take_edit(new: &mut Vec<Wanted>, missing: &Keyed) -> Option<Wanted> {
     // Edits come in the order of their rules, so that thousands of them need no long search.
     const SEARCHED: usize = 64;
+    // A guard is replaced only by a longer or a shorter form of itself.
+    let least = if missing.setting.slot == Slot::Rule(Effect::Allow) { 75 } else { 100 };
     let is_edit =
-        |wanted: &Wanted| wanted.originals.iter().any(|rule| are_alike(rule.setting.text(), missing.setting.text()));
+        |new: &Wanted| new.originals.iter().any(|it| likeness(it.setting.text(), missing.setting.text()) >= least);
     let from_end = new.iter().rev().take(SEARCHED).position(is_edit)?;
     Some(new.remove(new.len() - 1 - from_end))
 }
 
-fn are_alike(one: &str, other: &str) -> bool {
+fn likeness(one: &str, other: &str) -> usize {
     let [one, other] = [one, other].map(|rule| rule.strip_prefix(unscoped(rule)).unwrap_or(rule));
-    shared_ends(one, other) >= 75
+    shared_ends(one, other)
 }
 
 /// A rule's list and its tool, which an edit leaves as they are.

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use super::direction::Direction;
 use super::edits::Edits;
-use super::host_settings::HostSettings;
+use super::host_settings::{HostSettings, Obstacle};
 use super::ledger::Row;
 use super::private::private_settings;
 use super::revision::Revision;
@@ -15,7 +15,7 @@ use crate::collections::{HashMap, HashSet};
 use crate::convert::Converter;
 use crate::diagnostic::{Code, Diagnostic};
 use crate::discover::HostFolder;
-use crate::files::{Problem, real_path};
+use crate::files::real_path;
 use crate::host::{Host, Part};
 use crate::plan::outcome::{Outcome, Status};
 use crate::plan::run_context::RunContext;
@@ -68,9 +68,12 @@ impl<'e> Exchange<'e> {
     pub fn carry(&mut self, parts: &[Part], prunes: bool) -> Vec<Outcome> {
         let mut steps = self.steps(parts);
         steps.iter().for_each(|&step| self.report_private(step));
-        steps.retain(|&step| {
-            self.obstacle(step).map(|problem| self.outcomes.extend(problem.map(Outcome::of_problem))).is_none()
-        });
+        for &step in &steps {
+            if let Some(Obstacle::Fault(problem)) = self.obstacle(step) {
+                self.outcomes.push(Outcome::of_problem(problem));
+            }
+        }
+        steps.retain(|&step| self.obstacle(step).is_none());
         if !steps.is_empty() {
             self.recover_ledgers(&steps);
             self.tie(&steps);
@@ -107,8 +110,7 @@ impl<'e> Exchange<'e> {
         Direction { source: &self.hosts[from], target: &self.hosts[to], part, converter, back }
     }
 
-    /// Whether the step cannot be taken, and then why, unless the configuration says so.
-    fn obstacle(&self, step: Step) -> Option<Option<Problem>> {
+    fn obstacle(&self, step: Step) -> Option<Obstacle> {
         let direction = self.direction(step);
         let (source, destination) = (direction.source_path(), direction.target_path());
         if real_path(&source) == real_path(&destination) {
@@ -116,7 +118,7 @@ impl<'e> Exchange<'e> {
                 "{} is a link to this file, and the hosts read settings differently; replace the link by a file",
                 destination.display()
             );
-            return Some(Some((source, Diagnostic::new(Code::Conflict, message))));
+            return Some(Obstacle::Fault((source, Diagnostic::new(Code::Conflict, message))));
         }
         [direction.source, direction.target].iter().find_map(|host| host.unusable.get(&step.part).cloned())
     }
@@ -187,7 +189,7 @@ impl<'e> Exchange<'e> {
             restore(&direction, context, &mut revision);
         }
         let (outcome, is_admitted) = revision.judge(&direction, context);
-        // A ledger is as private as the settings that it tells of, which it does not without results.
+        // Private originals may go only into a local ledger, and only a private settings file with results has one.
         let may_keep_originals = !self.is_exposing(step) || !revision.rows.is_empty();
         self.outcomes.extend(outcome);
         if is_admitted {

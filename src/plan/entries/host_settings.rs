@@ -18,8 +18,7 @@ pub(super) struct HostSettings<'s> {
     pub folder: &'s HostFolder<'s>,
     pub layout: &'s SettingsLayout,
     pub files: IndexMap<PathBuf, File>,
-    /// The parts that cannot be used, with the reason unless the configuration excludes their files.
-    pub unusable: HashMap<Part, Option<Problem>>,
+    pub unusable: HashMap<Part, Obstacle>,
     /// The keys that hold something back and are not carried, each with its part and its file.
     pub uncarried_limits: Vec<(Part, PathBuf, Diagnostic)>,
     pub are_hooks_off: bool,
@@ -36,6 +35,14 @@ pub(super) struct HostSettings<'s> {
     ledger: Ledger,
     listed_keys: HashSet<Key>,
     listed_places: HashSet<String>,
+}
+
+/// Why a part cannot be used.
+#[derive(Clone)]
+pub(super) enum Obstacle {
+    /// The configuration excludes one of its files.
+    Excluded,
+    Fault(Problem),
 }
 
 pub(super) struct File {
@@ -96,11 +103,12 @@ impl<'s> HostSettings<'s> {
             by_file.entry(folder.settings_file(place)).or_default().push(place);
         }
         for (path, places) in by_file {
-            let read =
-                if disk.excludes(&path) { Err(None) } else { settings.read_file(&path, &places, disk).map_err(Some) };
-            if let Err(error) = read {
-                let problem = error.map(|error| (path, error));
-                settings.unusable.extend(places.iter().map(|place| (place.holds.part(), problem.clone())));
+            let obstacle = match disk.excludes(&path) {
+                true => Some(Obstacle::Excluded),
+                false => settings.read_file(&path, &places, disk).err().map(|error| Obstacle::Fault((path, error))),
+            };
+            if let Some(obstacle) = obstacle {
+                settings.unusable.extend(places.iter().map(|place| (place.holds.part(), obstacle.clone())));
             }
         }
         settings.read_ledger(disk);
@@ -114,7 +122,7 @@ impl<'s> HostSettings<'s> {
         for place in places {
             match file.settings(place) {
                 Ok(stated) => stated.into_iter().for_each(|stated| self.add_stated(stated)),
-                Err(error) => drop(self.unusable.insert(place.holds.part(), Some((path.to_owned(), error)))),
+                Err(error) => drop(self.unusable.insert(place.holds.part(), Obstacle::Fault((path.to_owned(), error)))),
             }
         }
         self.are_hooks_off |= self.layout.hooks_off.as_ref().is_some_and(|key| file.value(key) == Some(true.into()));
@@ -154,7 +162,7 @@ impl<'s> HostSettings<'s> {
     fn read_ledger(&mut self, disk: &Disk) {
         match LedgerFile::read_both(&self.folder.path, disk) {
             Ok(files) if disk.excludes(&files[0].path) => {
-                self.unusable.extend(Part::IN_SETTINGS.map(|part| (part, None)))
+                self.unusable.extend(Part::IN_SETTINGS.map(|part| (part, Obstacle::Excluded)))
             }
             Ok(files) => {
                 for file in &files {
@@ -163,7 +171,9 @@ impl<'s> HostSettings<'s> {
                 }
                 self.ledger_files = Some(files);
             }
-            Err(problem) => self.unusable.extend(Part::IN_SETTINGS.map(|part| (part, Some(problem.clone())))),
+            Err(problem) => {
+                self.unusable.extend(Part::IN_SETTINGS.map(|part| (part, Obstacle::Fault(problem.clone()))))
+            }
         }
     }
 

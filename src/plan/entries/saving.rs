@@ -108,12 +108,11 @@ fn pending_ledger(host: &HostSettings, old: &Ledger, new: &Ledger) -> Option<Led
     if !old.rows.iter().chain(&new.rows).any(changes) {
         return None;
     }
-    // Rows that were recovered or tied for entries that now go are in neither ledger, and the next run finds them again.
-    let (coming, mut seen) = (new.rows.iter().filter(|row| changes(row)), HashSet::default());
+    // A ledger that was lost gets all its rows back at once, since the next run will not look for them again.
+    let coming = new.rows.iter().filter(|row| changes(row) || old.rows.is_empty());
+    let mut seen = HashSet::default();
     let rows = old.rows.iter().chain(coming).filter(|row| seen.insert(&row.key));
-    let recovered = if old.rows.is_empty() { &new.rows[..] } else { &[] };
-    let mut rows: Vec<_> = rows.map(|row| Row { pending: row.pending || changes(row), ..row.clone() }).collect();
-    rows.extend(recovered.iter().filter(|row| !changes(row)).cloned());
+    let rows = rows.map(|row| Row { pending: row.pending || changes(row), ..row.clone() }).collect();
     Some(Ledger { rows, left_out: old.left_out.clone() })
 }
 

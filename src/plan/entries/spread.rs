@@ -44,11 +44,8 @@ impl<'s> Spread<'s> {
     }
 
     fn settle(&mut self, mut pair: Pair) {
-        // The target reads that server from the source's file, and needs an entry only for words of its own.
-        let has_own_words =
-            pair.present.is_some() && pair.row.as_ref().is_some_and(|row| row.adopted || row.stands_for.is_some());
-        if !has_own_words && pair.standing() != Some(Standing::Edited) || pair.present.is_none() {
-            pair.wanted.take_if(|wanted| wanted.is_shared);
+        if !needs_own_entry(&pair) {
+            pair.wanted = None;
         }
         if let Some(wanted) = &pair.wanted {
             self.revision.paths.insert(self.direction.target.path_of(&wanted.entry.setting.slot));
@@ -197,6 +194,15 @@ impl<'s> Spread<'s> {
         // The entries of one list share their warning.
         let mut seen = HashSet::default();
         self.revision.diagnostics.retain(|it| it.span.is_some() || seen.insert(it.message.clone()));
+    }
+}
+
+/// What the target has from the source's own file needs an entry only where a person has had a hand in that entry.
+fn needs_own_entry(pair: &Pair) -> bool {
+    match (&pair.wanted, &pair.row, &pair.present) {
+        (Some(wanted), ..) if !wanted.is_shared => true,
+        (_, Some(row), Some(_)) => row.adopted || row.stands_for.is_some() || pair.standing() == Some(Standing::Edited),
+        _ => false,
     }
 }
 
