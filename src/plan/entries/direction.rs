@@ -150,19 +150,12 @@ impl<'d> Direction<'d> {
 
     /// Rules count on a mode, and the target's own default may ask less often.
     fn add_implied_mode(&self, translated: &mut Translated) {
-        let is_rule = |entry: &Keyed| matches!(entry.setting.slot, Slot::Rule(_));
+        let has_rules =
+            |host: &HostSettings| host.originals(self.part).any(|(it, _)| matches!(it.setting.slot, Slot::Rule(_)));
         let mode_at = Slot::Mode.path(self.target.layout).join(".");
         // Once it is there, it also stays for the target's own rules, lest narrowing a rule loosen the session.
-        let has_rules = match self.target.rows(self.source.id(), self.part).any(|row| row.key.at == mode_at) {
-            true => self
-                .source
-                .entries
-                .iter()
-                .chain(&self.target.entries)
-                .filter_map(|entry| entry.now.as_ref())
-                .any(is_rule),
-            false => self.source.originals(self.part).any(|(entry, _)| is_rule(entry)),
-        };
+        let is_there = self.target.rows(self.source.id(), self.part).any(|row| row.key.at == mode_at);
+        let has_rules = has_rules(self.source) || (is_there && has_rules(self.target));
         let Some(mode) = self.translation().unstated_mode() else { return };
         if !has_rules || self.source.at(&self.source.keyed(mode.clone()).key).is_some() {
             return;
