@@ -42,6 +42,15 @@ pub(super) fn find(shelves: &Shelves, ties: &mut [Tie], disk: &Disk, history: &H
             ties[result] = Tie::ResultOf(original);
         }
     }
+    // Of two orphans of one original on one shelf, one is a copy, and what that finds says nothing of the other.
+    let mut places = HashSet::default();
+    for &result in &seeking {
+        if let Some(home) = shelves.recorded_home(result)
+            && !places.insert((home.clone(), shelves.files[result].shelf))
+        {
+            moved.remove(&home);
+        }
+    }
     // An original has moved for all of its results, even if only one of them can tell.
     for result in seeking {
         if let Some(&original) = shelves.recorded_home(result).and_then(|home| moved.get(&home))
