@@ -108,6 +108,10 @@ impl SkillFiles<'_> {
             return outcomes;
         }
 
+        // The original has these already, under their new names.
+        for Rename { old, .. } in self.renames([original, result], result) {
+            files.remove(Path::new(&old));
+        }
         let checksums = Checksums::read(disk, &list);
         files.retain(|relative, file| {
             let Some(listed) = checksums.sum(&with_slashes(relative)) else { return true };
