@@ -2,11 +2,11 @@
 
 use super::direction::{Direction, Wanted};
 use super::host_settings::Keyed;
-use super::ledger::Row;
+use super::ledger::{Key, Row};
 use crate::collections::{HashMap, HashSet, IndexMap};
 use crate::host::Part;
 use crate::pairing::{Provenance, Standing};
-use crate::settings::HookLook;
+use crate::settings::{HookLook, are_twins};
 
 /// Any of the three may be missing.
 #[derive(Clone)]
@@ -52,8 +52,9 @@ impl Direction<'_> {
             pairs.push(Pair { wanted: None, row: Some(row.clone()), present });
         }
         if self.part == Part::Hooks {
-            self.find_edited_hooks(&mut pairs);
-            self.find_changed_originals(&mut pairs);
+            let twins = self.new_twins(&pairs);
+            self.find_edited_hooks(&mut pairs, &twins);
+            self.find_changed_originals(&mut pairs, &twins);
         }
         pairs
     }
@@ -62,13 +63,32 @@ impl Direction<'_> {
         HookLook::of(self.target.folder.host, &entry.setting)
     }
 
+    /// The hooks that a person has just typed into both hosts, which are no edits of others, however alike they look.
+    fn new_twins(&self, pairs: &[Pair]) -> HashSet<Key> {
+        let mut twins = HashSet::default();
+        let unwritten =
+            Vec::from_iter(pairs.iter().filter(|pair| pair.row.is_none()).filter_map(|pair| pair.wanted.as_ref()));
+        let is_in_doubt = |pair: &Pair| pair.row.is_some() && (pair.wanted.is_none() || pair.present.is_none());
+        if unwritten.is_empty() || !pairs.iter().any(is_in_doubt) {
+            return twins;
+        }
+        for (own, _) in self.new_hooks().into_iter().filter(|(_, look)| look.adapted_from.is_none()) {
+            let is_twin = |it: &&&Wanted| are_twins(self.target.folder.host, &own.setting, &it.entry.setting);
+            if let Some(wanted) = unwritten.iter().find(is_twin) {
+                twins.extend([own.key, wanted.entry.key.clone()]);
+            }
+        }
+        twins
+    }
+
     /// A hook has no name. So a result that is missing was edited, if the target has a new hook much like it.
-    fn find_edited_hooks(&self, pairs: &mut [Pair]) {
+    fn find_edited_hooks(&self, pairs: &mut [Pair], twins: &HashSet<Key>) {
         let is_missing = |pair: &Pair| pair.row.is_some() && pair.present.is_none();
         if !pairs.iter().any(is_missing) {
             return;
         }
-        let candidates = self.new_hooks();
+        let mut candidates = self.new_hooks();
+        candidates.retain(|(hook, _)| !twins.contains(&hook.key));
         let unwritten = pairs.iter().filter(|pair| pair.row.is_none());
         let unwritten: Vec<_> = unwritten.filter_map(|pair| self.look(&pair.wanted.as_ref()?.entry)).collect();
         let mut matches = Vec::new();
@@ -106,7 +126,7 @@ impl Direction<'_> {
     }
 
     /// Likewise, a result whose original is missing belongs to a new original that is much like it.
-    fn find_changed_originals(&self, pairs: &mut Vec<Pair>) {
+    fn find_changed_originals(&self, pairs: &mut Vec<Pair>, twins: &HashSet<Key>) {
         let mut matches = Vec::new();
         for (index, pair) in pairs.iter().enumerate() {
             let Pair { wanted: None, row: Some(row), present: Some(present) } = pair else { continue };
@@ -114,6 +134,7 @@ impl Direction<'_> {
             for (candidate, other) in pairs.iter().enumerate() {
                 if let Pair { wanted: Some(wanted), row: None, present: own } = other
                     && own.as_ref().is_none_or(|own| own.key == present.key)
+                    && !twins.contains(&wanted.entry.key)
                     && let Some(new) = self.look(&wanted.entry)
                 {
                     matches.push(Match { likeness: new.likeness(&look, row.adopted), index, candidate });
