@@ -14,7 +14,9 @@ impl Week {
         let value = self.next_value(&seen, &wish);
         self.begin(&wish.name_of_move("edit", seen.host), &format!("{} to {value} in {}", seen.label(), seen.path))?;
         self.editor().change(wish.kind, &seen, &value);
-        self.wish(&seen.id, Wish { value: Some(value), turn: Turn::Only(seen.host), ..wish });
+        // An edited rule that its old original's host would not give again becomes the original itself.
+        let home = wish.home.filter(|home| wish.kind != Kind::Allow || *home == seen.host);
+        self.wish(&seen.id, Wish { value: Some(value), turn: Turn::Only(seen.host), home, ..wish });
         Some(())
     }
 
@@ -96,6 +98,8 @@ impl Week {
         let text = self.project.read(&seen.path);
         let swapped = if text.contains('\r') { text.replace('\r', "") } else { text.replace('\n', "\r\n") };
         self.project.write_text(&seen.path, &swapped);
+        // A script's line ends matter, so this is an edit.
+        self.is_in_step = false;
         Some(())
     }
 
