@@ -8,7 +8,7 @@ use std::path::Path;
 use std::process::{Command, Stdio};
 use std::time::{Duration, Instant};
 
-use serde_json::{Map, json};
+use serde_json::{Map, Value, json};
 
 const CONVERT: [&str; 5] = ["convert", "--from", "claude", "--to", "qwen"];
 
@@ -137,18 +137,47 @@ fn hook(folder: &Path) {
     let event = r#"{"hook_event_name":"PreToolUse","agent_id":"a-1","tool_name":"run_shell_command","tool_input":{"command":"git push"}}"#;
     fs::write(folder.join("event"), event).unwrap();
     let adapted = r#""$0" hook --from claude --to qwen --agent a --if 'Bash(git *)' -- true || exit 2"#;
-    let [bare, adapted] = medians(301, |_| {
-        ["true", adapted].map(|line| {
-            let mut shell = command("sh", &["-c", line, env!("CARGO_BIN_EXE_agentconv")], folder);
-            shell.stdin(fs::File::open(folder.join("event")).unwrap());
-            time(shell)
-        })
-    });
+    let [bare, adapted] = medians(301, |_| ["true", adapted].map(|line| time(hook_line(line, folder))));
     println!(
         "A hook: the adapter adds {:.1} times sh -c true, which took {:.2} ms",
         adapted / bare - 1.0,
         bare * 1000.0
     );
+    for count in [5, 500] {
+        println!(
+            "A call that passes {count} rules: {:.1} times sh -c true",
+            rules(&folder.join(count.to_string()), count)
+        );
+    }
+}
+
+/// What the line of rules that a migration writes adds to the shell that starts it.
+fn rules(folder: &Path, count: usize) -> f64 {
+    let rule = |index: usize| match index % 5 {
+        0 => format!("Read(secrets-{index}/**)"),
+        1 => format!("Edit(**/*.lock{index})"),
+        _ => format!("Bash(tool-{index} delete *)"),
+    };
+    fs::create_dir_all(folder.join(".claude")).unwrap();
+    let settings = json!({ "permissions": { "deny": Vec::from_iter((0..count).map(rule)) } });
+    fs::write(folder.join(".claude/settings.json"), settings.to_string()).unwrap();
+    time(agentconv(folder, &["migrate", "--to", "qwen", "--include", "permissions"]));
+    let written: Value = serde_json::from_slice(&fs::read(folder.join(".qwen/settings.json")).unwrap()).unwrap();
+    let line =
+        written["hooks"]["PreToolUse"][0]["hooks"][0]["command"].as_str().unwrap().replacen("agentconv", r#""$0""#, 1);
+
+    let input = json!({ "command": "cargo test --all 2>&1 | tail -n 20" });
+    let event = json!({ "hook_event_name": "PreToolUse", "cwd": folder, "tool_name": "run_shell_command", "tool_input": input });
+    fs::write(folder.join("event"), event.to_string()).unwrap();
+    let [bare, judged] = medians(301, |_| ["true", &line].map(|line| time(hook_line(line, folder))));
+    judged / bare - 1.0
+}
+
+/// The line gets the command as `$0`, and the file `event` as its input.
+fn hook_line(line: &str, folder: &Path) -> Command {
+    let mut shell = command("sh", &["-c", line, env!("CARGO_BIN_EXE_agentconv")], folder);
+    shell.stdin(fs::File::open(folder.join("event")).unwrap());
+    shell
 }
 
 fn print_growth(what: &str, [few, many]: [usize; 2], [short, long]: [f64; 2]) {

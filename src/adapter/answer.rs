@@ -2,6 +2,7 @@
 
 use serde_json::{Map, Value};
 
+use super::event::object_of;
 use super::process::Ended;
 use super::side::Side;
 use crate::host::Host;
@@ -29,26 +30,42 @@ fn text(value: &Value) -> Option<String> {
     value.as_str().filter(|text| !text.is_empty()).map(str::to_owned)
 }
 
-fn object(text: &str) -> Option<Value> {
-    serde_json::from_str(text).ok().filter(Value::is_object)
+/// The output without the lines that only tell of progress.
+fn without_progress(protocol: &Protocol, output: &str) -> String {
+    let Some(kind) = &protocol.progress_type else { return output.to_owned() };
+    let is_progress = |line: &&str| object_of(line).is_ok_and(|object| object.get("type").is_some_and(|it| it == kind));
+    Vec::from_iter(output.lines().filter(|line| !is_progress(line))).join("\n")
 }
 
 impl Answer {
     pub fn refusal(reason: String) -> Self {
-        Self { verdict: Some(Effect::Deny), reason: Some(reason), ..Self::default() }
+        Self::with_verdict(Effect::Deny, reason)
     }
 
-    pub fn read(protocol: &Protocol, event: &str, ended: &Ended) -> Self {
+    pub fn with_verdict(verdict: Effect, reason: String) -> Self {
+        Self { verdict: Some(verdict), reason: Some(reason), ..Self::default() }
+    }
+
+    /// With `fails_closed`, the handler has asked that any failure of its script block.
+    pub fn read(protocol: &Protocol, event: &str, ended: &Ended, fails_closed: bool) -> Self {
         let row = protocol.answer(event).cloned().unwrap_or_default();
-        let (stdout, stderr) = (ended.stdout.trim(), ended.stderr.trim());
-        let fails_closed = protocol.failures_block && row.verdict == VerdictForm::Permission;
+        let stdout = without_progress(protocol, &ended.stdout);
+        let (stdout, stderr) = (stdout.trim_start_matches('\u{feff}').trim(), ended.stderr.trim());
+        let is_before_call = matches!(row.verdict, VerdictForm::Permission | VerdictForm::Behavior);
+        // A script that blocks the end of a turn whenever it fails would never let it end.
+        let fails_closed = (fails_closed && row.fallback.is_some())
+            || (protocol.failures_block && row.verdict == VerdictForm::Permission);
         let blocks = ended.code == Some(BLOCKS) || (fails_closed && ended.code != Some(0));
         let output = if protocol.answers_on_stderr && (blocks || stdout.is_empty()) { stderr } else { stdout };
-        let json = object(output);
+        let json = object_of(output).ok().map(Value::Object);
+        if json.is_none() && output.starts_with('{') && is_before_call && !blocks {
+            return Self::refusal("The answer of a hook cannot be read, so this is refused.".to_owned());
+        }
         let mut answer = json.as_ref().map(|json| Self::from_json(protocol, &row, json)).unwrap_or_default();
         // Where standard error is the answer, only plain text there makes the exit code count.
         let code_counts = !protocol.answers_on_stderr || (json.is_none() && !stderr.is_empty());
-        if blocks && code_counts && matches!(row.verdict, VerdictForm::Decision | VerdictForm::Permission) {
+        let heeds_code = matches!(row.verdict, VerdictForm::Decision | VerdictForm::Permission) || fails_closed;
+        if blocks && code_counts && heeds_code {
             (answer.verdict, answer.new_input) = (Some(Effect::Deny), None);
             answer.reason = text(&stderr.into()).or(answer.reason);
         } else if json.is_none() && ended.code == Some(0) {
@@ -92,12 +109,15 @@ impl Answer {
             new_input: row
                 .new_input
                 .as_ref()
-                .and_then(|key| holder.get(key))
+                .and_then(|key| holder.get(key).or_else(|| json.get(row.flat_new_input.as_ref()?)))
                 .filter(|input| input.is_object())
                 .cloned(),
             reason,
             context: text(&own["additionalContext"]).filter(|_| !row.drops_context),
-            replaces_result: row.new_result.iter().any(|key| own.get(key).is_some()),
+            replaces_result: row
+                .new_result
+                .iter()
+                .any(|key| own.get(key).is_some() || (protocol.flat_permission && json.get(key).is_some())),
             shared: SHARED_KEYS.iter().filter_map(|&key| Some((key.to_owned(), json.get(key)?.clone()))).collect(),
         }
     }
@@ -130,7 +150,7 @@ impl Answer {
             ));
             self.verdict = Some(Effect::Deny);
         }
-        if self.replaces_result && row.new_result.is_empty() {
+        if self.replaces_result {
             self.stop(format!("A hook replaces this result, which {host} cannot do, so the result is withheld."));
         }
         if is_before_call && self.shared.get("continue") == Some(&Value::Bool(false)) {

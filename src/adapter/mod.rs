@@ -6,10 +6,13 @@
 mod agents;
 mod answer;
 mod condition;
+mod event;
 mod input;
 mod plugin;
 mod process;
+mod rules;
 mod run;
 mod side;
 
+pub(crate) use self::rules::enforce;
 pub(crate) use self::run::run;

@@ -5,11 +5,10 @@ use std::process::Command;
 use std::time::Duration;
 use std::{env, io};
 
-use serde_json::{Map, Value};
-
 use super::agents::Caller;
 use super::answer::Answer;
 use super::condition::Concern;
+use super::event::Event;
 use super::input::EventTranslation;
 use super::plugin::Plugin;
 use super::side::Side;
@@ -19,20 +18,16 @@ use crate::item::Adapted;
 use crate::item::policy::Effect;
 use crate::shell;
 
-/// Far more than a model can put into one call.
-const MAX_INPUT: u64 = 256 << 20;
 /// What the adapter keeps of the host's wait for its own start and its answer.
 const TIME_TO_ANSWER: Duration = Duration::from_secs(3);
 
 /// The answer for the running host to the event in `input`, or why the adapter cannot do its work.
 pub(crate) fn run(hosts: &Hosts, adapted: &Adapted, input: impl io::Read) -> Result<String, String> {
     let (own, running) = (Side::new(hosts, &adapted.from)?, Side::new(hosts, &adapted.to)?);
-    let event: Map<String, Value> = serde_json::from_reader(io::BufReader::new(input.take(MAX_INPUT)))
-        .map_err(|error| format!("its input is not a JSON object: {error}"))?;
-    let text = |key: &str| event.get(key).and_then(Value::as_str).map(str::to_owned);
-    let name = text("hook_event_name").ok_or("its input names no event")?;
-    let (tool, session) = (text("tool_name"), text("session_id").unwrap_or_default());
-    let project = project_folder(running, text("cwd"));
+    let event = Event::read(running, input)?;
+    let (tool, session) =
+        (event.text("tool_name").map(str::to_owned), event.text("session_id").unwrap_or_default().to_owned());
+    let (folders, Event { fields: event, name, project }) = (event.folders(), event);
     let plugin = adapted.plugin.as_deref().and_then(|name| Plugin::find(name, own, running));
 
     let caller = Caller::of(running, &event, &project, adapted.agent.as_deref(), plugin.as_ref());
@@ -42,16 +37,20 @@ pub(crate) fn run(hosts: &Hosts, adapted: &Adapted, input: impl io::Read) -> Res
     let translation = EventTranslation { own, running, plugin: plugin.as_ref(), aliases: &adapted.aliases };
     let event = translation.event(event, caller.name);
     let rule = adapted.condition.as_ref().filter(|rule| !rule.trim().is_empty());
-    let concern = rule.map_or(Concern::Whole, |rule| condition::concern(own, rule, &event, &project));
+    let concern = rule.map_or(Concern::Whole, |rule| condition::concern(own, rule, &event, &folders));
     if concern == Concern::None {
         return Ok(String::new());
     }
 
     let mut variables = variables(own, &project, &session);
     variables.extend(plugin.iter().flat_map(Plugin::variables));
-    let command = command(adapted, own, running, &variables)?;
+    let mut command = command(adapted, own, running, &variables)?;
+    if let Some(folder) = &adapted.folder {
+        command.current_dir(project.join(folder));
+    }
     let longest_wait = running.protocol.answer(&name).and_then(|row| row.longest_wait);
     let limit = longest_wait.map(|seconds| Duration::from_secs(seconds).saturating_sub(TIME_TO_ANSWER));
+    let limit = limit.into_iter().chain(adapted.time_limit.map(Duration::from_secs)).min();
     let ended = process::run(command, event.to_string(), limit)
         .map_err(|error| format!("its script cannot be run: {error}"))?;
     let Some(ended) = ended else {
@@ -59,7 +58,7 @@ pub(crate) fn run(hosts: &Hosts, adapted: &Adapted, input: impl io::Read) -> Res
         return Ok(Answer::refusal(reason).written_for(running, &name));
     };
 
-    let mut answer = Answer::read(own.protocol, &name, &ended);
+    let mut answer = Answer::read(own.protocol, &name, &ended, adapted.fails_closed);
     // A doubt about `if` may cost a call its approval, and never its guard.
     answer.verdict = answer.verdict.filter(|verdict| concern == Concern::Whole || *verdict != Effect::Allow);
     answer.new_input = answer
@@ -67,11 +66,6 @@ pub(crate) fn run(hosts: &Hosts, adapted: &Adapted, input: impl io::Read) -> Res
         .filter(|new| *new != event["tool_input"])
         .map(|new| translation.input_back(tool.as_deref(), &event, new));
     Ok(answer.written_for(running, &name))
-}
-
-fn project_folder(running: Side, cwd: Option<String>) -> PathBuf {
-    let stated = running.protocol.project_variables.first().and_then(env::var_os).map(PathBuf::from);
-    stated.or(cwd.map(PathBuf::from)).unwrap_or_default()
 }
 
 /// Those that the host sets for a hook.
@@ -97,7 +91,8 @@ fn command(adapted: &Adapted, own: Side, running: Side, variables: &[(String, St
         None => own.protocol.shell.iter().chain([&adapted.command]).cloned().collect(),
     };
     let (program, arguments) = words.split_first().ok_or("the table names no shell")?;
-    let mut command = Command::new(program);
+    let is_shell = adapted.arguments.is_none();
+    let mut command = Command::new(if cfg!(windows) && is_shell { shell_of_git()? } else { program.into() });
     for (name, _) in self::variables(running, Path::new(""), "") {
         command.env_remove(name);
     }
@@ -107,6 +102,17 @@ fn command(adapted: &Adapted, own: Side, running: Side, variables: &[(String, St
         .map(|(name, value)| (name, if adapted.plugin.is_some() { filled(value) } else { value.clone() }));
     command.args(arguments).envs(variables.iter().cloned()).envs(stated);
     Ok(command)
+}
+
+/// The hosts run their scripts with this one on Windows. There, `sh` is seldom on the path, and `bash` is another system's.
+fn shell_of_git() -> Result<PathBuf, &'static str> {
+    let path = env::var_os("PATH").unwrap_or_default();
+    let folders: Vec<_> = env::split_paths(&path).filter(|folder| folder.join("git.exe").is_file()).collect();
+    let mut shells =
+        folders.iter().flat_map(|folder| folder.ancestors().skip(1).take(2)).map(|root| root.join("bin/bash.exe"));
+    shells
+        .find(|shell| shell.is_file())
+        .ok_or("its script needs the shell of Git for Windows, and git is not on the path")
 }
 
 /// Elsewhere the shell fills them in, and so a folder's name cannot turn into code.

@@ -1,5 +1,6 @@
 //! What goes into a conversion, and what comes out of it before anything is written.
 
+use super::bearing::Bearing;
 use crate::diagnostic::{Code, Diagnostic};
 use crate::host::{FileKind, Host};
 use crate::item::Item;
@@ -29,6 +30,8 @@ pub(crate) struct Source<'a> {
 pub(crate) struct Surroundings<'a> {
     /// The skill that a host has under a name.
     pub find_skill: &'a dyn Fn(Host, &str) -> Result<Preloaded, Unavailable>,
+    /// What the settings of its host say.
+    pub bearing: Option<&'a Bearing>,
     /// The name of the package that the agent is in.
     pub package: Option<&'a str>,
 }

@@ -6,6 +6,7 @@
 
 mod additions;
 mod back;
+mod bearing;
 mod converter;
 mod defaults;
 mod draft;
@@ -16,6 +17,7 @@ mod route;
 pub(crate) mod three_way;
 mod writer;
 
+pub(crate) use self::bearing::Bearing;
 pub use self::converter::{Conversion, Converter};
 pub(crate) use self::draft::{Draft, Preloaded, Route, Source, Surroundings, Unavailable};
 pub(crate) use self::route::{original_of, record_between};

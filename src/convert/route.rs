@@ -141,6 +141,9 @@ impl Trip<'_> {
     fn write(&self, original: &Reading, origin: &Origin) -> (Written, Losses) {
         let (from, to) = (original.host, self.to);
         let mut source = completed(original, to, origin, self.source.description);
+        // An original that comes from a record lies beside other settings than this file does.
+        let bearing = self.source.surroundings.and_then(|it| it.bearing).filter(|_| from == self.file.host);
+        let unheld = bearing.map(|bearing| bearing.apply(original, &mut source)).unwrap_or_default();
         let renamed = self.source.name.map(|name| {
             let (kind, taken) = (to.schema.kind, name::legal(to, source.name().unwrap_or_default()));
             source.to_mut().set(Role::Name, Some(name.into()));
@@ -149,6 +152,7 @@ impl Trip<'_> {
         });
         let (mut item, mut of_fields) = translate(from, to, &source, self.choices);
         of_fields.extend(renamed.into_iter().chain(lost_guard(original)).chain(second_name(original, to, origin)));
+        of_fields.extend(unheld);
         let (renames, losses) = (&self.choices.renames, &mut of_fields);
         let appendix = self
             .source

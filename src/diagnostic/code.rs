@@ -170,7 +170,7 @@ pub enum Code {
     ToolsJoined,
     /// The source allows a tool only for some inputs, which the target cannot enforce, so the tool is withheld.
     ///
-    /// Pass --allow-widening to grant the whole tool, and hold the scope with the target's permission settings.
+    /// Leave out --plain-hooks, so that the adapter holds the scope where it can. --allow-widening grants the whole tool.
     ScopeWithheld,
     /// The target grants an MCP server's tools only one by one.
     ///
@@ -237,9 +237,9 @@ pub enum Code {
     ///
     /// Make sure that you want it. If not, take it out of the source.
     NowActive,
-    /// A hook runs through `agentconv hook`, which gives its script the input and variables of its own host.
+    /// A hook runs through `agentconv hook`, which runs a script or enforces rules as their own host would.
     ///
-    /// Where agentconv is missing, a hook that can block a call blocks every call, and says why.
+    /// Where agentconv is missing, a hook that can block a call blocks every call or asks about it, and says why.
     ///
     /// Have everyone who runs these hooks install agentconv on their path.
     HookAdapted,
@@ -353,14 +353,22 @@ pub enum Code {
     ///
     /// Mend the line that the message names, and run again.
     BrokenSettings,
-    /// The target holds back less than a deny or ask rule did.
+    /// The target holds back less than a deny or ask rule did, and the adapter cannot make up for it.
     ///
-    /// Use a hook for what must never get through. Hooks see the whole call, in both hosts.
+    /// The rule is written all the same, the approvals that it narrowed are left out, and the run fails.
+    ///
+    /// Let the target run hooks and leave out --plain-hooks, or accept it with --allow-widening.
     RuleWeaker,
     /// A permission rule was left out, so the target asks, or refuses, where the source did not.
     ///
     /// Approve such calls when the target asks. If the rule would allow more there, --allow-widening carries it.
     RuleDropped,
+    /// A setting that holds something back, such as a sandbox, has no counterpart in the target.
+    ///
+    /// The approvals that it narrowed are left out, so that the target asks about those calls.
+    ///
+    /// Set up the target's own means to that end, and add the approvals there.
+    SwitchLost,
     /// Something private was not carried over, because it would have gone into a file that others get.
     ///
     /// Add it to your user settings by hand, or have git ignore the destination too and stop tracking it. If git does
@@ -440,7 +448,7 @@ impl Code {
         use Code::*;
         match self {
             FieldDropped | LimitLost | HookDropped | ServerDropped | PartDropped | MissingPart | OutsidePlugin
-            | SkillMissing | KeptPrivate => Some(Loss::Dropped),
+            | SkillMissing | KeptPrivate | SwitchLost => Some(Loss::Dropped),
             ModeApproximated | ModelReplaced | NameChanged | DescriptionChanged | PromptChanged
             | PlaceholderLiteral | MemoryPrompted | HookChanged | ServerChanged | PartChanged | PluginRoot => {
                 Some(Loss::Approximated)

@@ -1,5 +1,6 @@
 //! What a host finds on the disk: its folders, its plugins and extensions, and which agent wins a name.
 
+mod bearing;
 mod context_files;
 mod definition;
 mod environment;
@@ -8,6 +9,7 @@ pub(crate) mod package;
 pub(crate) mod precedence;
 mod registry;
 
+pub(crate) use self::bearing::bearing_in;
 pub(crate) use self::context_files::ContextFiles;
 pub use self::definition::{Definition, Tools};
 pub use self::environment::Environment;

@@ -20,6 +20,8 @@ pub(crate) enum Container {
     Json,
     /// JSON with comments.
     Jsonc,
+    /// The same, with a comma after the last member too.
+    Loose,
 }
 
 impl Container {
@@ -28,7 +30,7 @@ impl Container {
         match name.rsplit('.').next() {
             Some("md") => self == Self::Frontmatter,
             Some("toml") => self == Self::Toml,
-            Some("json" | "jsonc") => matches!(self, Self::Json | Self::Jsonc),
+            Some("json" | "jsonc") => matches!(self, Self::Json | Self::Jsonc | Self::Loose),
             Some("yaml" | "yml") => false,
             _ => true,
         }
@@ -72,7 +74,7 @@ impl<'t> DataFile<'t> {
     pub fn parse(container: Container, text: &'t str) -> Result<Self, Fault> {
         match container {
             Container::Toml => TomlFile::parse(text).map(Self::Toml),
-            _ => JsonFile::parse(text, container == Container::Jsonc).map(Self::Json),
+            _ => JsonFile::parse(text, container).map(Self::Json),
         }
     }
 

@@ -2,12 +2,16 @@
 //!
 //! A key is a tool's name, and may hold wildcards. Its value is an action, or a map from patterns for the
 //! tool's input to actions.
+//!
+//! An agent's rules come after the project's and the user's, so an `allow` there would lift their denials. Therefore
+//! a policy is written as denials of all that it lacks, and says nothing of the tools that it has.
 
 use serde_json::{Map, Value, json};
 
 use crate::collections::IndexSet;
 use crate::host::Host;
-use crate::item::policy::{Arguments, CommandPattern, Effect, Policy, Rule, Scope, Tools};
+use crate::host::table::ToolRow;
+use crate::item::policy::{Effect, Policy, Rule, Scope, Tools};
 use crate::item::{Condition, Mcp, Selector, Selectors, ToolPolicy};
 
 pub(crate) type Rules = Map<String, Value>;
@@ -16,6 +20,10 @@ pub(crate) const ALLOW: &str = "allow";
 pub(crate) const ASK: &str = "ask";
 pub(crate) const DENY: &str = "deny";
 pub(crate) const ANY: &str = "*";
+/// A name that only a rule for all tools that are not the host's own matches.
+const SOME_OTHER_TOOL: &str = "\u{1}\u{1}\u{1}\u{1}\u{1}\u{1}\u{1}\u{1}\u{1}\u{1}\u{1}\u{1}_\u{1}";
+/// No tool has a shorter name.
+const SHORTEST_NAME: usize = 3;
 
 /// What the rules come to for one tool.
 #[derive(Clone, PartialEq)]
@@ -29,30 +37,34 @@ impl Access {
     fn stated(self) -> Value {
         match self {
             Self::Allowed => ALLOW.into(),
-            Self::Conditional(Condition::Asks) => ASK.into(),
-            Self::Conditional(Condition::AsksSometimes(policy) | Condition::Scoped(policy)) => {
-                policy.rules.iter().map(|rule| (pattern_of(&rule.scope), rule.effect.to_string())).collect()
-            }
+            Self::Conditional(condition) => stated(&condition),
             Self::Denied => DENY.into(),
         }
     }
 }
 
-/// The host compares a pattern with the text of a command, a path or a name alike.
-fn scope_of(pattern: &str) -> Scope {
-    let command = |start: &str, arguments| Scope::Command(CommandPattern { start: start.to_owned(), arguments });
-    match pattern.strip_suffix(" *") {
-        _ if pattern == ANY => Scope::Everything,
-        Some(start) => command(start, Arguments::Any),
-        None => command(pattern, Arguments::None),
-    }
+/// The value of the rule for a tool that runs on these terms.
+pub(crate) fn stated(condition: &Condition) -> Value {
+    let (Condition::AsksSometimes(policy) | Condition::Scoped(policy)) = condition else { return ASK.into() };
+    let pattern = |scope: &Scope| if let Scope::Text(pattern) = scope { pattern.clone() } else { ANY.to_owned() };
+    policy.rules.iter().map(|rule| (pattern(&rule.scope), rule.effect.to_string())).collect()
 }
 
-fn pattern_of(scope: &Scope) -> String {
-    match scope {
-        Scope::Command(pattern) => pattern.wildcards().pop().unwrap_or_default(),
-        _ => ANY.to_owned(),
+/// The tools of any host that the key of this one is about.
+pub(crate) fn tools_of(tool: &ToolRow) -> Tools {
+    let monitor = tool.ability.as_ref().filter(|it| *it == "shell").map(|_| "monitor".to_owned());
+    let joined = tool.includes.iter().filter(|_| tool.one_switch);
+    Tools::Able(tool.ability.iter().chain(joined).chain(&tool.denial_covers).cloned().chain(monitor).collect())
+}
+
+/// The rules of `host` for its own tools, as a policy that judges calls.
+pub(crate) fn scopes_of(host: Host, rules: &Rules) -> Policy {
+    let mut policy = Policy::default();
+    for tool in rules.keys().filter_map(|key| host.tool(key)) {
+        let in_force = rules_in_force(host, rules, &tool.name).into_iter();
+        policy.rules.extend(in_force.map(|rule| Rule { tools: tools_of(tool), ..rule }));
     }
+    policy
 }
 
 pub(crate) fn key_matches(key: &str, name: &str) -> bool {
@@ -69,11 +81,14 @@ fn narrows(key: &str, wider: &str) -> bool {
     key_matches(wider, key) || start_before_inner_wildcard(key).is_some_and(|start| wider.starts_with(start))
 }
 
-fn access_by_rules(rules: &Rules, name: &str) -> Access {
+fn rules_in_force(host: Host, rules: &Rules, name: &str) -> Vec<Rule> {
+    let idle = host.table.rule_map.as_ref().and_then(|it| it.idle_pattern.as_deref());
     let mut in_force = vec![(ANY, Effect::Allow)];
     for (_, value) in rules.iter().filter(|(key, _)| key_matches(key, name)) {
         let patterns = value.as_object().into_iter().flatten().map(|(pattern, action)| (pattern.as_str(), action));
-        for (pattern, action) in patterns.chain((!value.is_object()).then_some((ANY, value))) {
+        for (pattern, action) in
+            patterns.chain((!value.is_object()).then_some((ANY, value))).filter(|(it, _)| Some(*it) != idle)
+        {
             if pattern == ANY {
                 in_force.clear();
             }
@@ -81,13 +96,17 @@ fn access_by_rules(rules: &Rules, name: &str) -> Access {
             in_force.push((pattern, action.as_str().and_then(|word| word.parse().ok()).unwrap_or(Effect::Deny)));
         }
     }
-    let uses = |wanted| in_force.iter().any(|&(_, action)| action == wanted);
-    let rule = |&(pattern, effect): &(&str, Effect)| Rule {
-        effect,
-        tools: Tools::Named(ANY.into()),
-        scope: scope_of(pattern),
-    };
-    let patterns = || Policy { rules: in_force.iter().map(rule).collect() };
+    let scope = |pattern: &str| if pattern == ANY { Scope::Everything } else { Scope::Text(pattern.to_owned()) };
+    in_force
+        .into_iter()
+        .map(|(pattern, effect)| Rule { effect, tools: Tools::Named(ANY.into()), scope: scope(pattern) })
+        .collect()
+}
+
+fn access_by_rules(host: Host, rules: &Rules, name: &str) -> Access {
+    let in_force = rules_in_force(host, rules, name);
+    let uses = |wanted| in_force.iter().any(|rule| rule.effect == wanted);
+    let patterns = || Policy { rules: in_force.clone() };
     match (uses(Effect::Allow), uses(Effect::Ask), uses(Effect::Deny)) {
         (false, false, _) => Access::Denied,
         (_, false, false) => Access::Allowed,
@@ -107,7 +126,7 @@ fn access_by_policy(policy: &ToolPolicy, selector: &Selector) -> Access {
 /// The MCP tools that a key stands for, unless it has another meaning.
 pub(crate) fn mcp_of(host: Host, key: &str) -> Option<Selector> {
     let is_tool = |host: Host| host.tool(key).is_some();
-    let is_mcp = key != ANY && !is_tool(host) && !host.familiar_others().any(is_tool);
+    let is_mcp = key.contains(|it| !"*?_".contains(it)) && !is_tool(host) && !host.familiar_others().any(is_tool);
     // No separator shows a server in `*delete`, and yet it matches tools of any.
     let of_any_server =
         || start_before_inner_wildcard(key).map(|_| Mcp::Prefix { server: None, start: key.to_owned() });
@@ -118,11 +137,10 @@ pub(crate) fn mcp_of(host: Host, key: &str) -> Option<Selector> {
 pub(crate) fn policy_of(host: Host, rules: &Rules) -> ToolPolicy {
     let own = host.usable_tools().map(|tool| {
         let is_off = tool.only_if_named && !rules.contains_key(&tool.name);
-        (Selector::from(tool), if is_off { Access::Denied } else { access_by_rules(rules, &tool.name) })
+        (Selector::from(tool), if is_off { Access::Denied } else { access_by_rules(host, rules, &tool.name) })
     });
-    let of_servers = rules.keys().filter_map(|key| Some((mcp_of(host, key)?, access_by_rules(rules, key))));
-    // No rule but one for all tools matches the empty name.
-    let unnamed = access_by_rules(rules, "");
+    let of_servers = rules.keys().filter_map(|key| Some((mcp_of(host, key)?, access_by_rules(host, rules, key))));
+    let unnamed = access_by_rules(host, rules, SOME_OTHER_TOOL);
     let is_open = unnamed == Access::Allowed || matches!(&unnamed, Access::Conditional(it) if it.only_asks());
     let all = is_open.then_some((Selector::Mcp(Mcp::All), unnamed));
 
@@ -142,15 +160,16 @@ pub(crate) fn policy_of(host: Host, rules: &Rules) -> ToolPolicy {
     policy
 }
 
-/// The fewest rules that state `policy`.
+/// The fewest rules that state `policy`, and lift none of the settings' own.
 pub(crate) fn rules_for(host: Host, policy: &ToolPolicy) -> Rules {
     let (mut rules, all) = (Rules::new(), Selector::Mcp(Mcp::All));
     let unnamed = access_by_policy(policy, &all);
     if unnamed != Access::Allowed {
-        rules.insert(ANY.to_owned(), unnamed.clone().stated());
+        rules.insert(format!("{ANY}{}{ANY}", host.table.mcp_names.separator), unnamed.clone().stated());
     }
     if unnamed == Access::Denied {
-        rules.extend(host.table.rule_map.iter().flat_map(|it| &it.questions).map(|key| (key.clone(), json!(ASK))));
+        let kept = host.usable_tools().filter(|&tool| access_by_policy(policy, &tool.into()) != Access::Denied);
+        rules.extend(keys_for_other_lengths(kept.map(|tool| tool.name.len()).collect()).map(|key| (key, json!(DENY))));
     }
     let own = host.usable_tools().map(Selector::from);
     let named = policy.allowed.iter().flatten().cloned().chain(own).chain(policy.conditions.keys().cloned());
@@ -158,13 +177,27 @@ pub(crate) fn rules_for(host: Host, policy: &ToolPolicy) -> Rules {
     // Denials come last, so that they win.
     selectors.extend(policy.denied.iter().cloned());
     for selector in selectors.iter().filter(|&selector| *selector != all) {
-        let is_off = selector.tool(host).is_some_and(|tool| tool.only_if_named);
-        let (access, implied) = (access_by_policy(policy, selector), if is_off { &Access::Denied } else { &unnamed });
-        if access != *implied || selector.mcp().is_some() {
-            rules.insert(selector.spelled(host), access.stated());
+        let (key, access) = (selector.spelled(host), access_by_policy(policy, selector));
+        if selector.tool(host).is_some_and(|tool| tool.only_if_named) && access == Access::Allowed {
+            rules.insert(key.clone(), switched_on(host, &key));
+        } else if selector.mcp().is_some() || access != access_by_rules(host, &rules, &key) {
+            rules.insert(key, access.stated());
         }
     }
     rules
+}
+
+/// A project can add tools of any name. Wildcards cannot say "all but these", and lengths come nearest.
+fn keys_for_other_lengths(kept: Vec<usize>) -> impl Iterator<Item = String> {
+    let longest = kept.iter().copied().max().unwrap_or(0);
+    let between = (SHORTEST_NAME..longest).filter(move |length| !kept.contains(length));
+    between.map(|length| "?".repeat(length)).chain(["?".repeat(longest + 1) + ANY])
+}
+
+/// The rule for a tool that is off unless a rule names it.
+fn switched_on(host: Host, key: &String) -> Value {
+    let table = host.table.rule_map.as_ref().filter(|table| !table.without_patterns.contains(key));
+    table.and_then(|table| table.idle_pattern.as_ref()).map_or(ALLOW.into(), |idle| json!({ idle: DENY }))
 }
 
 /// `policy` as `host` reads it back. Rules have no room for a tool that is both allowed and denied.
@@ -180,7 +213,14 @@ pub(crate) fn revised(host: Host, mut rules: Rules, wanted: &ToolPolicy) -> Rule
     for selector in named.chain(conditional).collect::<IndexSet<_>>() {
         let (key, access) = (selector.spelled(host), access_by_policy(wanted, selector));
         if access != access_by_policy(&present, selector) {
-            rules.insert(key, access.stated());
+            let mut without = rules.clone();
+            without.shift_remove(&key);
+            // Taking a denial out lifts nothing else.
+            if access == Access::Allowed && access_by_policy(&policy_of(host, &without), selector) == access {
+                rules = without;
+            } else {
+                rules.insert(key, access.stated());
+            }
         }
     }
     if policy_of(host, &rules) == *wanted {

@@ -60,6 +60,18 @@ impl Hosts {
         Ok(hosts)
     }
 
+    /// Only some of those, unchecked, for the adapter, which runs for every call of a tool.
+    pub(crate) fn built_in_among(ids: &[&str]) -> Result<Self, TableError> {
+        let mut tables = Vec::new();
+        for file in BUILT_IN.into_iter().filter(|(name, _)| ids.contains(&name.trim_end_matches(".toml"))) {
+            let mut table: Table = parse_built_in(file)?;
+            index_tools(&mut table).map_err(|problem| TableError::new(Path::new(file.0), problem))?;
+            table.derive_schemas();
+            tables.push(table);
+        }
+        Ok(Self { tables, vocabulary: parse_built_in(VOCABULARY)? })
+    }
+
     /// Adds the `.toml` tables in `folder`.
     ///
     /// A table with a known `id` changes that host: its rows replace those of the same name, and
@@ -199,6 +211,7 @@ fn overlay(table: &mut Table, more: Table, stated: &toml::Table) {
     replace(has("skill"), &mut table.skill, more.skill);
     replace(has("rule"), &mut table.rule, more.rule);
     replace(has("settings"), &mut table.settings, more.settings);
+    replace(has("overrides"), &mut table.overrides, more.overrides);
     replace(has("permissions"), &mut table.permissions, more.permissions);
     replace(has("context"), &mut table.context, more.context);
     replace(has("package"), &mut table.package, more.package);

@@ -5,6 +5,7 @@ mod level;
 mod loading;
 pub(crate) mod package;
 mod part;
+pub(crate) mod permissions;
 pub(crate) mod protocol;
 pub(crate) mod schema;
 pub(crate) mod setup;
@@ -217,6 +218,13 @@ impl<'h> Host<'h> {
             index.get(last).or_else(|| index.get(&last[separator.len()..]))
         };
         self.tool_with_id(*index.get(&*key).or_else(by_last_part)?)
+    }
+
+    /// The tool that a word in a matcher or a rule names.
+    pub(crate) fn tool_called(self, word: &str) -> Option<&'h ToolRow> {
+        let without_suffix = || self.tool(word.strip_suffix(self.table.matchers.alias_suffix.as_ref()?)?);
+        let by_hook_name = self.table.tools.iter().find(|tool| tool.hook_names.iter().any(|name| name == word));
+        by_hook_name.or_else(|| self.hooked_tool(word)).or_else(without_suffix)
     }
 
     pub(crate) fn tool_with_id(self, id: ToolId) -> Option<&'h ToolRow> {

@@ -28,8 +28,8 @@ pub(crate) struct Protocol {
     pub flat_permission: bool,
     /// With exit code 2, standard error is the whole answer. It is also read when standard output is empty.
     pub answers_on_stderr: bool,
-    /// Programs that run the command which follows them, as far as a handler's `if` is concerned.
-    pub command_runners: Vec<String>,
+    /// A line of the output that is a JSON object of this `type` only tells of progress.
+    pub progress_type: Option<String>,
     /// What the adapter cannot make up for, in hooks on tools.
     pub caveat: Option<String>,
     pub calls: Vec<CallRow>,
@@ -52,6 +52,20 @@ pub(crate) struct CallRow {
     pub blank_result: Value,
     /// What the parentheses of a rule such as `Bash(git *)` are compared with.
     pub subject: Option<Subject>,
+    /// The further keys of its input that a rule may name.
+    pub parameters: Vec<String>,
+    /// The key of the folder that it works in.
+    pub folder: Option<String>,
+    pub search: Option<SearchRow>,
+}
+
+/// The keys of a search's input. One with neither lists a folder.
+#[derive(Clone, Debug, Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub(crate) struct SearchRow {
+    /// That of a regular expression for the files' text, and that of a glob for their names.
+    pub text: Option<String>,
+    pub names: Option<String>,
 }
 
 /// A key of a tool's input.
@@ -60,6 +74,9 @@ pub(crate) struct CallRow {
 pub(crate) enum Subject {
     Command(String),
     Path(String),
+    /// A path that may be left out.
+    Folder(String),
+    Address(String),
     Agent(String),
     Name(String),
 }
@@ -83,6 +100,18 @@ pub(crate) struct AnswerRow {
     pub longest_wait: Option<u64>,
     /// A shell command that blocks. It runs if the adapter is missing or fails.
     pub fallback: Option<String>,
+    /// The same for a line that only enforces rules. The event that has it is the one for such lines.
+    pub rules_fallback: Option<String>,
+    /// Keys of a handler with which the host blocks the call if not even the fallback runs.
+    pub closing_keys: Map<String, Value>,
+    /// This is the event at which a line approves calls by rules.
+    pub approves_by_rules: bool,
+    /// It fires after the host has asked its own question.
+    pub follows_question: bool,
+    /// A hook that asks turns an earlier one's denial into a question.
+    pub asking_undoes_denial: bool,
+    /// A key outside the event's own output that replaces the tool's input too.
+    pub flat_new_input: Option<String>,
 }
 
 /// How a script says that something is to be blocked or approved.

@@ -83,6 +83,8 @@ pub(crate) struct FieldRow {
     pub needs: BTreeMap<String, Vec<String>>,
     pub excludes: Vec<Role>,
     pub grants: Vec<String>,
+    /// A tool that it holds to the names in its list.
+    pub limits: Option<String>,
     /// It names skills, whose texts the host adds to the prompt.
     pub preloads: bool,
     /// For each value, the file that the host has the agent remember things in, with `NAME` for the agent.

@@ -1,11 +1,10 @@
-//! The sections of a table on what surrounds agents: `[settings]`, `[permissions]` and `[context]`.
+//! The sections of a table on what surrounds agents: `[settings]`, `[overrides]` and `[context]`.
 //!
 //! A project's file is named from the project's root. A user's file is named from the host's own folder, or
 //! with `~/` from the home folder. A key inside a file has dots between its levels.
 
-use std::collections::BTreeMap;
-
 use serde::Deserialize;
+use serde_json::Value;
 
 use super::level::Level;
 use super::part::Part;
@@ -21,8 +20,8 @@ pub(crate) struct SettingsLayout {
     pub private_servers: Option<String>,
     /// A flag beside the hooks that switches all of them off.
     pub hooks_off: Option<String>,
-    /// For each part, further keys that hold something back. They are reported, and not carried.
-    pub other_limits: BTreeMap<Part, Vec<String>>,
+    /// Further keys that hold something back.
+    pub switches: Vec<SwitchRow>,
     /// The host empties a file that it cannot parse, and keeps the text under its name with this after it.
     pub broken_copy_suffix: Option<String>,
     /// The session's mode if none is set.
@@ -47,6 +46,51 @@ impl SettingsLayout {
     }
 }
 
+#[derive(Clone, Debug, Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub(crate) struct SwitchRow {
+    pub key: String,
+    pub means: SwitchMeaning,
+    /// The value at which it is set. Without one, it is set by any but `false`.
+    pub when: Option<Value>,
+    /// The deny rule that says the same, with `NAME` for each of its names.
+    pub rule: Option<String>,
+    /// In a map, the values that deny their names. For an allow list, the tools that it has a say over.
+    pub values: Vec<String>,
+    /// The abilities whose approvals it narrows, or `*` for all.
+    pub narrows: Vec<String>,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub(crate) enum SwitchMeaning {
+    /// No other host's settings can say it.
+    #[default]
+    Limit,
+    Denies,
+    AllowsOnly,
+    StopsServers,
+    StartsOnlyServers,
+    /// Commands and skills run no inline shell.
+    StopsInlineShell,
+}
+
+/// Settings that change single agents, whatever their own files say.
+#[derive(Clone, Debug, Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub(crate) struct Overrides {
+    /// The files at each level, the weakest first. They are JSON with comments.
+    pub project: Vec<String>,
+    pub user: Vec<String>,
+    /// The map from agents' names to their settings, or the list of the agents that are switched off.
+    pub key: String,
+    /// A key of those settings and its value, which switch the agent off.
+    pub off: Option<(String, Value)>,
+    /// Keys that restrict the agent in a way that no result can say.
+    pub barriers: Vec<String>,
+    pub seen: Option<String>,
+}
+
 /// Where one sort of entry lies, and how it is written.
 #[derive(Clone, Debug, Deserialize)]
 #[serde(deny_unknown_fields)]
@@ -64,6 +108,8 @@ pub(crate) struct Place {
     /// What the host fills in on loading, in any text there.
     #[serde(default)]
     pub variables: Variables,
+    /// The names of what is switched off are keys with this value, and not a list.
+    pub off_value: Option<String>,
 }
 
 impl Place {
@@ -72,7 +118,7 @@ impl Place {
     }
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize, strum::Display)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Deserialize, strum::Display)]
 #[serde(rename_all = "kebab-case")]
 #[strum(serialize_all = "kebab-case")]
 pub(crate) enum Holds {
@@ -80,6 +126,9 @@ pub(crate) enum Holds {
     Servers,
     /// A list of the servers that are switched off.
     ServersOff,
+    /// The names of the skills that are switched off. They stand for commands too, unless those have a place.
+    SkillsOff,
+    CommandsOff,
     Hooks,
     Rules,
     Mode,
@@ -90,7 +139,7 @@ impl Holds {
         match self {
             Self::Servers | Self::ServersOff => Part::Servers,
             Self::Hooks => Part::Hooks,
-            Self::Rules | Self::Mode => Part::Permissions,
+            Self::Rules | Self::Mode | Self::SkillsOff | Self::CommandsOff => Part::Permissions,
         }
     }
 }
@@ -114,66 +163,6 @@ pub(crate) enum Variables {
     Braced,
     /// `$NAME` and `${NAME}`.
     Plain,
-}
-
-#[derive(Clone, Debug, Default, Deserialize)]
-#[serde(default, deny_unknown_fields)]
-pub(crate) struct Permissions {
-    /// The tools whose rules can have a scope, or concern more than the tool itself.
-    pub rules: Vec<RuleRow>,
-    /// A rule without a scope may concern only the tool that it names.
-    pub bare_rule_is_one_tool: bool,
-    /// A command without `*` also matches with further arguments.
-    pub commands_are_prefixes: bool,
-    pub paths: PathStyle,
-    /// In the user's settings, `/` stands for the host's own folder, and not for the project.
-    pub user_paths_start_in_own_folder: bool,
-    /// Folders in which no rule can approve the `protected_abilities`.
-    pub protected_folders: Vec<String>,
-    pub protected_abilities: Vec<String>,
-    /// A domain includes its subdomains. Otherwise `*.` names those.
-    pub domains_include_subdomains: bool,
-    /// A name may end in ` *` or `:*`, and may hold a colon.
-    pub name_patterns: bool,
-    /// An allow rule may have a pattern for the name of an MCP server.
-    pub approves_server_patterns: bool,
-    pub seen: Option<String>,
-}
-
-#[derive(Clone, Debug, Default, Deserialize)]
-#[serde(default, deny_unknown_fields)]
-pub(crate) struct RuleRow {
-    pub name: String,
-    pub scope: ScopeKind,
-    /// The abilities that the rule concerns, the tool's own first.
-    pub covers: Vec<String>,
-    /// Further ones that a denial with a scope concerns.
-    pub denial_covers: Vec<String>,
-    /// What gets past a denial with a scope, as the object of "still lets through".
-    pub gap: Option<String>,
-    /// An approval with a scope lets more through than it names.
-    pub approves_loosely: bool,
-}
-
-#[derive(Clone, Copy, Debug, Default, PartialEq, Deserialize)]
-#[serde(rename_all = "kebab-case")]
-pub(crate) enum ScopeKind {
-    Command,
-    Path,
-    Domain,
-    Agent,
-    #[default]
-    Skill,
-}
-
-#[derive(Clone, Copy, Debug, Default, PartialEq, Deserialize)]
-#[serde(rename_all = "kebab-case")]
-pub(crate) enum PathStyle {
-    /// A pattern matches at any depth, and a folder stands for all that is in it.
-    Gitignore,
-    /// A pattern starts at the root, and has braces and parentheses for choices.
-    #[default]
-    Glob,
 }
 
 /// The files of instructions that a host adds to every session. Of each list, the first is the one to write.

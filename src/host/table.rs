@@ -8,9 +8,10 @@ use serde_json::{Map, Value};
 use super::Level;
 use super::layout::Layout;
 use super::package::{PackageLayout, Plugins};
+use super::permissions::Permissions;
 use super::protocol::Protocol;
 use super::schema::{FieldRow, FileKind, Invalid, Names, Prompt, Schema, Syntax};
-use super::setup::{ContextLayout, Permissions, SettingsLayout};
+use super::setup::{ContextLayout, Overrides, SettingsLayout};
 use crate::collections::HashMap;
 use crate::document::container::Container;
 
@@ -46,6 +47,7 @@ pub(crate) struct Table {
     pub rule: Option<Schema>,
     pub package: Option<PackageLayout>,
     pub settings: Option<SettingsLayout>,
+    pub overrides: Option<Overrides>,
     pub permissions: Permissions,
     pub context: Option<ContextLayout>,
     /// One for each kind of file and each loader, the ordinary agents' first.
@@ -159,6 +161,11 @@ pub(crate) struct ToolRow {
 pub(crate) struct ToolId(pub(super) usize);
 
 impl ToolRow {
+    /// Its own ability, or else the one that it is another way to.
+    pub fn nearest_ability(&self) -> Option<&str> {
+        self.ability.as_ref().or(self.part_of.as_ref()).or(self.includes.first()).map(String::as_str)
+    }
+
     pub fn spellings(&self) -> impl Iterator<Item = &String> {
         [&self.name].into_iter().chain(&self.aliases).chain(&self.old_names)
     }
@@ -406,6 +413,8 @@ pub(crate) struct RuleMap {
     pub questions: Vec<String>,
     /// The keys that take only an action, and no patterns.
     pub without_patterns: Vec<String>,
+    /// A pattern that matches nothing. A denial of it names a tool that is off unless named, and lifts no other rule.
+    pub idle_pattern: Option<String>,
     /// The rule that a switch sets, where that has another name.
     pub switches: BTreeMap<String, String>,
     pub seen: Option<String>,

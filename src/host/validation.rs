@@ -101,7 +101,9 @@ fn place(table: &Table, row: &Place) -> Validity {
             require(!table.events.is_empty() && !table.handlers.is_empty(), "hooks need `events` and `handlers`")
         }
         Holds::Servers => require(!table.transports.is_empty(), "servers need `transports`"),
-        Holds::ServersOff | Holds::Mode => require(row.encoding.is_none(), "only rules and hooks have an `encoding`"),
+        Holds::ServersOff | Holds::SkillsOff | Holds::CommandsOff | Holds::Mode => {
+            require(row.encoding.is_none(), "only rules and hooks have an `encoding`")
+        }
     }
 }
 

@@ -1,12 +1,14 @@
 //! The command line by which a converted hook runs its script through `agentconv hook`.
 //!
-//! Users store these lines. `docs/hooks.md` gives the format, which every later release has to read.
+//! Users store these lines. `docs/reference/formats.md` gives the format, which every later release has to read.
 
 use crate::diagnostic::ticked;
 use crate::shell;
 
 const PROGRAM: &str = "agentconv";
 const COMMAND: &str = "hook";
+/// The first word after `agentconv hook` in a line of rules, which runs no script.
+pub(crate) const RULES_WORD: &str = "rules";
 const FALLBACK: &str = " || ";
 
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -25,6 +27,11 @@ pub(crate) struct Adapted {
     /// Tools of the running host that the script knows under another tool's name, each with that name.
     pub aliases: Vec<(String, String)>,
     pub env: Vec<(String, String)>,
+    /// The folder that the script runs in, from the project's.
+    pub folder: Option<String>,
+    /// Whether a script that fails blocks the call, and after how many seconds it counts as failed.
+    pub fails_closed: bool,
+    pub time_limit: Option<u64>,
     pub command: String,
     /// With these, `command` is a program, and runs without a shell.
     pub arguments: Option<Vec<String>>,
@@ -45,6 +52,11 @@ impl Adapted {
                 "--except" => adapted.except.push(value()?),
                 "--as" => adapted.aliases.push(pair(&value()?)?),
                 "--env" => adapted.env.push(pair(&value()?)?),
+                "--cwd" => adapted.folder = Some(value()?),
+                "--fail-closed" => adapted.fails_closed = true,
+                "--timeout" => {
+                    adapted.time_limit = Some(value()?.parse().map_err(|_| "--timeout needs whole seconds")?)
+                }
                 "--exec" => adapted.arguments = Some(Vec::new()),
                 _ => return Err(format!("there is no flag {}; a newer agentconv may have it", ticked(flag))),
             }
@@ -60,18 +72,10 @@ impl Adapted {
 
     /// Reads a handler's command. None if it does not run through the adapter.
     pub fn parse(line: &str) -> Option<Result<Self, String>> {
-        if !line.contains(PROGRAM) {
-            return None;
+        match own_words(line)? {
+            Ok(words) if words.first().is_some_and(|first| first == RULES_WORD) => None,
+            words => Some(words.and_then(Self::from_words)),
         }
-        let own = shell::find_unquoted(line, FALLBACK).map_or(line, |at| &line[..at]);
-        let words = match shell_words::split(own) {
-            Ok(words) => words,
-            Err(error) => return Self::is_within(line).then(|| Err(error.to_string())),
-        };
-        // Where the program is not on the path, people put its folder or a variable before it.
-        let mut words = words.into_iter().skip_while(|word| shell::is_assignment(word));
-        let is_adapter = words.next()?.rsplit('/').next() == Some(PROGRAM) && words.next()? == COMMAND;
-        is_adapter.then(|| Self::from_words(words))
     }
 
     /// Whether the adapter is called anywhere in a command, even where [`Self::parse`] cannot take it out.
@@ -85,7 +89,7 @@ impl Adapted {
     pub fn line(&self, fallback: Option<&str>, hides_variables: bool) -> String {
         let hidden = |word: String| if hides_variables { word.replace('$', "$''") } else { word };
         let word = |text: &str| hidden(shell::word(text));
-        let mut words = vec![PROGRAM.to_owned(), COMMAND.to_owned()];
+        let mut words = Vec::new();
         let mut flag = |name: &str, value: &str| words.push(format!("--{name} {}", word(value)));
         flag("from", &self.from);
         flag("to", &self.to);
@@ -95,12 +99,38 @@ impl Adapted {
         self.except.iter().for_each(|tool| flag("except", tool));
         self.aliases.iter().for_each(|(tool, name)| flag("as", &format!("{tool}={name}")));
         self.env.iter().for_each(|(name, value)| flag("env", &format!("{name}={value}")));
+        self.folder.iter().for_each(|folder| flag("cwd", folder));
+        self.time_limit.iter().for_each(|seconds| flag("timeout", &seconds.to_string()));
+        words.extend(self.fails_closed.then(|| "--fail-closed".to_owned()));
         words.push(if self.arguments.is_some() { "--exec --" } else { "--" }.to_owned());
         // Always in quotes, so that an argument which someone adds lands inside them.
         words.push(hidden(shell::quoted(&self.command)));
         words.extend(self.arguments.iter().flatten().map(|text| word(text)));
-        [words.join(" ").as_str(), fallback.map_or("", |_| FALLBACK), fallback.unwrap_or_default()].concat()
+        with_fallback(&words, fallback)
     }
+}
+
+/// The words after `agentconv hook`, up to the fallback. None for any other command.
+pub(super) fn own_words(line: &str) -> Option<Result<Vec<String>, String>> {
+    if !line.contains(PROGRAM) {
+        return None;
+    }
+    let own = shell::find_unquoted(line, FALLBACK).map_or(line, |at| &line[..at]);
+    let words = match shell_words::split(own) {
+        Ok(words) => words,
+        Err(error) => return Adapted::is_within(line).then(|| Err(error.to_string())),
+    };
+    // Where the program is not on the path, people put its folder or a variable before it.
+    let mut words = words.into_iter().skip_while(|word| shell::is_assignment(word));
+    let is_adapter = words.next()?.rsplit('/').next() == Some(PROGRAM) && words.next()? == COMMAND;
+    is_adapter.then(|| Ok(words.collect()))
+}
+
+/// The reverse, for words that are quoted already.
+pub(super) fn with_fallback(words: &[String], fallback: Option<&str>) -> String {
+    // PowerShell parses this spelling of a quote too, and so gets as far as the fallback.
+    let words = words.join(" ").replace(r"'\''", r#"'"'"'"#);
+    format!("{PROGRAM} {COMMAND} {words}{}{}", fallback.map_or("", |_| FALLBACK), fallback.unwrap_or_default())
 }
 
 fn pair(text: &str) -> Result<(String, String), String> {

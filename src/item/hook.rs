@@ -3,6 +3,7 @@
 use serde_json::{Map, Value};
 
 use super::adapted::Adapted;
+use super::rules_line::RulesLine;
 use crate::document::texts_in;
 
 /// The handlers that run at one event, for the tools or agents that the matcher picks out.
@@ -43,6 +44,11 @@ impl Handler {
     /// The adapter's part of a handler that runs through it.
     pub fn adapted(&self) -> Option<Adapted> {
         Adapted::parse(&self.script.as_ref()?.command)?.ok()
+    }
+
+    /// Of a handler that has the adapter judge by rules.
+    pub fn rules_line(&self) -> Option<RulesLine> {
+        RulesLine::parse(&self.script.as_ref()?.command)?.ok()
     }
 
     /// Whether the host goes on without waiting for its answer.

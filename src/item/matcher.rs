@@ -76,10 +76,7 @@ impl<'m> Matcher<'m> {
     }
 
     pub fn tool_called(&self, word: &str) -> Option<&'m ToolRow> {
-        let host = self.host;
-        let without_suffix = || host.tool(word.strip_suffix(host.table.matchers.alias_suffix.as_ref()?)?);
-        let by_hook_name = host.table.tools.iter().find(|tool| tool.hook_names.iter().any(|name| name == word));
-        by_hook_name.or_else(|| host.hooked_tool(word)).or_else(without_suffix)
+        self.host.tool_called(word)
     }
 }
 

@@ -14,15 +14,17 @@ pub(crate) mod name;
 pub(crate) mod plain;
 pub(crate) mod policy;
 pub(crate) mod prompt;
+mod rules_line;
 mod selector;
 mod server;
 mod tool_policy;
 mod values;
 
-pub(crate) use self::adapted::Adapted;
+pub(crate) use self::adapted::{Adapted, RULES_WORD};
 pub(crate) use self::grants::Grants;
 pub(crate) use self::hook::{Handler, Hook, Script};
 pub(crate) use self::mcp::Mcp;
+pub(crate) use self::rules_line::{RulesLine, WhoseRules};
 pub(crate) use self::selector::{Selector, unscoped};
 pub(crate) use self::server::{Server, ServerKey};
 pub(crate) use self::tool_policy::{Condition, Selectors, ToolPolicy};

@@ -12,6 +12,8 @@ pub(crate) const USUAL: &str = "ask";
 pub(crate) const PLAN: &str = "plan";
 /// The mode in which it edits files unasked.
 pub(crate) const EDIT: &str = "edit";
+/// The mode in which it is never asked.
+pub(crate) const BYPASS: &str = "bypass";
 
 pub(crate) fn is_as_free_as(host: Host, meaning: &str, other: &str) -> bool {
     host.hosts.vocabulary.freedom(meaning) >= host.hosts.vocabulary.freedom(other)

@@ -96,11 +96,15 @@ impl ToolPolicy {
             (.., edited) => edited.clone(),
         };
         let mut conditions = self.conditions.clone();
-        // A scope never shows in `base`, so it stays.
+        // A scope that does not show in `base` stays.
         conditions.retain(|tool, own| base.conditions.get(tool) != Some(own) || edited.conditions.contains_key(tool));
         for (tool, added) in edited.conditions.iter().filter(|(tool, _)| !base.conditions.contains_key(*tool)) {
             conditions.entry(tool.clone()).or_insert_with(|| added.clone());
         }
+        let is_changed = |(tool, new): &(&Selector, &Condition)| {
+            base.conditions.get(*tool).is_some_and(|old| old != *new && !old.only_asks())
+        };
+        conditions.extend(edited.conditions.iter().filter(is_changed).map(|(tool, new)| (tool.clone(), new.clone())));
         Self { allowed, denied: merge_sets(&self.denied, &base.denied, &edited.denied), conditions }
     }
 

@@ -1,11 +1,15 @@
 //! What all steps of one run share: the flags, and its view of the disk.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
+use std::sync::{Arc, Mutex};
 
 use super::outcome::Outcome;
+use crate::collections::HashMap;
+use crate::convert::Bearing;
 use crate::diagnostic::{Code, Diagnostic, Severity};
-use crate::discover::Environment;
+use crate::discover::{Environment, HostFolder, bearing_in};
 use crate::disk::{Change, Disk, History, unified_diff};
+use crate::parallel::lock;
 
 /// Up to so many files, the text report shows each diagnostic in its source.
 pub(crate) const FEW: usize = 5;
@@ -24,6 +28,8 @@ pub(crate) struct RunContext {
     pub environment: Option<Environment>,
     pub disk: Disk,
     pub history: History,
+    /// By the host's folder.
+    pub bearings: Mutex<HashMap<PathBuf, Arc<Bearing>>>,
 }
 
 impl RunContext {
@@ -72,6 +78,14 @@ impl RunContext {
             outcome.diff = change.diff((&change.path, ""));
         }
         self.commit(change, outcome);
+    }
+
+    /// What the settings in a host's folder say of its items. They are read once.
+    pub fn bearing_in(&self, folder: &HostFolder, environment: &Environment) -> Arc<Bearing> {
+        lock(&self.bearings)
+            .entry(folder.path.clone())
+            .or_insert_with(|| Arc::new(bearing_in(folder, environment, &self.disk)))
+            .clone()
     }
 
     /// Whether git shows that somebody deleted the missing file at `path`, which belongs to the host's folder `own`.

@@ -115,7 +115,7 @@ fn check_keys(reader: &mut FieldReader, field: &Field, grants: &Grants) {
         let is_restriction = value != ALLOW && value != true;
         let is_switch = reader.row.r#type == Type::Switches && table.switches.contains_key(key);
         let is_known = host.tool(key).is_some_and(|tool| tool.meant.is_none())
-            || key.contains(ANY)
+            || key.contains(['*', '?'])
             || is_switch
             || table.questions.contains(key)
             || rule_map::mcp_of(host, key).is_some();

@@ -65,6 +65,16 @@ impl<'f> SettingsFile<'f> {
         match place.holds {
             Holds::Mode => settings.push(stated(Slot::Mode, &node)),
             Holds::ServersOff => settings = self.list(Slot::ServerOff, &node, &place.key)?,
+            Holds::SkillsOff | Holds::CommandsOff if place.off_value.is_none() => {
+                settings = self.list(Slot::ItemOff(place.holds, None), &node, &place.key)?;
+            }
+            Holds::SkillsOff | Holds::CommandsOff => {
+                settings.extend(
+                    members()?
+                        .iter()
+                        .map(|(name, it)| stated(Slot::ItemOff(place.holds, Some(name.clone())), &it.node)),
+                );
+            }
             Holds::Servers => {
                 settings.extend(members()?.iter().map(|(name, field)| stated(Slot::Server(name.clone()), &field.node)));
             }

@@ -6,10 +6,14 @@ mod faults;
 mod file;
 mod likeness;
 mod setting;
+mod stored_rules;
+mod switches;
 mod translation;
 
 pub(crate) use self::faults::faults;
 pub(crate) use self::file::{MAX_SETTINGS_BYTES, SettingsFile, Stated, Swap};
 pub(crate) use self::likeness::{HookLook, are_twins, shared_ends};
 pub(crate) use self::setting::{Setting, Slot};
+pub(crate) use self::stored_rules::{RULES_FILE, RuleLists, StoredRules};
+pub(crate) use self::switches::Switch;
 pub(crate) use self::translation::{Carried, SettingTranslation};

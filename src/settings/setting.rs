@@ -23,6 +23,8 @@ pub(crate) enum Slot {
     Server(String),
     /// The list of the servers that are switched off.
     ServerOff,
+    /// The list of the skills or the commands that are switched off, or with a name its key in a map of those.
+    ItemOff(Holds, Option<String>),
     /// The list of an event's groups.
     Hook(String),
     Rule(Effect),
@@ -41,6 +43,7 @@ impl Slot {
         match self {
             Self::Server(_) => Holds::Servers,
             Self::ServerOff => Holds::ServersOff,
+            Self::ItemOff(holds, _) => *holds,
             Self::Hook(_) => Holds::Hooks,
             Self::Rule(_) => Holds::Rules,
             Self::Mode => Holds::Mode,
@@ -53,16 +56,16 @@ impl Slot {
 
     /// Whether it holds any number of entries. Otherwise it holds one.
     pub fn is_list(&self) -> bool {
-        !matches!(self, Self::Server(_) | Self::Mode)
+        !matches!(self, Self::Server(_) | Self::Mode | Self::ItemOff(_, Some(_)))
     }
 
     /// The keys that lead to it.
     pub fn path(&self, layout: &SettingsLayout) -> Vec<String> {
         let mut keys = layout.place(self.holds()).map(|place| keys_of(&place.key)).unwrap_or_default();
         match self {
-            Self::Server(name) | Self::Hook(name) => keys.push(name.clone()),
+            Self::Server(name) | Self::Hook(name) | Self::ItemOff(_, Some(name)) => keys.push(name.clone()),
             Self::Rule(effect) => keys.push(effect.to_string()),
-            Self::ServerOff | Self::Mode => {}
+            Self::ServerOff | Self::Mode | Self::ItemOff(_, None) => {}
         }
         keys
     }

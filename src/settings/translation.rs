@@ -6,18 +6,16 @@ use super::faults::faults;
 use super::setting::{Setting, Slot};
 use crate::diagnostic::{Code, Diagnostic, Severity, ticked};
 use crate::encoding::{hooks, rule_lists, servers};
-use crate::host::setup::{Holds, ScopeKind, SettingsLayout, Variables};
-use crate::host::{Host, Level};
+use crate::host::permissions::ScopeKind;
+use crate::host::setup::{Holds, Place, SettingsLayout, Variables};
+use crate::host::{FileKind, Host, Level};
 use crate::item::mode;
-use crate::item::policy::Effect;
+use crate::item::policy::{Effect, Tools};
 use crate::read::hooks_of_session;
 use crate::translate::{
-    Choices, Fit, HookOwner, RuleTranslation, TranslatedRule, Translator, server_name, server_renamed, translate_hooks,
-    translate_server, translate_variables, variables_in,
+    Choices, Duty, Fit, HookOwner, RuleTranslation, TranslatedRule, Translator, server_name, server_renamed,
+    translate_hooks, translate_server, translate_variables, variables_in,
 };
-
-/// The mode that lets everything run, rules that ask included.
-const UNGUARDED: &str = "bypass";
 
 #[derive(Clone, Copy)]
 pub(crate) struct SettingTranslation<'t> {
@@ -25,6 +23,8 @@ pub(crate) struct SettingTranslation<'t> {
     pub to: (Host<'t>, &'t SettingsLayout),
     pub level: Level,
     pub choices: &'t Choices,
+    /// Whether the target's settings let hooks run.
+    pub runs_hooks: bool,
 }
 
 /// What stands for one setting in the target.
@@ -37,6 +37,11 @@ pub(crate) struct Carried {
     pub losses: Vec<Diagnostic>,
     /// Whether the target reads the source's own entry with the same meaning, so that it needs none.
     pub is_shared: bool,
+    /// For a rule, the target's tools that it is about, and what the adapter has to do for it.
+    pub tools: Vec<Tools>,
+    pub duty: Option<Duty>,
+    /// Whether it is a rule that holds back less in the target, even with the adapter.
+    pub is_weaker: bool,
 }
 
 impl SettingTranslation<'_> {
@@ -45,6 +50,7 @@ impl SettingTranslation<'_> {
         let mut carried = match &setting.slot {
             Slot::Server(name) => self.server(&mut translator, name, &setting.value),
             Slot::ServerOff => Carried { settings: vec![setting.clone()], ..Carried::default() },
+            Slot::ItemOff(holds, name) => self.item_off(*holds, name.as_deref(), setting.text()),
             Slot::Hook(event) => hook(&mut translator, event, &setting.value),
             Slot::Rule(effect) => self.rule(*effect, setting.text()),
             Slot::Mode => self.mode(setting.text()),
@@ -82,6 +88,12 @@ impl SettingTranslation<'_> {
         originals
     }
 
+    /// Whether the target starts the servers in the source's own file.
+    pub fn reads_sources_servers(&self) -> bool {
+        let own_file = self.from.1.place(Holds::Servers).map(|place| &place.project);
+        self.level == Level::Project && self.to.1.shared_servers.as_ref() == own_file
+    }
+
     fn server(&self, translator: &mut Translator, name: &str, entry: &Value) -> Carried {
         let ((from, source), (to, target)) = (self.from, self.to);
         let Some(mut new_entry) =
@@ -92,8 +104,7 @@ impl SettingTranslation<'_> {
         let [old_variables, new_variables] = [source, target].map(|layout| layout.variables(Holds::Servers));
         translate_variables(translator, (old_variables, new_variables), name, &mut new_entry);
 
-        let own_file = source.place(Holds::Servers).map(|place| &place.project);
-        let reads_file = self.level == Level::Project && target.shared_servers.as_ref() == own_file;
+        let reads_file = self.reads_sources_servers();
         let has_variable = variables_in(&entry.to_string()).any(|variable| variable.is_filled_by(old_variables));
         let new_name = server_name(from, to, name);
         let mut carried = Carried { is_shared: reads_file && !has_variable && new_name == name, ..Carried::default() };
@@ -105,36 +116,77 @@ impl SettingTranslation<'_> {
         carried
     }
 
+    /// A host with one list for skills and commands switches both off by it.
+    fn item_off(&self, holds: Holds, key: Option<&str>, value: &str) -> Carried {
+        let ((_, source), (_, target)) = (self.from, self.to);
+        if key.is_some() && source.place(holds).and_then(|place| place.off_value.as_deref()) != Some(value) {
+            return Carried::default();
+        }
+        let name = key.unwrap_or(value);
+        let name = self.choices.renames.get(FileKind::Skill, name).unwrap_or(name);
+        let has_one_list = [source, target].iter().any(|layout| layout.place(Holds::CommandsOff).is_none());
+        let places = [Holds::SkillsOff, Holds::CommandsOff].into_iter().filter(|it| has_one_list || *it == holds);
+        let entry = |place: &Place| match &place.off_value {
+            Some(off) => Setting::new(Slot::ItemOff(place.holds, Some(name.to_owned())), off.as_str()),
+            None => Setting::new(Slot::ItemOff(place.holds, None), name),
+        };
+        Carried { settings: places.filter_map(|holds| target.place(holds)).map(entry).collect(), ..Carried::default() }
+    }
+
     fn rule(&self, effect: Effect, text: &str) -> Carried {
         let ((from, _), (to, target), level) = (self.from, self.to, self.level);
         let translation = RuleTranslation { from, to, level, renames: &self.choices.renames };
-        let Some(TranslatedRule { mut texts, mut fit }) = translation.translate(effect, text) else {
+        let Some(TranslatedRule { texts, mut fit, tools }) = translation.translate(effect, text) else {
             return Carried::default();
         };
         let variables = target.variables(Holds::Rules);
-        if variables != Variables::None && variables_in(text).any(|it| it.is_filled_by(variables)) {
+        if !texts.is_empty() && variables != Variables::None && variables_in(text).any(|it| it.is_filled_by(variables))
+        {
             let gap = format!("{to} fills in a variable in a rule, which then matches other text");
-            fit = if effect == Effect::Allow && !texts.is_empty() { Fit::ApprovesMore } else { Fit::Looser(gap) };
+            fit = if effect == Effect::Allow { Fit::ApprovesMore } else { Fit::Looser(gap) };
         }
-        let loss = match fit {
+        let is_about_command = rule_lists::row_of(from, text).is_some_and(|row| row.scope == ScopeKind::Command);
+        let mut carried = Carried {
+            was: (texts != [text] && !(is_about_command && text.contains('('))).then(|| text.to_owned()),
+            settings: texts.into_iter().map(|text| Setting::new(Slot::Rule(effect), text)).collect(),
+            tools,
+            ..Carried::default()
+        };
+        let loss = self.make_up_for(fit, effect, &mut carried);
+        carried.losses.extend(loss.map(|(code, message)| Diagnostic::new(code, message)));
+        carried
+    }
+
+    /// Has the adapter do what the target's rules do not, and returns the loss that is left.
+    fn make_up_for(&self, fit: Fit, effect: Effect, carried: &mut Carried) -> Option<(Code, String)> {
+        let (from, to) = (self.from.0, self.to.0);
+        let duty = if effect == Effect::Allow { Duty::Approve } else { Duty::Guard };
+        let has_adapter = self.runs_hooks && from.table.protocol.is_some() && duty.event(to, self.choices).is_some();
+        let left_out = |reason: String| Some((Code::RuleDropped, format!("left out, because {reason}")));
+        match fit {
             Fit::Same => None,
-            Fit::Dropped(reason) => Some((Code::RuleDropped, format!("left out, because {reason}"))),
-            Fit::Looser(gap) => Some((Code::RuleWeaker, gap)),
+            Fit::Moot(reason) => left_out(reason),
+            Fit::Unclear(reason) if effect == Effect::Allow => left_out(reason),
             Fit::ApprovesMore if self.choices.allow_widening => {
                 Some((Code::Widened, format!("carried, though {to} allows more by the same words")))
             }
-            Fit::ApprovesMore => {
-                texts.clear();
-                let reason = format!("{to} would allow more than {from} did; --allow-widening carries such rules");
-                Some((Code::RuleDropped, format!("left out, because {reason}")))
+            Fit::ApprovesMore | Fit::ApprovesLess(_) | Fit::Looser(_) if has_adapter => {
+                if matches!(fit, Fit::ApprovesMore) {
+                    carried.settings.clear();
+                }
+                carried.duty = Some(duty);
+                None
             }
-        };
-        let is_about_command = rule_lists::row_of(from, text).is_some_and(|row| row.scope == ScopeKind::Command);
-        Carried {
-            was: (texts != [text] && !(is_about_command && text.contains('('))).then(|| text.to_owned()),
-            settings: texts.into_iter().map(|text| Setting::new(Slot::Rule(effect), text)).collect(),
-            losses: Vec::from_iter(loss.map(|(code, message)| Diagnostic::new(code, message))),
-            is_shared: false,
+            Fit::ApprovesMore => {
+                carried.settings.clear();
+                left_out(format!("{to} would allow more than {from} did; --allow-widening carries such rules"))
+            }
+            Fit::ApprovesLess(reason) if carried.settings.is_empty() => left_out(reason),
+            Fit::ApprovesLess(_) => None,
+            Fit::Looser(gap) | Fit::Unclear(gap) => {
+                carried.is_weaker = true;
+                Some((Code::RuleWeaker, gap))
+            }
         }
     }
 
@@ -153,7 +205,7 @@ impl SettingTranslation<'_> {
             .hosts
             .vocabulary
             .mode_and_fallbacks(meaning)
-            .filter(|it| *it != UNGUARDED || self.choices.allow_widening);
+            .filter(|it| *it != mode::BYPASS || self.choices.allow_widening);
         let Some(new) = fallbacks.filter_map(nearest).next() else { return Carried::default() };
         let mut carried = Carried { settings: vec![Setting::new(Slot::Mode, new)], ..Carried::default() };
         if name != stated {
@@ -176,6 +228,10 @@ impl SettingTranslation<'_> {
 
 fn hook(translator: &mut Translator, event: &str, group: &Value) -> Carried {
     let (read, _) = hooks_of_session(translator.from, &json!({ event: [group] }));
+    // A line of rules is made anew from those rules, and is nobody's hook.
+    if read.iter().flat_map(|hook| &hook.handlers).any(|handler| handler.rules_line().is_some()) {
+        return Carried { is_shared: true, ..Carried::default() };
+    }
     let translated = translate_hooks(translator, &read, HookOwner::Settings);
     let mut carried = Carried::default();
     for (event, groups) in hooks::write(translator.to, &translated) {

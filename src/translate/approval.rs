@@ -4,18 +4,42 @@ use std::borrow::Cow;
 
 use super::translator::Translator;
 use crate::diagnostic::{Code, listed, ticked};
-
+use crate::document::list;
 use crate::item::{Condition, Grants, Item, Mcp, Selector, ToolPolicy, mode};
 use crate::role::Role;
 
 /// Restates what the target has no words for in those that it has. `item` stays in the words of its own host.
 pub(super) fn restate_approval(translator: &mut Translator, item: &mut Cow<Item>) {
+    withhold_limited_tools(translator, item);
     if !item.tools.conditions.is_empty() {
         withhold_scoped_tools(translator, item.to_mut());
         ask_by_mode(translator, item.to_mut());
     }
     if mode::is_plan(translator.from, item) && translator.to.table.modes.is_empty() {
         withhold_changing_tools(translator, item.to_mut());
+    }
+}
+
+/// A field may hold a tool to a list of names, which no other host has a field for.
+fn withhold_limited_tools(translator: &mut Translator, item: &mut Cow<Item>) {
+    let (from, to) = (translator.from, translator.to);
+    for row in &from.schema.fields {
+        let Some((role, tool)) = row.role.as_ref().zip(row.limits.as_ref().and_then(|name| from.tool(name))) else {
+            continue;
+        };
+        let Some(is_all) = item.get(role).map(|names| list::names(names).any(|name| name == ToolPolicy::ALL)) else {
+            continue;
+        };
+        item.to_mut().values.remove(role);
+        if !is_all && Grants::of(from, item).has(&tool.into()) {
+            let message = format!(
+                "{} limits {}, and {to} has no such field, so the agent goes without that tool",
+                ticked(&row.key),
+                ticked(&tool.name)
+            );
+            translator.report(Code::ScopeWithheld, role, &tool.name, message);
+            item.to_mut().tools.withhold(&tool.into());
+        }
     }
 }
 
@@ -85,6 +109,9 @@ pub(super) fn ask_by_rules(translator: &mut Translator, source: &Item, tools: &m
     let (from, to) = (translator.from, translator.to);
     let granted = Grants::of(to, &Item::from(tools.clone())).tools;
     let risky = granted.into_iter().filter(|tool| tool.tool(to).is_none_or(|row| !row.safe));
+    // A list of MCP tools takes rules that lift the settings' denials, and these at least do not run unasked.
+    let named = tools.allowed.iter().flatten().filter(|it| it.mcp().is_some_and(|mcp| *mcp != Mcp::All));
+    tools.conditions.extend(Vec::from_iter(named.map(|tool| (tool.clone(), Condition::Asks))));
     let Some((name, meaning)) = source.text(&Role::Mode).and_then(|name| Some((name, mode::meaning(from, name)?)))
     else {
         let caveat = to.table.approval.caveat.as_ref().filter(|_| risky.count() > 0);

@@ -3,7 +3,7 @@
 //! A script is written against one host's protocol, and nobody can translate it. So a command runs
 //! through the adapter, which translates the protocol, and is unwrapped when it comes home.
 
-use serde_json::Value;
+use serde_json::{Map, Value};
 
 use super::matcher::NewMatcher;
 use super::translator::Translator;
@@ -17,6 +17,12 @@ use crate::host::table::{EventRow, HandlerRow};
 use crate::item::prompt::{is_numbered, placeholders};
 use crate::item::{Adapted, Handler, Script, model};
 use crate::role::Role;
+
+/// The key and the value by which a handler blocks the call if its script fails.
+const FAILS_CLOSED: (&str, &str) = ("onFailure", "block");
+const FOLDER_KEY: &str = "cwd";
+/// In seconds.
+const TIME_TO_REFUSE: u64 = 5;
 
 /// Whose hooks these are.
 #[derive(Clone, Copy)]
@@ -53,9 +59,22 @@ pub(super) fn translate_handler(
     let mut handler = Handler { timeout: translated_timeout(source, target, stated.timeout), ..stated.clone() };
     translate_hook_model(translator, &mut handler);
 
+    if handler.rules_line().is_some() {
+        return Err("this hook enforces the rules of another host, so convert that host's file instead".to_owned());
+    }
+    if handler.adapted().is_some() {
+        let added = closing_keys(translator.from, place.event);
+        handler.rest.retain(|key, value| added.get(key) != Some(value));
+    }
     match way_of(translator, &mut handler, target)? {
         Way::AtHome => {}
-        Way::ThroughAdapter(adapted) => handler.script.get_or_insert_default().command = line(to, place, *adapted),
+        Way::ThroughAdapter(adapted) => {
+            // The adapter has to outlast a script that is too slow, to refuse in its place.
+            handler.timeout =
+                adapted.time_limit.map(|seconds| seconds.saturating_add(TIME_TO_REFUSE) as f64).or(handler.timeout);
+            handler.script.get_or_insert_default().command = line(to, place, *adapted);
+            handler.rest.extend(closing_keys(to, place.event));
+        }
         Way::Bare => report_unadapted(translator, place.event, stated),
     }
     if let Some(script) = &mut handler.script
@@ -66,6 +85,17 @@ pub(super) fn translate_handler(
     }
     drop_unknown_keys(translator, place.event, target, &mut handler);
     Ok(handler)
+}
+
+/// What a handler with the adapter's line needs in `host`, to block even where that line cannot run.
+fn closing_keys(host: Host, event: &EventRow) -> Map<String, Value> {
+    let row = host
+        .table
+        .protocol
+        .as_ref()
+        .zip(host.event_meaning(event.meaning()))
+        .and_then(|(it, event)| it.answer(&event.name));
+    row.map(|row| row.closing_keys.clone()).unwrap_or_default()
 }
 
 /// The source's limit. Its default is written out where the target's is shorter.
@@ -109,7 +139,10 @@ fn way_of(translator: &Translator, handler: &mut Handler, target: &HandlerRow) -
         if adapted.from != to.id() {
             return Ok(Way::ThroughAdapter(Box::new(adapted)));
         }
-        let Adapted { command, arguments, condition, env, .. } = adapted;
+        let Adapted { command, arguments, condition, env, folder, fails_closed, time_limit, .. } = adapted;
+        handler.rest.extend(folder.map(|folder| (FOLDER_KEY.to_owned(), folder.into())));
+        handler.rest.extend(fails_closed.then(|| (FAILS_CLOSED.0.to_owned(), FAILS_CLOSED.1.into())));
+        handler.timeout = time_limit.map(|seconds| seconds as f64).or(handler.timeout);
         *script = Script { command, arguments, env: if env.is_empty() { script.env.take() } else { Some(env) } };
         handler.condition = condition.or(handler.condition.take());
         return Ok(Way::AtHome);
@@ -122,7 +155,11 @@ fn way_of(translator: &Translator, handler: &mut Handler, target: &HandlerRow) -
     if choices.plain_hooks || !has_adapter(from, to) || needs_other_shell {
         return Ok(Way::Bare);
     }
+    let fails_closed = handler.rest.shift_remove(FAILS_CLOSED.0).is_some_and(|value| value == FAILS_CLOSED.1);
     Ok(Way::ThroughAdapter(Box::new(Adapted {
+        fails_closed,
+        time_limit: if fails_closed { handler.timeout.map(|seconds| seconds.ceil().min(1e9) as u64) } else { None },
+        folder: handler.rest.shift_remove(FOLDER_KEY).and_then(|folder| Some(folder.as_str()?.to_owned())),
         from: from.id().to_owned(),
         condition: handler.condition.take_if(|_| !hooks::knows(target, "if")),
         env: script.env.take_if(|_| !hooks::knows(target, "env")).unwrap_or_default(),
@@ -185,7 +222,17 @@ fn drop_unknown_keys(translator: &mut Translator, event: &EventRow, target: &Han
     }
     let message = format!("{to} runs the hook without its {}", listed(lost.iter().map(ticked), "and"));
     let approves = to.table.protocol.as_ref().and_then(|it| it.answer(&event.name)).is_some_and(|row| row.approves);
-    if approves && lost.iter().any(|key| key == "if") {
+    if event.blocks
+        && handler.rest.get(FAILS_CLOSED.0).is_some_and(|it| it == FAILS_CLOSED.1)
+        && lost.iter().any(|it| it == FAILS_CLOSED.0)
+    {
+        translator.report(
+            Code::Widened,
+            &Role::Hooks,
+            FAILS_CLOSED.0,
+            format!("{message}, so a call runs when it fails"),
+        );
+    } else if approves && lost.iter().any(|key| key == "if") {
         translator.report(Code::Widened, &Role::Hooks, "if", format!("{message}, so it could approve every call"));
     } else {
         translator.report(Code::HookChanged, &Role::Hooks, &lost.join(", "), message);

@@ -2,9 +2,10 @@
 
 use std::borrow::Cow;
 
-use serde_json::Value;
+use serde_json::{Map, Value};
 
 use super::approval::{ask_by_rules, asking_mode, restate_approval};
+use super::enforcement::{restore_scopes, take_lines, take_scopes};
 use super::handler::HookOwner;
 use super::hooks::translate_hooks_field;
 use super::mcp_names::settle_mcp_names;
@@ -15,15 +16,22 @@ use super::translator::{Choices, Translator};
 use super::values::{translate_description, translate_mode, translate_model, translate_name, translate_plain};
 use super::widening::report_widening;
 use crate::diagnostic::Diagnostic;
-use crate::encoding::rule_map;
+use crate::encoding::{hooks, rule_map};
 use crate::host::{FileKind, Host};
-use crate::item::Item;
+use crate::item::{Item, name};
 use crate::role::Role;
 
 /// `item` in the words of `to`, and what it loses.
 pub(crate) fn translate(from: Host, to: Host, item: &Item, choices: &Choices) -> (Item, Vec<Diagnostic>) {
     let translator = &mut Translator::new(from, to, choices);
     let mut item = if choices.adds_to_prompt { without_prompted_fields(from, to, item) } else { Cow::Borrowed(item) };
+    let own_rules = if to.rules_field().is_some() && item.has(&Role::Hooks) {
+        take_lines(from, to, item.to_mut())
+    } else {
+        Map::new()
+    };
+    let name = name::legal(to, item.name().unwrap_or_default());
+    let keeper = if item.tools.conditions.is_empty() { None } else { take_scopes(translator, item.to_mut(), &name) };
     restate_approval(translator, &mut item);
     settle_mcp_names(translator, &mut item);
     let (item, has_rules) = (&*item, to.rules_field().is_some());
@@ -31,7 +39,11 @@ pub(crate) fn translate(from: Host, to: Host, item: &Item, choices: &Choices) ->
     if has_rules {
         ask_by_rules(translator, item, &mut tools);
     }
-    let mut result = Item::from(rule_map::settled(to, tools));
+    let mut result = Item::from(tools);
+    if !own_rules.is_empty() {
+        restore_scopes(to, &own_rules, &mut result);
+    }
+    result.tools = rule_map::settled(to, result.tools);
     result.set(Role::Mode, asking_mode(translator, item).map(Value::from));
     warn_of_setup(translator, &result);
     for (role, value) in &item.values {
@@ -51,6 +63,11 @@ pub(crate) fn translate(from: Host, to: Host, item: &Item, choices: &Choices) ->
             _ => translate_plain(translator, role, value),
         };
         result.set(role.clone(), value);
+    }
+    if let Some(keeper) = keeper {
+        let mut all = hooks::read(to, result.get(&Role::Hooks).unwrap_or(&Value::Null));
+        all.insert(0, keeper);
+        result.set(Role::Hooks, Some(hooks::write(to, &all).into()));
     }
     report_widening(translator, item, &result);
     (result, std::mem::take(&mut translator.losses))

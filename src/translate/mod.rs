@@ -4,6 +4,7 @@
 //! them, `widening` checks the whole result against the source.
 
 mod approval;
+mod enforcement;
 mod folders;
 mod forms;
 mod handler;
@@ -23,6 +24,7 @@ mod values;
 mod variables;
 mod widening;
 
+pub(crate) use self::enforcement::{Duty, rules_hook};
 pub(crate) use self::folders::with_folder;
 pub(crate) use self::handler::HookOwner;
 pub(crate) use self::hooks::translate_hooks;

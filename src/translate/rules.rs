@@ -3,9 +3,9 @@
 use super::renames::Renames;
 use crate::diagnostic::ticked;
 use crate::encoding::rule_lists::{self, Unread};
-use crate::host::setup::RuleRow;
+use crate::host::permissions::RuleRow;
 use crate::host::{Host, Level};
-use crate::item::policy::{Anchor, Effect, Policy, Rule, Scope, Tools};
+use crate::item::policy::{Anchor, Effect, Policy, Rule, Scope, Tools, wildcard};
 use crate::item::unscoped;
 
 /// All that the meaning of a rule depends on.
@@ -21,67 +21,113 @@ pub(crate) struct RuleTranslation<'t> {
 pub(crate) struct TranslatedRule {
     pub texts: Vec<String>,
     pub fit: Fit,
+    /// The target's tools whose calls it is about.
+    pub tools: Vec<Tools>,
 }
 
-/// How well they stand for it.
+/// How well they stand for it. Each clause says why.
 pub(crate) enum Fit {
     /// Or as near as makes no difference to safety.
     Same,
+    /// They approve fewer calls than their source did.
+    ApprovesLess(String),
     /// They approve calls that their source did not.
     ApprovesMore,
-    /// Calls run that the source held back. A clause says which.
+    /// Calls run that the source held back.
     Looser(String),
-    /// The rule is left out, so that fewer calls run. A clause says why.
-    Dropped(String),
+    /// What the rule matches is not known, so that the adapter cannot judge by it either.
+    Unclear(String),
+    /// The target has nothing that it could be about.
+    Moot(String),
 }
 
 impl RuleTranslation<'_> {
     /// None for a rule that has no effect in the source.
     pub fn translate(&self, effect: Effect, text: &str) -> Option<TranslatedRule> {
         let Self { from, to, level, .. } = *self;
-        let rule = match rule_lists::read(from, level, effect, text) {
-            Ok(rule) => rule,
+        let without_texts = |fit, tools| Some(TranslatedRule { texts: Vec::new(), fit, tools });
+        let readings = match rule_lists::read(from, level, effect, text) {
+            Ok(readings) => readings,
             Err(Unread::Void(_)) => return None,
-            Err(Unread::Unclear(reason)) => return Some(left_out(effect == Effect::Allow, reason)),
-        };
-        let Some(rule) = self.in_target(rule) else {
-            let reason = format!("{to} has no tool like {from}'s {}", ticked(unscoped(text.trim())));
-            let fit = if effect == Effect::Allow { Fit::Dropped(reason) } else { Fit::Same };
-            return Some(TranslatedRule { texts: Vec::new(), fit });
-        };
-        let is_exception = matches!(&rule.scope, Scope::Path(path) if path.is_exception);
-        Some(match rule_lists::write(to, level, &rule) {
-            Ok(texts) if is_exception => TranslatedRule { texts, fit: Fit::Same },
-            Ok(texts) => TranslatedRule { fit: self.fit(&rule, rule_lists::row_of(from, text), &texts), texts },
-            Err(reason) => left_out((effect == Effect::Allow) != is_exception, reason),
-        })
-    }
-
-    /// The rule with the names that things have in the target. None if that has no tool which it concerns.
-    fn in_target(&self, mut rule: Rule) -> Option<Rule> {
-        let Self { from, to, renames, .. } = *self;
-        rule.tools = match rule.tools {
-            Tools::Able(abilities) if abilities.iter().all(|ability| to.tool_for(ability).is_none()) => return None,
-            Tools::Able(abilities) => Tools::Able(abilities),
-            Tools::Mcp(mcp) => Tools::Mcp(mcp.in_host(to)),
-            Tools::Named(name) => {
-                let tool = to.tool_in_hooks(from.tool(&name)?)?;
-                tool.ability
-                    .clone()
-                    .map_or_else(|| Tools::Named(tool.name.clone()), |ability| Tools::Able(vec![ability]))
+            Err(Unread::UnknownTool(reason)) => return without_texts(Fit::Moot(reason), Vec::new()),
+            Err(Unread::Unclear(reason)) => {
+                let whole = rule_lists::read(from, level, effect, unscoped(text.trim())).unwrap_or_default();
+                return without_texts(Fit::Unclear(reason), whole.into_iter().map(|rule| rule.tools).collect());
             }
         };
+        let rules: Vec<_> = readings.into_iter().flat_map(|rule| self.in_target(rule)).collect();
+        if rules.is_empty() {
+            let reason = format!("{to} has no tool like {from}'s {}", ticked(unscoped(text.trim())));
+            return without_texts(if effect == Effect::Allow { Fit::Moot(reason) } else { Fit::Same }, Vec::new());
+        }
+        let mut translated = TranslatedRule { texts: Vec::new(), fit: Fit::Same, tools: Vec::new() };
+        for rule in rules {
+            let (texts, fit) = self.stated(&rule, rule_lists::row_of(from, text));
+            translated.texts.extend(texts);
+            translated.tools.extend(self.tools_of(rule));
+            if !matches!(fit, Fit::Same) {
+                translated.fit = fit;
+            }
+        }
+        Some(translated)
+    }
+
+    fn stated(&self, rule: &Rule, source_row: Option<&RuleRow>) -> (Vec<String>, Fit) {
+        let is_exception = matches!(&rule.scope, Scope::Path(path) if path.is_exception);
+        match rule_lists::write(self.to, self.level, rule) {
+            Ok(texts) if is_exception => (texts, Fit::Same),
+            Ok(texts) => {
+                let fit = self.fit(rule, source_row, &texts);
+                (texts, fit)
+            }
+            Err(reason) if is_exception && rule.effect != Effect::Allow => (Vec::new(), Fit::Moot(reason)),
+            Err(reason) if rule.effect == Effect::Allow => (Vec::new(), Fit::ApprovesLess(reason)),
+            Err(reason) => (Vec::new(), Fit::Looser(format!("{reason}, so nothing holds these calls back"))),
+        }
+    }
+
+    /// The rule with the names that things have in the target. One with a wildcard for its tools may take several.
+    fn in_target(&self, mut rule: Rule) -> Vec<Rule> {
+        let Self { from, to, renames, .. } = *self;
         if let Scope::Name(kind, names) = &mut rule.scope {
             for name in names {
                 *name = renames.get(*kind, name).unwrap_or(name).to_owned();
             }
         }
-        Some(rule)
+        let tools = match &rule.tools {
+            Tools::Able(abilities) if abilities.iter().all(|ability| to.tool_for(ability).is_none()) => Vec::new(),
+            Tools::Able(_) => vec![rule.tools.clone()],
+            Tools::Mcp(mcp) => vec![Tools::Mcp(mcp.in_host(to))],
+            Tools::Named(pattern) => {
+                let own = from.table.tools.iter().filter(|tool| wildcard::matches(pattern, &tool.name));
+                let counterparts = own.filter_map(|tool| to.tool_in_hooks(tool));
+                let mut tools: Vec<_> = counterparts
+                    .map(|it| it.ability.clone().map_or(Tools::Named(it.name.clone()), |it| Tools::Able(vec![it])))
+                    .collect();
+                let (start, prefix) = (pattern.split('*').next().unwrap_or_default(), &from.table.mcp_names.prefix);
+                let may_take_others = pattern.contains('*') && (start.starts_with(prefix) || prefix.starts_with(start));
+                tools.extend(may_take_others.then(|| rule.tools.clone()));
+                tools
+            }
+        };
+        tools.into_iter().map(|tools| Rule { tools, ..rule.clone() }).collect()
+    }
+
+    /// The source may also follow a shell line to its files and addresses.
+    fn tools_of(&self, rule: Rule) -> Vec<Tools> {
+        let shell = &self.from.table.permissions.shell;
+        let reaches_shell = match rule.scope {
+            Scope::Path(_) => !shell.readers.is_empty(),
+            Scope::Domain(_) => !shell.fetchers.is_empty(),
+            _ => false,
+        };
+        let in_shell = Tools::Able(vec!["shell".to_owned(), "monitor".to_owned()]);
+        [rule.tools].into_iter().chain((reaches_shell && rule.effect != Effect::Allow).then_some(in_shell)).collect()
     }
 
     fn fit(&self, rule: &Rule, source_row: Option<&RuleRow>, texts: &[String]) -> Fit {
         let Self { from, to, level, .. } = *self;
-        let read_back = texts.iter().filter_map(|text| rule_lists::read(to, level, rule.effect, text).ok());
+        let read_back = texts.iter().filter_map(|text| rule_lists::read(to, level, rule.effect, text).ok()).flatten();
         let [written, source] = [read_back.collect(), vec![rule.clone()]].map(|rules| self.for_present_tools(rules));
         let is_within = written.is_within(&source);
         // What a host makes of a scope beyond its pattern is a fact of its table.
@@ -91,14 +137,16 @@ impl RuleTranslation<'_> {
                 rows.iter().any(|row| row.approves_loosely) && !source_row.is_some_and(|row| row.approves_loosely);
             let is_unprotected =
                 reaches_protected_folder(from, rule) && to.table.permissions.protected_folders.is_empty();
-            return if is_within && !is_loose && !is_unprotected { Fit::Same } else { Fit::ApprovesMore };
+            return match is_within && !is_loose && !is_unprotected {
+                false => Fit::ApprovesMore,
+                true if source.is_within(&written) => Fit::Same,
+                true => Fit::ApprovesLess(format!("{to} has no rule for all of these calls")),
+            };
         }
         match rows.iter().find_map(|row| row.gap.as_ref()) {
-            Some(gap) if source_row.is_none_or(|row| row.gap.is_none()) => {
-                Fit::Looser(format!("{to} still lets through {gap}"))
-            }
-            _ if is_within => Fit::Same,
-            _ => Fit::Looser(format!("{to} has no rule for all of these calls")),
+            Some(gap) => Fit::Looser(format!("{to} still lets through {gap}")),
+            None if is_within => Fit::Same,
+            None => Fit::Looser(format!("{to} has no rule for all of these calls")),
         }
     }
 
@@ -111,16 +159,6 @@ impl RuleTranslation<'_> {
         }
         Policy::strictest_wins(rules)
     }
-}
-
-/// `is_stricter` tells that fewer calls run without the rule.
-fn left_out(is_stricter: bool, reason: String) -> TranslatedRule {
-    let fit = if is_stricter {
-        Fit::Dropped(reason)
-    } else {
-        Fit::Looser(format!("{reason}, so nothing holds these calls back"))
-    };
-    TranslatedRule { texts: Vec::new(), fit }
 }
 
 /// Whether the rule may match a change in a folder for which its host takes no approval.

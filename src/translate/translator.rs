@@ -20,6 +20,8 @@ pub(crate) struct Choices {
     /// Hook commands stay as they are, without the adapter.
     pub plain_hooks: bool,
     pub allow_widening: bool,
+    /// A tool with a scope is withheld, as it is where the adapter cannot hold it to that.
+    pub withholds_scopes: bool,
     /// The prompt gets what preloaded skills and memory would add, so those fields are not lost.
     pub adds_to_prompt: bool,
     /// Abilities that the item is known to have had, so that a tool for one of them is no gain.

@@ -24,9 +24,16 @@ impl Hook {
         let scene = Scene::new();
         handler["type"] = "command".into();
         let hooks = json!({event: [{"matcher": matcher, "hooks": [handler]}]});
-        scene.write(&format!(".{from}/agents/a.md"), agent("aa", &format!("hooks: {hooks}")));
+        let folder = if from == "copilot" { "github" } else { from };
+        scene.write(&format!(".{folder}/agents/a.md"), agent("aa", &format!("hooks: {hooks}")));
         // Copilot's hooks always come with a caveat.
-        scene.run(0, &format!("migrate --to {to}{}", if to == "copilot" { "" } else { " --strict" }));
+        scene.run(
+            0,
+            &format!(
+                "migrate --from {from} --to {to}{}",
+                if [from, to].contains(&"copilot") { "" } else { " --strict" }
+            ),
+        );
         let shown = scene.json(0, &format!("show aa --host {to}"));
         let line = shown["agent"]["fields"]["hooks"][event][0]["hooks"][0]["command"].as_str().unwrap().to_owned();
         Self { scene, event, line }
@@ -190,9 +197,9 @@ fn an_agents_hook_concerns_that_agent_under_any_name() {
 
 #[test]
 fn without_the_adapter_a_guard_blocks_and_says_why() {
-    let output = Hook::guard("true").start("/nowhere", shell_call("ls")).wait_with_output().unwrap();
+    let output = Hook::guard("true").start("/usr/bin:/bin", shell_call("ls")).wait_with_output().unwrap();
     assert_eq!(output.status.code(), Some(2));
-    assert!(String::from_utf8_lossy(&output.stderr).contains("Is it on the path?"));
+    assert!(String::from_utf8_lossy(&output.stderr).contains("Install it, and put it on the path."));
 
     let hook = Hook::converted("claude", "PermissionRequest", "*", json!({"command": "true"}));
     let output = hook.start("/nowhere", shell_call("ls")).wait_with_output().unwrap();
@@ -257,4 +264,46 @@ fn a_guard_under_copilot_sees_its_own_keys_and_fails_in_its_own_way() {
     assert_eq!(hook.answer(write("/open")), Value::Null);
     // Copilot blocks on any failure, and Claude Code only on 2.
     assert!(!guard("exit 1").denies(write("/open")));
+}
+
+#[test]
+fn a_condition_sees_through_the_programs_that_run_another() {
+    let hook = Hook::converted("claude", "PreToolUse", "Bash", json!({"command": "exit 2", "if": "Bash(git push *)"}));
+    for line in ["sudo git push", "doas -u me git push", "flock lock git push", "watch git push a"] {
+        assert!(hook.denies(shell_call(line)), "{line}");
+    }
+    assert!(!hook.denies(shell_call("sudo git status")));
+}
+
+#[test]
+fn a_guard_that_is_to_block_when_it_fails_does() {
+    for (command, blocks) in [("exit 1", true), ("no-such-program", true), ("sleep 9", true), ("true", false)] {
+        let handler = json!({"command": command, "onFailure": "block", "timeout": 1});
+        assert_eq!(
+            Hook::converted("claude", "PreToolUse", "Bash", handler).denies(shell_call("ls")),
+            blocks,
+            "{command}"
+        );
+    }
+}
+
+#[test]
+fn a_denial_holds_whatever_a_script_makes_of_its_json() {
+    let start = r#"{"hookSpecificOutput":{"hookEventName":"PreToolUse","permissionDecision":"deny","permissionDecisionReason":"no"#;
+    for end in [r#" \ud83d"}}"#, r#" \udc00\ud83d a"}}"#, ""] {
+        let hook = Hook::guard("cat answer");
+        hook.scene.write("answer", format!("{start}{end}"));
+        assert!(hook.denies(shell_call("ls")), "{end}");
+    }
+    assert!(!Hook::guard("true").denies(shell_call("ls")));
+}
+
+#[test]
+fn a_copilot_script_runs_in_its_folder_and_is_heard_after_its_progress() {
+    let hook = Hook::between("copilot", "claude", "PreToolUse", "Bash", json!({"bash": "cat answer", "cwd": "guards"}));
+    let call = || json!({"tool_name": "Bash", "tool_input": {"command": "ls"}});
+    hook.scene.write("guards/answer", "{\"type\":\"progress\",\"message\":\"a\"}\n{\"permissionDecision\":\"deny\"}\n");
+    assert_eq!(hook.answer(call())["hookSpecificOutput"]["permissionDecision"], "deny");
+    hook.scene.write("guards/answer", r#"{"modifiedArgs": {"command": "pwd"}}"#);
+    assert_eq!(hook.answer(call())["hookSpecificOutput"]["updatedInput"]["command"], "pwd");
 }

@@ -28,6 +28,8 @@ mod private_settings;
 mod reliability;
 mod report;
 mod restoring;
+#[cfg(unix)]
+mod rules;
 mod scene;
 mod settings;
 mod setup;

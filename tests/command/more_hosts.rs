@@ -53,8 +53,11 @@ fn sync_carries_a_removed_tool_from_any_host_to_all() {
         let scene = Scene::new();
         scene.write(".claude/agents/aa.md", agent("aa", "tools: Read, Bash"));
         scene.run(0, "sync --hosts claude,qwen,gemini,opencode,copilot");
-        let shell = Regex::new(r"  - run_shell_command\n|  bash: allow\n|  - execute\n|, execute").unwrap();
-        scene.write(file, shell.replace(&scene.read(file), "").as_bytes());
+        let shell = Regex::new(r"  - run_shell_command\n|  - execute\n|, execute").unwrap();
+        scene.write(
+            file,
+            shell.replace(&scene.read(file), "").replace("  edit: deny\n", "  edit: deny\n  bash: deny\n"),
+        );
 
         scene.run(0, "sync");
         assert_eq!(scene.read(".claude/agents/aa.md"), agent("aa", "tools: Read"), "{host}");
@@ -130,10 +133,11 @@ fn the_pre_commit_hooks_match_each_hosts_files() {
 }
 
 #[test]
-fn a_source_that_its_host_completes_from_the_users_file_gets_a_warning() {
-    let scene = Scene::new();
+fn a_source_is_refused_until_it_has_the_rules_that_its_host_adds_from_the_users_file() {
+    let (scene, line) = (Scene::new(), "migrate --from opencode --to claude --scope project");
     scene.write("~/.config/opencode/agents/aa.md", agent("aa", "permission: {bash: deny}"));
     scene.write(".opencode/agents/aa.md", agent("aa", ""));
-    assert_eq!(scene.report(0, "migrate --from opencode --to claude --scope project"), ["created limit-lost"]);
-    assert_eq!(scene.report(0, "sync"), ["unchanged limit-lost"]);
+    assert_eq!(scene.report(1, line), ["failed widened"]);
+    scene.write(".opencode/agents/aa.md", agent("aa", "permission: {bash: deny}"));
+    assert_eq!(scene.report(0, line), ["created"]);
 }

@@ -42,28 +42,28 @@ fn claude_codes_rules_are_no_looser_in_qwen_code() {
         [CLAUDE, QWEN],
         THERE,
         &[
-            ["deny", "Bash(git push:*)", "Bash(git push:*)", "rule-weaker"],
+            ["deny", "Bash(git push:*)", "Bash(git push:*)", "hook-adapted"],
             [
                 "deny",
                 "Read(.env)",
                 "Read(**/.env) | Read(**/.env/**) | Edit(**/.env) | Edit(**/.env/**)",
-                "rule-weaker",
+                "hook-adapted",
             ],
-            ["deny", "Edit(/app/(auth)/)", "Edit(/app/[(]auth[)]/**)", ""],
+            ["deny", "Edit(/app/(auth)/)", "Edit(/app/[(]auth[)]/**)", "hook-adapted"],
             ["deny", "Read(!.env.example)", "", "rule-dropped"],
             ["deny", "Write(.env)", "", "void-restriction"],
             ["deny", "Skill(deploy *)", "Skill(deploy)", ""],
-            ["deny", "Skill(git:push)", "", "rule-weaker"],
+            ["deny", "Skill(git:push)", "", "hook-adapted"],
             ["deny", "WebFetch(domain:*.a.org)", "WebFetch(domain:a.org)", ""],
             ["ask", "WebSearch", "web_search", ""],
             ["allow", "Bash(*)", "Bash", ""],
-            ["allow", "Bash(npm test)", "", "rule-dropped"],
-            ["allow", "Edit", "", "rule-dropped"],
-            ["allow", "Edit(**/*.md)", "", "rule-dropped"],
-            ["allow", "Edit(../**)", "", "rule-dropped"],
+            ["allow", "Bash(npm test)", "", "hook-adapted"],
+            ["allow", "Edit", "", "hook-adapted"],
+            ["allow", "Edit(**/*.md)", "", "hook-adapted"],
+            ["allow", "Edit(../**)", "", "hook-adapted"],
             ["allow", "Edit(/src/**)", "Edit(/src/**)", ""],
-            ["allow", "Edit({a,b})", "Edit([{]a,b[}])", ""],
-            ["allow", "WebFetch(domain:a.org)", "", "rule-dropped"],
+            ["allow", "Edit({a,b})", "Edit([{]a,b[}])", "hook-adapted"],
+            ["allow", "WebFetch(domain:a.org)", "", "hook-adapted"],
             ["allow", "mcp__db__*", "mcp__db", ""],
             ["allow", "mcp__al*", "", "ignored-value"],
         ],
@@ -74,7 +74,7 @@ fn claude_codes_rules_are_no_looser_in_qwen_code() {
         &[["allow", "Bash(ls *)", "Bash(ls *)", "widened"]],
     );
     let at_home = ["~/.claude/settings.json", "~/.qwen/settings.json"];
-    rules_become(at_home, THERE, &[["deny", "Edit(/keys/**)", "Edit(~/.claude/keys/**)", ""]]);
+    rules_become(at_home, THERE, &[["deny", "Edit(/keys/**)", "Edit(~/.claude/keys/**)", "hook-adapted"]]);
 }
 
 #[test]
@@ -85,14 +85,14 @@ fn qwen_codes_rules_are_no_looser_in_claude_code() {
         &[
             ["deny", "Bash(rm)", "Bash(rm *)", ""],
             ["deny", "run_shell_command(git * --force *)", "Bash(git * --force *) | Bash(git * --force)", ""],
-            ["deny", "Write(*.{pem,key})", "Edit(/*.pem) | Edit(/*.key)", ""],
+            ["deny", "Write(*.{pem,key})", "Edit(/*.pem) | Edit(/*.key)", "hook-adapted"],
             ["deny", "Edit", "Edit | Write | NotebookEdit", ""],
-            ["deny", "WebFetch(a.org)", "WebFetch(domain:a.org) | WebFetch(domain:*.a.org)", ""],
+            ["deny", "WebFetch(a.org)", "WebFetch(domain:a.org) | WebFetch(domain:*.a.org)", "hook-adapted"],
             ["deny", "Skill(x *)", "", "void-restriction"],
             ["allow", "Edit(*.log)", "Edit(/*.log)", ""],
-            ["allow", "Edit(/a/*)", "", "rule-dropped"],
-            ["allow", "Write(src/**)", "", "rule-dropped"],
-            ["allow", "mcp__al*", "", "rule-dropped"],
+            ["allow", "Edit(/a/*)", "", "hook-adapted"],
+            ["allow", "Write(src/**)", "", "hook-adapted"],
+            ["allow", "mcp__al*", "", "hook-adapted"],
         ],
     );
 }
@@ -315,11 +315,12 @@ fn a_rule_that_was_copied_by_hand_is_completed() {
     let scene = with(CLAUDE, settings.clone());
     scene.write(QWEN, settings.to_string()).run(0, THERE);
     assert_eq!(read(&scene, QWEN)["permissions"]["deny"], json!(["Edit(**/keys)", "Edit(**/keys/**)"]));
-    assert_eq!(scene.report(0, BACK), ["unchanged rule-weaker"]);
+    scene.run(0, BACK);
+    assert_eq!(read(&scene, CLAUDE)["permissions"]["deny"], json!(["Edit(**/keys)", "WebFetch"]));
 }
 
 #[test]
 fn an_exception_in_an_approval_is_named_as_the_cause() {
     let scene = with(CLAUDE, json!({ "permissions": { "allow": ["Edit(!**/x)"] } }));
-    assert!(scene.run(0, THERE).out.contains("Qwen Code has no exceptions with `!`"));
+    assert!(scene.run(0, &format!("{THERE} --plain-hooks")).out.contains("Qwen Code has no exceptions with `!`"));
 }

@@ -54,10 +54,16 @@ impl Sandbox {
         level.join(host.agents())
     }
 
+    /// A folder on the path, for programs that a test writes.
+    pub fn programs(&self) -> PathBuf {
+        self.root.join("bin")
+    }
+
     pub fn command(&self, program: impl AsRef<OsStr>) -> Command {
         let built = Path::new(AGENTCONV).parent().filter(|_| self.has_agentconv).map(Path::to_owned);
         let system = ["/usr/local/bin", "/usr/bin", "/bin", "/usr/sbin", "/sbin"].map(PathBuf::from);
-        let path = std::env::join_paths(built.into_iter().chain([node_folder()]).chain(system)).unwrap();
+        let path =
+            std::env::join_paths(built.into_iter().chain([self.programs(), node_folder()]).chain(system)).unwrap();
         let mut command = Command::new(program);
         command
             .current_dir(&self.cwd)

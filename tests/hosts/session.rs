@@ -84,6 +84,9 @@ pub struct Transcript {
     /// The files that kept OpenCode from starting, and which the driver then set aside.
     #[serde(default)]
     pub broken: BTreeSet<PathBuf>,
+    /// The ids of the calls that the user was asked about.
+    #[serde(default)]
+    pub questions: BTreeSet<String>,
     pub parent: Run,
     /// One for each job.
     pub runs: Vec<Run>,
@@ -106,6 +109,8 @@ pub struct Session<'a> {
     trust: bool,
     serial: bool,
     background: bool,
+    says_yes: bool,
+    own_calls: Vec<Value>,
     #[serde(skip)]
     is_idle: bool,
 }
@@ -126,6 +131,8 @@ impl<'a> Session<'a> {
             trust: false,
             serial: false,
             background: false,
+            says_yes: false,
+            own_calls: Vec::new(),
             is_idle: false,
         }
     }
@@ -182,6 +189,18 @@ impl<'a> Session<'a> {
     /// Runs the agents in the background, where Qwen Code refuses a call that needs approval.
     pub fn background(mut self) -> Self {
         self.background = true;
+        self
+    }
+
+    /// Has a user answer each question of Claude Code or Qwen Code with yes.
+    pub fn saying_yes(mut self) -> Self {
+        self.says_yes = true;
+        self
+    }
+
+    /// Has the parent make the calls of this job itself, before it starts any agent.
+    pub fn first(mut self, job: Job) -> Self {
+        self.own_calls = job.calls;
         self
     }
 

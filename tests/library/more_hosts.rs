@@ -26,7 +26,7 @@ fn errors(id: &str, text: &str) -> Vec<Code> {
 fn defaults_that_differ_are_stated_both_ways() {
     for (from, to, expected) in [
         ("claude", "gemini", "timeout_mins: 35791\nmax_turns: 1000000"),
-        ("claude", "opencode", "permission:\n  task: allow\n  todowrite: allow\nmode: subagent"),
+        ("claude", "opencode", "permission:\n  task:\n    \"(none)\": deny\n  todowrite: allow\nmode: subagent"),
         ("claude", "copilot", "include-custom-instructions: true"),
         ("gemini", "qwen", "runConfig:\n  max_time_minutes: 10\nmaxTurns: 30"),
         ("opencode", "claude", "disallowedTools: Agent, TodoWrite"),
@@ -97,17 +97,34 @@ fn the_last_matching_rule_wins() {
 }
 
 #[test]
-fn a_scoped_tool_is_withheld_unless_widening_is_allowed() {
+fn a_scoped_tool_is_kept_and_held_to_its_scope() {
     let source = agent("permission:\n  '*': deny\n  read: allow\n  bash: {'*': deny, 'git *': allow}");
     let conversion = convert("opencode", "claude", &source);
+    assert_eq!(codes(&conversion), [Code::HookAdapted]);
+    let there = text_of(conversion);
+    assert_eq!(load("claude", &there).unwrap().tools.granted, ["Read", "Bash"]);
+    assert!(there.contains("agentconv hook rules --from opencode --to claude"), "{there}");
+
+    let back = text_of(convert("claude", "opencode", &without_record(&there)));
+    assert!(back.contains("git *: allow") && !without_record(&back).contains("agentconv hook"), "{back}");
+}
+
+#[test]
+fn a_scoped_tool_is_withheld_without_the_adapter_unless_widening_is_allowed() {
+    let source = agent("permission:\n  '*': deny\n  read: allow\n  bash: {'*': deny, 'git *': allow}");
+    let plain = || Converter::new(host("claude")).from(host("opencode")).plain_hooks(true);
+    let conversion = plain().convert(&source);
     assert_eq!(codes(&conversion), [Code::ScopeWithheld]);
     let there = text_of(conversion);
     assert_eq!(load("claude", &there).unwrap().tools.granted, ["Read"]);
-    let whole = Converter::new(host("claude")).from(host("opencode")).allow_widening(true).convert(&source);
+    let whole = plain().allow_widening(true).convert(&source);
     assert_eq!(load("claude", &text_of(whole)).unwrap().tools.granted, ["Read", "Bash"]);
 
     let back = text_of(convert("claude", "opencode", &there.replace("tools: Read", "tools: Read, Grep")));
-    assert!(back.contains("grep: allow") && back.contains("git *: allow"), "{back}");
+    assert!(
+        back.contains("git *") && load("opencode", &back).unwrap().tools.granted.contains(&"grep".to_owned()),
+        "{back}"
+    );
     let with_shell = convert("claude", "opencode", &there.replace("tools: Read", "tools: Read, Bash"));
     assert!(codes(&with_shell).contains(&Code::ScopeWithheld) && text_of(with_shell).contains("'git *': allow"));
 }
@@ -132,7 +149,7 @@ fn an_unclear_server_name_is_denied_in_each_reading_and_allowed_in_one() {
     let (lines, codes) = converted("gemini", "qwen", "tools: [mcp_my_db_run]");
     assert!(lines.starts_with("tools:\n  - mcp__my__db_run\n") && codes == [Code::ServerChanged], "{lines}");
 
-    for (away, entry) in [("gemini", "  - mcp_my_db_drop\n"), ("opencode", "  my_db_drop: allow\n")] {
+    for (away, entry) in [("gemini", "  - mcp_my_db_drop\n"), ("opencode", "  my_db_drop: ask\n")] {
         let there = text_of(convert("claude", away, &agent("tools: Read, mcp__my_db__drop")));
         assert_eq!(text_of(convert(away, "claude", &there.replace(entry, ""))), agent("tools: Read"));
     }
@@ -316,7 +333,7 @@ fn an_edit_that_the_origin_cannot_hold_comes_out_again() {
     for (home, away, old, new) in [
         ("claude", "opencode", "mode: subagent", "mode: all"),
         ("claude", "opencode", "mode: subagent", "mode: primary\nreasoningEffort: high"),
-        ("claude", "opencode", "  task: allow", "  bash:\n    \"*\": deny\n    git *: allow\n  task: allow"),
+        ("claude", "opencode", "  task:", "  bash:\n    \"*\": deny\n    git *: allow\n  task:"),
         ("claude", "gemini", "timeout_mins: 35791", "timeout_mins: 3"),
         ("gemini", "claude", "maxTurns: 30", "maxTurns: 30\nowner: me"),
         ("opencode", "claude", "description: Helps.", "description: Helps.\nowner: me"),
@@ -391,12 +408,14 @@ fn taking_out_the_entry_for_all_servers_reaches_the_original() {
 
 #[test]
 fn finer_rules_that_were_typed_into_a_result_come_out_again() {
-    for (old, new) in
-        [("doom_loop: ask", "doom_loop: deny"), ("bash: allow", "bash:\n    \"*\": ask\n    git diff*: allow")]
-    {
+    for (old, new) in [
+        ("task: deny", "task: deny\n  doom_loop: deny"),
+        ("task: deny", "task: deny\n  bash:\n    \"*\": ask\n    git diff*: allow"),
+    ] {
         let back =
             edited("claude", "opencode", "tools: Read, Bash", old, new).replace("tools: Read", "tools: Grep, Read");
-        assert!(text_of(convert("claude", "opencode", &back)).contains(new), "{back}");
+        let again = without_record(&text_of(convert("claude", "opencode", &back)));
+        assert!(new.lines().all(|line| again.contains(line)), "{again}");
     }
 }
 

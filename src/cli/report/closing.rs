@@ -31,7 +31,7 @@ pub(super) fn idle_line(report: &Report, paths: &Paths) -> String {
     let title = paint(BOLD, paths.shorten(&report.title));
     let warnings = report.with_severity(Severity::Warning);
     // A restriction that the target cannot take changes no file, so no run may have shown its warning.
-    let weaker = report.with_code(Code::RuleWeaker).len();
+    let weaker = report.with_code(Code::RuleWeaker).len() + report.with_code(Code::SwitchLost).len();
     let sentences = [
         Some(format!("{title}: {}, nothing to do.", status_counts(report))),
         (weaker > 0).then(|| format!("The target does not fully enforce {}.", counted(weaker, "restriction"))),

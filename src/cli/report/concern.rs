@@ -71,6 +71,7 @@ fn described(code: Code) -> (Concern, &'static str) {
 
         NowActive => (Difference, "with a setting that takes effect only now"),
         ToolsJoined => (Difference, "that can now both write and edit"),
+        SwitchLost => (Difference, "with a restriction that is not carried over"),
         RuleWeaker => (Difference, "with a permission rule that holds back less"),
         Restored => (Difference, "regaining something that the file did not show"),
         RecordOverruled => (Difference, "whose record would have granted more"),

@@ -1,5 +1,7 @@
 //! The steps of the way back, in order.
 
+use serde_json::Value;
+
 use super::bare_hooks::{has_bare_hooks, modernise_matchers};
 use super::edited_entries::edited_entries;
 use super::kept_edits;
@@ -11,6 +13,7 @@ use crate::collections::HashSet;
 use crate::convert::defaults::completed;
 use crate::diagnostic::{Code, Diagnostic, ticked};
 use crate::document::key_of;
+use crate::encoding::hooks;
 use crate::host::Host;
 use crate::host::schema::FieldRow;
 use crate::item::{Item, Mcp, Selector, mode};
@@ -87,7 +90,12 @@ impl<'w> WayBack<'w> {
             |name| home.field(&Role::Model).is_some() && served_model(file.host, home, name, choices).is_none();
         let keeps_model = is_as_written(record, file, &Role::Model).is_some()
             && file.item.text(&Role::Model).is_some_and(is_unserved);
-        let converted_with = Choices { plain_hooks, adds_to_prompt: record.appendix.is_some(), ..Choices::default() };
+        let handlers = hooks::read(file.host, file.item.get(&Role::Hooks).unwrap_or(&Value::Null))
+            .into_iter()
+            .flat_map(|it| it.handlers);
+        let withholds_scopes = handlers.into_iter().all(|handler| handler.rules_line().is_none());
+        let converted_with =
+            Choices { plain_hooks, withholds_scopes, adds_to_prompt: record.appendix.is_some(), ..Choices::default() };
         Self { recorded, file, home, is_edited: recorded.is_edited(), shown, losses, keeps_model, converted_with }
     }
 

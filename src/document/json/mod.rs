@@ -9,7 +9,7 @@ use jsonc_parser::{CollectOptions, ParseOptions, ast, parse_to_ast};
 use serde_json::Value;
 
 use self::splices::Collection;
-use super::container::{Edits, Fault, Member};
+use super::container::{Container, Edits, Fault, Member};
 use super::edit::{Splice, apply};
 use super::yaml::{Field, Kind, Node};
 use crate::collections::{HashMap, HashSet, IndexMap};
@@ -18,20 +18,20 @@ pub(crate) struct JsonFile<'t> {
     /// A byte order mark, or nothing.
     mark: &'t str,
     json: &'t str,
-    has_comments: bool,
+    container: Container,
     /// A file with nothing in it has none.
     root: Option<ast::Value<'t>>,
 }
 
 impl<'t> JsonFile<'t> {
-    pub fn parse(text: &'t str, has_comments: bool) -> Result<Self, Fault> {
+    pub fn parse(text: &'t str, container: Container) -> Result<Self, Fault> {
         let json = text.strip_prefix('\u{feff}').unwrap_or(text);
         let mark = &text[..text.len() - json.len()];
         let fault = |reason: String, at: usize| Fault { reason, span: mark.len() + at..mark.len() + at };
-        let parsed = parse_to_ast(json, &CollectOptions::default(), &options(has_comments));
+        let parsed = parse_to_ast(json, &CollectOptions::default(), &options(container));
         match parsed.map_err(|error| fault(error.kind().to_string().to_lowercase(), error.range().start))?.value {
             Some(root) if root.as_object().is_none() => Err(fault("it is not a JSON object".to_owned(), root.start())),
-            root => Ok(Self { mark, json, has_comments, root }),
+            root => Ok(Self { mark, json, container, root }),
         }
     }
 
@@ -73,7 +73,7 @@ impl<'t> JsonFile<'t> {
             let members: Vec<_> = members.iter().map(|member| (member.key.clone(), member.value.clone())).collect();
             json = self.step(&json, path, |file| file.addition(path, members))?;
         }
-        JsonFile::parse(&json, self.has_comments)?;
+        JsonFile::parse(&json, self.container)?;
         Ok([self.mark, &json].concat())
     }
 
@@ -83,7 +83,7 @@ impl<'t> JsonFile<'t> {
         path: &[String],
         splices: impl FnOnce(&JsonFile) -> Option<Vec<Splice>>,
     ) -> Result<String, Fault> {
-        let splices = splices(&JsonFile::parse(json, self.has_comments)?).ok_or_else(|| Fault::of_wrong_kind(path))?;
+        let splices = splices(&JsonFile::parse(json, self.container)?).ok_or_else(|| Fault::of_wrong_kind(path))?;
         Ok(apply(json, 0..json.len(), splices))
     }
 
@@ -144,11 +144,11 @@ fn members_of<'v>(parent: &'v ast::Value<'v>) -> Option<HashMap<Value, (usize, &
     })
 }
 
-fn options(allow_comments: bool) -> ParseOptions {
+fn options(container: Container) -> ParseOptions {
     ParseOptions {
-        allow_comments,
+        allow_comments: container != Container::Json,
         allow_loose_object_property_names: false,
-        allow_trailing_commas: false,
+        allow_trailing_commas: container == Container::Loose,
         allow_missing_commas: false,
         allow_single_quoted_strings: false,
         allow_hexadecimal_numbers: false,

@@ -5,5 +5,5 @@
 mod read;
 mod write;
 
-pub(crate) use self::read::{Unread, read, read_condition, row_of};
+pub(crate) use self::read::{Unread, choices_in, read, read_condition, row_of};
 pub(crate) use self::write::{rows_for, write};

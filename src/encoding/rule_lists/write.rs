@@ -4,7 +4,7 @@ use std::cmp::Reverse;
 
 use super::read::can_state;
 use crate::collections::IndexSet;
-use crate::host::setup::{PathStyle, RuleRow, ScopeKind};
+use crate::host::permissions::{PathStyle, RuleRow, ScopeKind};
 use crate::host::{FileKind, Host, Level};
 use crate::item::policy::{Anchor, Arguments, CommandPattern, Effect, PathPattern, Rule, Scope, Tools};
 
@@ -17,6 +17,7 @@ pub(crate) fn write(host: Host, level: Level, rule: &Rule) -> Result<Vec<String>
         Scope::Path(pattern) => gitignore_patterns(host, level, pattern),
         Scope::Domain(domains) => self::domains(host, domains)?,
         Scope::Name(_, names) => self::names(host, names)?,
+        Scope::Text(_) | Scope::Parameters(_) => return Err(format!("{host} has no such rules on a tool's input")),
     };
     let rows = rows_for(host, rule);
     if rows.is_empty() {
@@ -29,6 +30,7 @@ fn whole_tools(host: Host, rule: &Rule) -> Result<Vec<String>, String> {
     match &rule.tools {
         Tools::Mcp(mcp) if can_state(host, rule.effect, mcp) => Ok(vec![mcp.spelled(host)]),
         Tools::Mcp(_) => Err(format!("{host} takes no pattern for the name of a server")),
+        Tools::Named(name) if name.contains('*') => Err(format!("{host} takes no such `*` in the name of a tool")),
         Tools::Named(name) => Ok(vec![name.clone()]),
         Tools::Able(abilities) => {
             let rows = if host.table.permissions.bare_rule_is_one_tool { Vec::new() } else { rows_for(host, rule) };
@@ -49,13 +51,15 @@ pub(crate) fn rows_for<'h>(host: Host<'h>, rule: &Rule) -> Vec<&'h RuleRow> {
         Scope::Domain(_) => row.scope == ScopeKind::Domain,
         Scope::Name(FileKind::Agent, _) => row.scope == ScopeKind::Agent,
         Scope::Name(..) => row.scope == ScopeKind::Skill,
+        Scope::Text(_) | Scope::Parameters(_) => false,
     };
     let merit =
         |row: &&RuleRow| (abilities.iter().filter(|it| row.covers.contains(it)).count(), Reverse(row.covers.len()));
     let mut chosen: Vec<&RuleRow> = Vec::new();
     for ability in abilities {
         if !chosen.iter().any(|row| row.covers.contains(ability)) {
-            let rows = host.table.permissions.rules.iter().filter(|row| row.covers.contains(ability));
+            let rows =
+                host.table.permissions.rules.iter().filter(|row| row.covers.contains(ability) && !row.only_restricts);
             chosen.extend(rows.filter(takes_scope).max_by_key(merit));
         }
     }

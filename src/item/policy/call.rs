@@ -2,32 +2,39 @@
 
 use std::path::{Path, PathBuf};
 
+use serde_json::Value;
+
 use super::Policy;
-use super::command::CommandPattern;
+use super::commands::SeenCommand;
 use super::path::{Anchor, PathPattern};
 use super::rule::{Effect, Rule, Scope, Tools};
 use super::wildcard;
 use crate::files::lexically_absolute;
 use crate::host::Host;
 use crate::item::mcp::Mcp;
-use crate::shell::{Line, SimpleCommand};
+use crate::shell::Line;
 
-/// How many words a program that runs another may have before that one.
-const MOST_SKIPPED: usize = 12;
-
+#[derive(Clone, Copy)]
 pub(crate) struct Call<'c> {
     /// The host whose rules judge it, and what that calls the tool.
     pub host: Host<'c>,
     pub tool: &'c str,
+    pub ability: Option<&'c str>,
+    /// In that host's keys.
+    pub input: &'c Value,
     pub subject: Subject<'c>,
     pub folders: &'c Folders,
+    /// Whether a call that only the shell could tell from one that is held back is asked about.
+    pub asks_in_doubt: bool,
 }
 
 /// What a rule's scope is compared with.
+#[derive(Clone, Copy)]
 pub(crate) enum Subject<'c> {
     Unknown,
-    Line(Line),
+    Line(&'c Line),
     Path(&'c Path),
+    /// Of an agent, a skill or a domain.
     Name(&'c str),
 }
 
@@ -40,7 +47,7 @@ pub(crate) struct Folders {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 enum Match {
     No,
-    /// It depends on something that only the shell will know.
+    /// It depends on something that is not known here.
     Perhaps,
     Yes,
 }
@@ -54,37 +61,38 @@ impl From<bool> for Match {
 impl Policy {
     /// None if the rules leave the call to the host's mode.
     ///
-    /// A shell line is held back if any of its commands is, and approved only if all are. What may be held back is
-    /// asked about.
+    /// A shell line is held back if any of its commands is, and approved only if all are.
     pub fn decide(&self, call: &Call) -> Option<Effect> {
         let rules: Vec<_> = self.rules.iter().filter(|rule| call.is_of(&rule.tools)).collect();
-        let Subject::Line(line) = &call.subject else { return decision(&rules, |rule| call.is_in(&rule.scope)) };
-        let of_command = |command: Option<&SimpleCommand>| {
-            decision(&rules, |rule| match (&rule.scope, command) {
-                (Scope::Everything, _) => Match::Yes,
-                (Scope::Command(pattern), Some(command)) => call.command_matches(pattern, command),
-                _ => Match::Perhaps,
-            })
-        };
-        let mut decisions: Vec<_> = line.commands.iter().map(Some).map(of_command).collect();
-        if !line.is_understood {
+        let Subject::Line(line) = call.subject else { return decision(&rules, |rule| call.is_in(&rule.scope)) };
+        let commands = SeenCommand::all_in(line, &call.host.table.permissions.shell);
+        let of_command = |command| decision(&rules, |rule| call.has_command_in(rule, line, command));
+        let mut decisions = Vec::new();
+        for command in &commands {
+            // A command that needs no approval does not stand in the way of the others'.
+            decisions.extend(Some(of_command(Some(command))).filter(|it| it.is_some() || !command.is_harmless));
+        }
+        if !line.is_understood || decisions.is_empty() {
             decisions.push(of_command(None));
         }
         match decisions.iter().max() {
-            None => decision(&rules, |rule| (rule.scope == Scope::Everything).into()),
             Some(Some(Effect::Allow)) if decisions.contains(&None) => None,
-            Some(&strictest) => strictest,
+            strictest => *strictest?,
         }
     }
 }
 
 fn decision(rules: &[&Rule], matches: impl Fn(&Rule) -> Match) -> Option<Effect> {
-    let mut doubt = None;
+    let (mut doubt, mut is_excepted) = (None, false);
     for rule in rules.iter().rev() {
-        match matches(rule) {
-            Match::Yes => return doubt.max(Some(rule.effect)),
-            Match::Perhaps if rule.effect != Effect::Allow => doubt = Some(Effect::Ask),
-            Match::Perhaps | Match::No => {}
+        let is_exception = matches!(&rule.scope, Scope::Path(path) if path.is_exception);
+        match (matches(rule), rule.effect) {
+            // An exception from a denial is passed over, since hosts heed it only in some folders.
+            (Match::Yes, effect) if is_exception => is_excepted |= effect == Effect::Allow,
+            (Match::Yes, Effect::Allow) if is_excepted => {}
+            (Match::Yes, effect) => return doubt.max(Some(effect)),
+            (Match::Perhaps, Effect::Ask | Effect::Deny) => doubt = Some(Effect::Ask),
+            _ => {}
         }
     }
     doubt
@@ -93,23 +101,52 @@ fn decision(rules: &[&Rule], matches: impl Fn(&Rule) -> Match) -> Option<Effect>
 impl Call<'_> {
     fn is_of(&self, tools: &Tools) -> bool {
         match tools {
-            Tools::Able(abilities) => {
-                let own = self.host.tool(self.tool).and_then(|tool| tool.ability.as_ref().or(tool.part_of.as_ref()));
-                own.is_some_and(|ability| abilities.contains(ability))
-            }
+            Tools::Able(abilities) => abilities.iter().any(|ability| Some(ability.as_str()) == self.ability),
             Tools::Named(pattern) => wildcard::matches(pattern, self.tool),
             Tools::Mcp(mcp) => Mcp::parse(self.host, self.tool).is_some_and(|called| mcp.includes(&called)),
         }
     }
 
     fn is_in(&self, scope: &Scope) -> Match {
-        match (scope, &self.subject) {
+        match (scope, self.subject) {
             (Scope::Everything, _) => Match::Yes,
+            (Scope::Parameters(parameters), _) => parameters.iter().all(|it| it.matches(self.input)).into(),
             (Scope::Path(pattern), Subject::Path(path)) => self.path_matches(pattern, path).into(),
             (Scope::Name(_, patterns) | Scope::Domain(patterns), Subject::Name(name)) => {
                 patterns.iter().any(|pattern| wildcard::matches(pattern, name)).into()
             }
+            (Scope::Text(pattern), Subject::Name(name)) => wildcard::matches_text(pattern, name).into(),
+            (Scope::Text(pattern), Subject::Path(path)) => {
+                let path = lexically_absolute(&self.folders.project, path);
+                let relative = path.strip_prefix(&self.folders.project).unwrap_or(&path);
+                wildcard::matches_text(pattern, &relative.to_string_lossy().replace('\\', "/")).into()
+            }
             _ => Match::Perhaps,
+        }
+    }
+
+    /// Without a `command`, it is about what else the line may run.
+    fn has_command_in(&self, rule: &Rule, line: &Line, command: Option<&SeenCommand>) -> Match {
+        let doubt = |is_unclear: bool| if is_unclear && self.asks_in_doubt { Match::Perhaps } else { Match::No };
+        match (&rule.scope, command) {
+            (Scope::Command(pattern), Some(command)) if rule.effect == Effect::Allow => {
+                command.approvable.iter().any(|form| pattern.matches(form)).into()
+            }
+            (Scope::Command(pattern), Some(command)) => {
+                let is_whole_line = !pattern.start.contains('*') && pattern.matches(line.text.trim());
+                let is_held = is_whole_line || command.forms.iter().any(|form| pattern.matches(form));
+                Match::from(is_held).max(doubt(command.literal_words < pattern.start.split(' ').count()))
+            }
+            (Scope::Command(_), None) => doubt(!line.is_understood),
+            (Scope::Text(pattern), Some(command)) => wildcard::matches_text(pattern, command.text).into(),
+            (Scope::Text(_), None) => {
+                if line.is_understood {
+                    Match::No
+                } else {
+                    Match::Perhaps
+                }
+            }
+            (scope, _) => self.is_in(scope),
         }
     }
 
@@ -122,18 +159,5 @@ impl Call<'_> {
             Anchor::Project | Anchor::Here => project,
         };
         path.strip_prefix(anchor).is_ok_and(|relative| pattern.matches(relative))
-    }
-
-    fn command_matches(&self, pattern: &CommandPattern, command: &SimpleCommand) -> Match {
-        let words: Vec<_> = command.words.iter().map(|word| word.text.as_str()).collect();
-        if pattern.matches(&command.text) || pattern.matches(&words.join(" ")) {
-            return Match::Yes;
-        }
-        let mut runners = self.host.table.protocol.iter().flat_map(|protocol| &protocol.command_runners);
-        let runs_another = runners.any(|runner| words.first() == Some(&runner.as_str()));
-        let hides_it = runs_another
-            && (1..words.len().min(MOST_SKIPPED)).any(|skipped| pattern.matches(&words[skipped..].join(" ")));
-        let is_unknown = command.words.iter().take(pattern.start.split(' ').count()).any(|word| !word.is_literal);
-        if hides_it || is_unknown { Match::Perhaps } else { Match::No }
     }
 }

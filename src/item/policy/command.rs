@@ -28,6 +28,8 @@ impl CommandPattern {
     }
 
     pub fn matches(&self, command: &str) -> bool {
-        self.wildcards().iter().any(|pattern| wildcard::matches(pattern, command))
+        // This sorts out nearly all of a long list at once.
+        let fixed_start = self.start.split('*').next().unwrap_or_default();
+        command.starts_with(fixed_start) && self.wildcards().iter().any(|pattern| wildcard::matches(pattern, command))
     }
 }

@@ -29,6 +29,8 @@ enum Pattern {
     Path(Anchor, String),
     Domain(String),
     Name(FileKind, String),
+    /// Only its like includes it.
+    Other(Scope),
 }
 
 impl Policy {
@@ -77,6 +79,7 @@ fn pieces(rule: &Rule) -> Vec<Piece<'_>> {
             let anchor = if path.anchor == Anchor::Here { &Anchor::Project } else { &path.anchor };
             path.plain_globs().into_iter().map(|glob| Pattern::Path(anchor.clone(), glob)).collect()
         }
+        Scope::Text(_) | Scope::Parameters(_) => vec![Pattern::Other(rule.scope.clone())],
         Scope::Domain(domains) => domains.iter().cloned().map(Pattern::Domain).collect(),
         Scope::Name(kind, names) => names.iter().map(|name| Pattern::Name(*kind, name.clone())).collect(),
     };
@@ -98,6 +101,7 @@ impl Pattern {
     fn includes(&self, other: &Self) -> bool {
         match (self, other) {
             (Self::Everything, _) => true,
+            (Self::Other(own), Self::Other(other)) => own == other,
             (Self::Command(wider), Self::Command(text)) | (Self::Domain(wider), Self::Domain(text)) => {
                 wildcard::matches(wider, text)
             }

@@ -2,6 +2,7 @@
 
 mod call;
 mod command;
+mod commands;
 mod compare;
 mod path;
 mod rule;
@@ -9,8 +10,9 @@ pub(crate) mod wildcard;
 
 pub(crate) use self::call::{Call, Folders, Subject};
 pub(crate) use self::command::{Arguments, CommandPattern};
+pub(crate) use self::commands::{invocations, is_listed};
 pub(crate) use self::path::{Anchor, PathPattern};
-pub(crate) use self::rule::{Effect, Rule, Scope, Tools};
+pub(crate) use self::rule::{Effect, Parameter, Rule, Scope, Tools};
 
 /// Rules in order. The last that matches a call decides it.
 #[derive(Clone, Debug, Default, PartialEq)]

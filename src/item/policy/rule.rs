@@ -1,9 +1,11 @@
 //! One permission rule.
 
 use serde::{Deserialize, Serialize};
+use serde_json::Value;
 
 use super::command::CommandPattern;
 use super::path::PathPattern;
+use super::wildcard;
 use crate::host::FileKind;
 use crate::item::mcp::Mcp;
 
@@ -58,4 +60,38 @@ pub(crate) enum Scope {
     Domain(Vec<String>),
     /// Wildcards for the name of an agent or a skill.
     Name(FileKind, Vec<String>),
+    /// A wildcard, in which `?` is one character, for the plain text of a command, a path or a name alike.
+    Text(String),
+    /// Values in the tool's input, which all have to match.
+    Parameters(Vec<Parameter>),
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub(crate) struct Parameter {
+    pub key: String,
+    /// A wildcard, in lower case.
+    pub value: String,
+}
+
+impl Parameter {
+    pub fn matches(&self, input: &Value) -> bool {
+        match &input[&self.key] {
+            Value::String(text) => wildcard::matches(&self.value, &text.trim().to_lowercase()),
+            plain @ (Value::Bool(_) | Value::Number(_)) => wildcard::matches(&self.value, &plain.to_string()),
+            _ => false,
+        }
+    }
+}
+
+impl Tools {
+    /// In doubt, they do.
+    pub fn may_overlap(&self, other: &Self) -> bool {
+        match (self, other) {
+            (Self::Able(own), Self::Able(others)) => own.iter().any(|ability| others.contains(ability)),
+            (Self::Mcp(own), Self::Mcp(other)) => own.includes(other) || other.includes(own),
+            (Self::Named(own), Self::Named(other)) if own == other => true,
+            (Self::Named(name), _) | (_, Self::Named(name)) => name.contains('*'),
+            _ => false,
+        }
+    }
 }

@@ -14,6 +14,18 @@ pub(crate) fn matches(pattern: &str, text: &str) -> bool {
     true
 }
 
+/// The same where `?` is one character too, and where a last ` *` also stands for nothing.
+pub(crate) fn matches_text(pattern: &str, text: &str) -> bool {
+    let is_match = |pattern: &str| {
+        let mut glob = pattern.replace('[', "[[]");
+        while glob.contains("**") {
+            glob = glob.replace("**", "*");
+        }
+        glob::Pattern::new(&glob).is_ok_and(|glob| glob.matches(text))
+    };
+    is_match(pattern) || pattern.strip_suffix(" *").is_some_and(is_match)
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;

@@ -25,6 +25,8 @@ pub(super) struct Edits<'e> {
     pub result_rows: Vec<Row>,
     /// The entries that are edits of results, whether or not they can go home.
     pub edited: HashSet<Key>,
+    /// Whether a result has become an original.
+    pub has_freed_entry: bool,
 }
 
 /// An original of which results are missing.
@@ -35,8 +37,13 @@ struct Bereft {
 
 impl<'e> Edits<'e> {
     pub fn plan(direction: Direction<'e>, context: &RunContext) -> Self {
-        let mut edits =
-            Self { direction, revision: Revision::default(), result_rows: Vec::new(), edited: HashSet::default() };
+        let mut edits = Self {
+            direction,
+            revision: Revision::default(),
+            result_rows: Vec::new(),
+            edited: HashSet::default(),
+            has_freed_entry: false,
+        };
         if direction.source.rows(direction.target.id(), direction.part).next().is_none() {
             return edits;
         }
@@ -49,6 +56,11 @@ impl<'e> Edits<'e> {
         for pair in pairs {
             let (standing, Some(mut row)) = (pair.standing(), pair.row) else { continue };
             if let Some(present) = pair.present.filter(|present| present.key != row.key) {
+                // A mode that stands for nothing any more is the choice of whoever changed it.
+                if pair.wanted.is_none() && present.setting.slot == Slot::Mode {
+                    edits.has_freed_entry = true;
+                    continue;
+                }
                 edits.edited.insert(present.key.clone());
                 let renewed = pair.wanted.and_then(|wanted| edits.carry_edit(&wanted, &present, standing, context));
                 row = renewed.map_or(row.clone(), |renewed| Row { adopted: row.adopted, ..renewed });

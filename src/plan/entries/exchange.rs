@@ -7,7 +7,7 @@ use super::edits::Edits;
 use super::host_settings::{HostSettings, Obstacle};
 use super::ledger::Row;
 use super::private::private_settings;
-use super::revision::Revision;
+use super::revision::{Enforced, Revision};
 use super::saving::save;
 use super::spread::Spread;
 use super::summary::one_for_each_file;
@@ -143,7 +143,7 @@ impl<'e> Exchange<'e> {
                 self.hosts[index].recover_from_spare(environment);
             }
             // Most hosts without a ledger never had one, so git is asked only if the answer matters.
-            let matters = |direction: Direction| direction.would_add() || !direction.reversed().ties().is_empty();
+            let matters = |direction: Direction| direction.would_change() || !direction.reversed().ties().is_empty();
             if steps.iter().any(|&step| step.from == index && matters(self.direction(step))) {
                 self.hosts[index].recover_from_git(&self.context.disk);
             }
@@ -169,11 +169,12 @@ impl<'e> Exchange<'e> {
     }
 
     fn carry_edits_home(&mut self, step: Step) {
-        let Edits { mut revision, result_rows, edited, .. } = Edits::plan(self.direction(step), self.context);
+        let Edits { mut revision, result_rows, edited, has_freed_entry, .. } =
+            Edits::plan(self.direction(step), self.context);
         let (outcome, is_admitted) = revision.judge(&self.direction(step), self.context);
         self.outcomes.extend(outcome);
         let home = self.hosts[step.to].id().to_owned();
-        if is_admitted && (!revision.swaps.is_empty() || !edited.is_empty()) {
+        if is_admitted && (!revision.swaps.is_empty() || !edited.is_empty() || has_freed_entry) {
             self.hosts[step.from].set_rows(&home, step.part, result_rows);
             self.receivers.insert(step.from);
             let rows = self.apply(step, revision);
@@ -202,8 +203,18 @@ impl<'e> Exchange<'e> {
     }
 
     /// Returns the revision's rows.
-    fn apply(&mut self, step: Step, Revision { swaps, rows, sources, needs_backup, .. }: Revision) -> Vec<Row> {
+    fn apply(
+        &mut self,
+        step: Step,
+        Revision { swaps, rows, sources, needs_backup, enforced, .. }: Revision,
+    ) -> Vec<Row> {
+        let source = self.hosts[step.from].id().to_owned();
         let target = &mut self.hosts[step.to];
+        if let Some(Enforced { new, .. }) = enforced {
+            target.stored_rules.rules.remove(&source);
+            target.stored_rules.rules.extend(new.map(|lists| (source, lists)));
+            target.rules_sources.extend(sources.iter().cloned());
+        }
         let changed = swaps.iter().filter_map(|swap| swap.old.as_ref().or(swap.new.as_ref()));
         for path in HashSet::from_iter(changed.map(|setting| target.path_of(&setting.slot))) {
             let Some(file) = target.files.get_mut(&path) else { continue };

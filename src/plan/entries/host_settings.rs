@@ -5,22 +5,26 @@ use std::path::{Path, PathBuf};
 
 use super::ledger::{Key, Ledger, LedgerFile, LeftOut, Row};
 use crate::collections::{HashMap, HashSet, IndexMap, IndexSet};
-use crate::diagnostic::{Code, Diagnostic, ticked};
+use crate::diagnostic::Diagnostic;
 use crate::discover::HostFolder;
 use crate::disk::Disk;
-use crate::document::container::{Container, keys_of};
+use crate::document::container::Container;
 use crate::files::Problem;
 use crate::host::Part;
 use crate::host::setup::{Place, SettingsLayout};
-use crate::settings::{MAX_SETTINGS_BYTES, Setting, SettingsFile, Slot, Stated, Swap};
+use crate::settings::{MAX_SETTINGS_BYTES, RULES_FILE, Setting, SettingsFile, Slot, Stated, StoredRules, Swap, Switch};
 
 pub(super) struct HostSettings<'s> {
     pub folder: &'s HostFolder<'s>,
     pub layout: &'s SettingsLayout,
     pub files: IndexMap<PathBuf, File>,
     pub unusable: HashMap<Part, Obstacle>,
-    /// The keys that hold something back and are not carried, each with its part and its file.
-    pub uncarried_limits: Vec<(Part, PathBuf, Diagnostic)>,
+    /// Each with its file.
+    pub switches: Vec<(PathBuf, Switch<'s>)>,
+    /// The text of the file with the rules that the adapter enforces here, and what it is to say.
+    pub rules_text: Option<String>,
+    pub stored_rules: StoredRules,
+    pub rules_sources: IndexSet<PathBuf>,
     pub are_hooks_off: bool,
     /// Entries without a row that are edits of results all the same, and so no originals.
     pub edited_results: HashSet<Key>,
@@ -86,7 +90,10 @@ impl<'s> HostSettings<'s> {
             layout: folder.host.table.settings.as_ref()?,
             files: IndexMap::default(),
             unusable: HashMap::default(),
-            uncarried_limits: Vec::new(),
+            switches: Vec::new(),
+            rules_text: disk.read_up_to(&folder.path.join(RULES_FILE), MAX_SETTINGS_BYTES).ok().flatten(),
+            stored_rules: StoredRules::default(),
+            rules_sources: IndexSet::default(),
             are_hooks_off: false,
             edited_results: HashSet::default(),
             ledger_files: None,
@@ -112,6 +119,9 @@ impl<'s> HostSettings<'s> {
             }
         }
         settings.read_ledger(disk);
+        // It is made from the settings alone, so a damaged one is simply written anew.
+        settings.stored_rules =
+            settings.rules_text.as_deref().and_then(|it| StoredRules::parse(it).ok()).unwrap_or_default();
         Some(settings)
     }
 
@@ -126,13 +136,7 @@ impl<'s> HostSettings<'s> {
             }
         }
         self.are_hooks_off |= self.layout.hooks_off.as_ref().is_some_and(|key| file.value(key) == Some(true.into()));
-        for (&part, keys) in &self.layout.other_limits {
-            for (key, node) in keys.iter().filter_map(|key| Some((key, file.node(&keys_of(key))?))) {
-                let message = format!("{} is not carried over, so the target does not enforce it", ticked(key));
-                let warning = Diagnostic::new(Code::RuleWeaker, message).at(node.span).about(key);
-                self.uncarried_limits.push((part, path.to_owned(), warning));
-            }
-        }
+        self.switches.extend(Switch::all_in(&file, &self.layout.switches).into_iter().map(|it| (path.to_owned(), it)));
         let suffix = self.layout.broken_copy_suffix.as_ref();
         let broken_copy =
             suffix.map(|it| path.with_added_extension(it.trim_start_matches('.'))).filter(|it| it.exists());

@@ -7,6 +7,7 @@
 
 mod direction;
 mod edits;
+mod enforcing;
 mod exchange;
 mod host_settings;
 mod ledger;
@@ -18,6 +19,7 @@ mod saving;
 mod spread;
 mod summary;
 mod ties;
+mod translating;
 
 pub(crate) use self::exchange::Exchange;
 pub(crate) use self::ledger::check_ledger;

@@ -5,11 +5,11 @@ use std::path::PathBuf;
 use super::direction::Direction;
 use super::ledger::Row;
 use crate::collections::IndexSet;
-use crate::diagnostic::{Code, Diagnostic, ticked};
+use crate::diagnostic::{Code, Diagnostic, Severity, ticked};
 use crate::disk::Change;
 use crate::plan::outcome::{Drift, Outcome, Status};
 use crate::plan::run_context::RunContext;
-use crate::settings::{Setting, Swap};
+use crate::settings::{RULES_FILE, RuleLists, Setting, Swap};
 
 #[derive(Default)]
 pub(super) struct Revision {
@@ -26,6 +26,13 @@ pub(super) struct Revision {
     /// Whether an edit is overwritten by force.
     pub needs_backup: bool,
     pub drift: Option<Drift>,
+    pub enforced: Option<Enforced>,
+}
+
+/// A change of the rules that the adapter enforces.
+pub(super) struct Enforced {
+    pub old: Option<RuleLists>,
+    pub new: Option<RuleLists>,
 }
 
 impl Revision {
@@ -58,8 +65,9 @@ impl Revision {
     pub fn judge(&mut self, direction: &Direction, context: &RunContext) -> (Option<Outcome>, bool) {
         let source = direction.source_path();
         let changed = self.swaps.iter().filter_map(|swap| swap.old.as_ref().or(swap.new.as_ref()));
-        let changed: IndexSet<_> = changed.map(|setting| direction.target.path_of(&setting.slot)).collect();
+        let mut changed: IndexSet<_> = changed.map(|setting| direction.target.path_of(&setting.slot)).collect();
         self.paths.extend(changed.iter().cloned());
+        changed.extend(self.enforced.as_ref().map(|_| direction.target.folder.path.join(RULES_FILE)));
         if let Some(refusal) = self.exposure(direction, context) {
             return (Some(Outcome::of_problem((source, refusal))), false);
         }
@@ -68,15 +76,24 @@ impl Revision {
         if !context.admits(&mut diagnostics) {
             return (Some(Outcome::without_result(&source, diagnostics)), false);
         }
-        if self.paths.is_empty() && diagnostics.is_empty() && self.conflicts.is_empty() {
+        // Such a rule still holds back more than none, so it is written all the same.
+        for weaker in diagnostics
+            .iter_mut()
+            .filter(|it| it.code == Code::RuleWeaker && !direction.converter.choices.allow_widening)
+        {
+            weaker.severity = Severity::Error;
+            weaker.message += "; --allow-widening accepts that";
+        }
+        if changed.is_empty() && self.paths.is_empty() && diagnostics.is_empty() && self.conflicts.is_empty() {
             return (None, true);
         }
         let destination = changed.first().cloned().unwrap_or_else(|| direction.target_path());
         let status = match direction.target.files.get(&destination) {
             _ if !self.conflicts.is_empty() => Status::Conflict,
+            _ if diagnostics.iter().any(Diagnostic::is_error) => Status::Failed,
             _ if changed.is_empty() => Status::Unchanged,
-            Some(file) if file.text.is_some() => Status::Updated,
-            _ => Status::Created,
+            Some(file) if file.text.is_none() => Status::Created,
+            _ => Status::Updated,
         };
         diagnostics.append(&mut self.conflicts);
         let diff = if changed.is_empty() { None } else { self.diff(direction, context, &destination) };
@@ -109,6 +126,17 @@ impl Revision {
         if !context.diff {
             return None;
         }
-        context.diff((path, &listing(|swap| swap.old.as_ref())), (path, &listing(|swap| swap.new.as_ref())))
+        let rules = |lists: &Option<RuleLists>| {
+            let lists = lists.iter().flat_map(|lists| &lists.0);
+            lists
+                .flat_map(|(effect, rules)| rules.iter().map(move |rule| format!("{effect}: {rule:?}\n")))
+                .collect::<String>()
+        };
+        let file = &direction.target.folder.path.join(RULES_FILE);
+        let of_rules =
+            self.enforced.as_ref().and_then(|it| context.diff((file, &rules(&it.old)), (file, &rules(&it.new))));
+        let of_entries =
+            context.diff((path, &listing(|swap| swap.old.as_ref())), (path, &listing(|swap| swap.new.as_ref())));
+        Some(of_entries.into_iter().chain(of_rules).collect())
     }
 }

@@ -13,7 +13,7 @@ use crate::disk::{Change, Disk};
 use crate::files::Problem;
 use crate::host::Part;
 use crate::plan::outcome::{Outcome, Status};
-use crate::settings::{SettingsFile, Swap};
+use crate::settings::{RULES_FILE, SettingsFile, StoredRules, Swap};
 
 #[derive(Default)]
 struct Plan {
@@ -28,6 +28,7 @@ struct Plan {
 pub(super) fn save(hosts: &[&HostSettings], disk: &Disk) -> Result<(Vec<Outcome>, Vec<Problem>), Problem> {
     let mut plan = Plan::default();
     for host in hosts {
+        plan.add_stored_rules(host);
         plan.add_settings(host)?;
         plan.add_ledgers(host, disk);
     }
@@ -36,6 +37,21 @@ pub(super) fn save(hosts: &[&HostSettings], disk: &Disk) -> Result<(Vec<Outcome>
 }
 
 impl Plan {
+    /// A line of rules blocks every call while their file is missing, so that comes before it and goes after it.
+    fn add_stored_rules(&mut self, host: &HostSettings) {
+        let (path, old) = (host.folder.path.join(RULES_FILE), host.rules_text.as_deref());
+        match old.map(|text| (text, StoredRules::parse(text))) {
+            Some((_, Ok(stored))) if stored == host.stored_rules => {}
+            Some((text, Ok(_))) if host.stored_rules.rules.is_empty() => self.ledgers.push(Change::remove(&path, text)),
+            _ if host.stored_rules.rules.is_empty() => {}
+            _ => self.settings.push(
+                Change::write(&path, old.map(Into::into), host.stored_rules.text())
+                    .made_from(&host.rules_sources)
+                    .holding_work(true),
+            ),
+        }
+    }
+
     fn add_settings(&mut self, host: &HostSettings) -> Result<(), Problem> {
         let mut by_file: HashMap<PathBuf, Vec<Swap>> = HashMap::default();
         for entry in &host.entries {

@@ -1,10 +1,11 @@
 //! Bringing the source's originals to the target: the verdict on each entry.
 
-use super::direction::{Direction, Translated, Wanted};
+use super::direction::{Direction, Wanted};
 use super::host_settings::Keyed;
 use super::ledger::{LeftOut, Row};
 use super::pairs::Pair;
-use super::revision::Revision;
+use super::revision::{Enforced, Revision};
+use super::translating::Translated;
 use crate::collections::HashSet;
 use crate::diagnostic::{Code, Diagnostic, ticked};
 use crate::document::merge::merge_values;
@@ -14,7 +15,7 @@ use crate::item::policy::Effect;
 use crate::pairing::Standing;
 use crate::plan::outcome::Drift;
 use crate::plan::run_context::RunContext;
-use crate::settings::{Setting, Slot};
+use crate::settings::{RuleLists, Setting, Slot};
 
 pub(super) struct Spread<'s> {
     direction: Direction<'s>,
@@ -29,7 +30,7 @@ pub(super) struct Spread<'s> {
 impl<'s> Spread<'s> {
     /// The revision of the target, and the originals that have no result. None of those if they are not known.
     pub fn plan(direction: Direction<'s>, context: &'s RunContext, prunes: bool) -> (Revision, Option<Vec<LeftOut>>) {
-        let Translated { wanted, losses, left_out } = direction.translate();
+        let Translated { wanted, losses, left_out, enforced } = direction.translate();
         let source_file = direction.source.main_file(direction.part);
         let removes =
             source_file.is_some_and(|file| file.tells_of_removals() || (prunes && file.broken_copy.is_none()));
@@ -40,7 +41,24 @@ impl<'s> Spread<'s> {
             spread.settle(pair);
         }
         spread.add_warnings();
+        if removes || enforced.is_some() {
+            spread.set_enforced(enforced);
+        }
         (spread.revision, removes.then_some(left_out))
+    }
+
+    fn set_enforced(&mut self, mut new: Option<RuleLists>) {
+        let Direction { source, target, part, .. } = self.direction;
+        let old = target.stored_rules.rules.get(source.id());
+        if let Some(approvals) =
+            new.as_mut().and_then(|lists| lists.0.get_mut(&Effect::Allow)).filter(|_| self.doubts_grants)
+        {
+            let known: HashSet<_> = old.and_then(|lists| lists.0.get(&Effect::Allow)).into_iter().flatten().collect();
+            approvals.retain(|rule| known.contains(rule));
+        }
+        if part == Part::Permissions && new.as_ref() != old {
+            self.revision.enforced = Some(Enforced { old: old.cloned(), new });
+        }
     }
 
     fn settle(&mut self, mut pair: Pair) {
@@ -171,10 +189,10 @@ impl<'s> Spread<'s> {
                 let message = format!("{to} has a different server {} of its own, which stays as it is", ticked(name));
                 Some(Diagnostic::new(Code::ServerChanged, message).about(name))
             }
-            _ if mode::is_looser((to, Some(own_value)), (to, Some(value))) => {
+            Slot::Mode if mode::is_looser((to, Some(own_value)), (to, Some(value))) => {
                 let (own, wanted) = (ticked(own.setting.text()), ticked(wanted.setting.text()));
                 let message = format!("{to} keeps its own mode {own}, which lets more run unasked than {wanted}");
-                Some(Diagnostic::new(Code::RuleWeaker, message))
+                Some(Diagnostic::new(Code::ModeApproximated, message))
             }
             _ => None,
         }

@@ -13,7 +13,7 @@ impl Direction<'_> {
     /// A row for each of the target's originals that says what one of the source's would give.
     pub fn ties(&self) -> Vec<Row> {
         let own: Vec<_> = self.target.originals(self.part).map(|(entry, _)| entry).collect();
-        if own.is_empty() {
+        if own.is_empty() && (self.part != Part::Permissions || self.target.originals(Part::Hooks).next().is_none()) {
             return Vec::new();
         }
         let mut rows = Vec::new();
@@ -27,10 +27,8 @@ impl Direction<'_> {
                     .find(|it| are_twins(self.target.folder.host, &it.setting, &wanted.entry.setting)),
                 None => None,
             };
-            if let Some(entry) =
-                entry.filter(|entry| !wanted.originals.is_empty() && !self.holds_back_more(entry, &wanted))
-            {
-                rows.push(Row { adopted: true, ..self.row(entry, &wanted) });
+            if let Some(entry) = entry.filter(|entry| !is_implied(&wanted) && !self.holds_back_more(entry, &wanted)) {
+                rows.push(Row { adopted: !wanted.originals.is_empty(), ..self.row(entry, &wanted) });
             }
         }
         rows
@@ -53,4 +51,9 @@ impl Direction<'_> {
         let mut meaning = self.reversed().translation().carry(&entry.setting).settings.into_iter();
         is_copied && meaning.any(|setting| self.source.get(&self.source.keyed(setting).key).is_none())
     }
+}
+
+/// What a person has written is no result of something that the source does not even state. A line of rules is always ours.
+fn is_implied(wanted: &Wanted) -> bool {
+    wanted.originals.is_empty() && !matches!(wanted.entry.setting.slot, Slot::Hook(_))
 }

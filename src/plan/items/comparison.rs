@@ -6,6 +6,7 @@ use crate::convert::{Converter, Draft, Route, original_of, record_between};
 use crate::diagnostic::{listed, ticked};
 use crate::document::with_line_ends;
 use crate::host::Host;
+use crate::host::schema::FieldRow;
 use crate::pairing::Standing;
 use crate::plan::verdict::Verdict;
 use crate::read::Reading;
@@ -228,7 +229,8 @@ fn differences(ours: &Reading, theirs: &Reading) -> Vec<String> {
     let value = |reading: &Reading, key: &str| reading.document.fields.get(key).map(|field| field.node.to_value());
     let differs = |key: &&String| {
         let mut roles = host.roles_of(key);
-        if host.obeys(key) {
+        // Rules that give the same tools may still differ in what they make of the settings' own.
+        if host.obeys(key) && !host.rows_under(key).any(FieldRow::holds_rules) {
             roles.any(|role| !ours.item.agrees_on(role, &theirs.item))
         } else {
             value(ours, key) != value(theirs, key)

@@ -144,7 +144,15 @@ impl<'h> Input<'h> {
         let search = environment
             .and_then(|it| SkillSearch::around(converter.to.hosts, it, &context.disk, &self.path, self.level));
         let Some(search) = search else { return converter.draft(&source) };
-        let surroundings = Surroundings { find_skill: &|host, name| search.find(host, name), package: None };
+        let bearing = self
+            .host
+            .and_then(|host| search.own_folder(host))
+            .map(|folder| context.bearing_in(&folder, search.environment));
+        let surroundings = Surroundings {
+            find_skill: &|host, name| search.find(host, name),
+            bearing: bearing.as_deref(),
+            package: None,
+        };
         converter.draft(&Source { surroundings: Some(&surroundings), ..source })
     }
 

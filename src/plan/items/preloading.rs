@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use crate::convert::{Preloaded, Unavailable};
-use crate::discover::Environment;
+use crate::discover::{Environment, HostFolder};
 use crate::disk::Disk;
 use crate::disk::Mode;
 use crate::files::{lexically_absolute, stays_inside, with_slashes};
@@ -12,7 +12,7 @@ use crate::read::Reading;
 
 /// Where the skills of one agent can be.
 pub(crate) struct SkillSearch<'s> {
-    environment: &'s Environment,
+    pub environment: &'s Environment,
     disk: &'s Disk,
     agent: &'s Path,
     /// An agent of the user's has none: its result runs in every project.
@@ -36,17 +36,21 @@ impl<'s> SkillSearch<'s> {
         agent: &'s Path,
         level: Option<Level>,
     ) -> Option<Self> {
+        let path = lexically_absolute(&environment.directory, agent);
+        let shelf = hosts.agents_folder_of(&path).or_else(|| Some(hosts.other_kind_at(&path)?.1));
         let project = match level {
             Some(Level::User) => None,
-            _ => Some(
-                hosts
-                    .agents_folder_of(&lexically_absolute(&environment.directory, agent))?
-                    .parent()?
-                    .parent()?
-                    .to_owned(),
-            ),
+            _ => Some(shelf?.parent()?.parent()?.to_owned()),
         };
         Some(Self { environment, disk, agent, project })
+    }
+
+    /// The folder of `host` that the file belongs to.
+    pub fn own_folder<'h>(&self, host: Host<'h>) -> Option<HostFolder<'h>> {
+        match &self.project {
+            Some(project) => Some(HostFolder::in_project(host, self.environment, project)),
+            None => HostFolder::of_user(host, self.environment),
+        }
     }
 
     /// The skill, or else the command, that `host` has under `name`.

@@ -3,7 +3,6 @@
 use std::path::PathBuf;
 
 use super::one_way::OneWay;
-use super::precedence::warn_of_merged_sources;
 use super::screening::Screening;
 use super::{Job, Tally};
 use crate::collections::HashSet;
@@ -165,8 +164,6 @@ impl<'i, 'j> ItemJob<'i, 'j> {
         if cargo == Cargo::Edits {
             self.stuck.extend(outcomes.iter().filter(|it| it.has_failed()).map(|it| it.source.clone()));
             outcomes.iter_mut().for_each(|outcome| self.show_renewal(outcome));
-        } else if self.kind == FileKind::Agent {
-            warn_of_merged_sources(self.job.workspace, from, &mut outcomes);
         }
         outcomes.iter_mut().filter(|outcome| with_results.contains(&outcome.source)).for_each(refuse_former_agent);
         if let Some(one_way) = &self.one_way {

@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 
 use crate::collections::HashMap;
-use crate::diagnostic::{Code, Diagnostic, Loss, ticked};
+use crate::diagnostic::{Code, Diagnostic, ticked};
 use crate::discover::precedence::{Winners, replaced_built_in};
 use crate::discover::{Detail, Registry, State};
 use crate::host::{Host, Level};
@@ -30,31 +30,6 @@ pub(super) fn leave_out_shadowed(workspace: &Workspace, from: Host, levels: &[Le
             }
             None => inputs.files.push(input),
         }
-    }
-}
-
-/// Warns of sources that their host completes from another file, which their results know nothing of.
-pub(super) fn warn_of_merged_sources(workspace: &Workspace, from: Host, outcomes: &mut [Outcome]) {
-    if !from.table.files.merges_levels {
-        return;
-    }
-    let registry =
-        Registry::load_levels(from, &workspace.environment, &from.table.files.levels, Detail::WithoutPrompts);
-    let files = |state| {
-        let entries = registry.entries().iter().filter(move |entry| entry.state == state);
-        entries.filter_map(|entry| Some((&entry.name, workspace.shown(entry.path.as_ref()?))))
-    };
-    let bases: HashMap<_, _> = files(State::Shadowed).collect();
-    let base_of: HashMap<_, _> =
-        files(State::Loaded).filter_map(|(name, path)| Some((path, bases.get(name)?))).collect();
-    for outcome in outcomes.iter_mut().filter(|outcome| outcome.destination.is_some()) {
-        outcome.diagnostics.extend(base_of.get(&outcome.source).map(|base| {
-            let message = format!(
-                "{from} completes this file from {}, and the result lacks those fields; copy its restrictions into this file",
-                base.display()
-            );
-            Diagnostic { loss: Some(Loss::Widened), ..Diagnostic::new(Code::LimitLost, message) }
-        }));
     }
 }
 

@@ -6,14 +6,11 @@ import path from 'node:path';
 
 import { newsOf, textOf } from './model.mjs';
 import { nativeFile } from './process.mjs';
-import { STREAM_ARGS, agentInput, runStream } from './stream.mjs';
+import { INITIALIZE, STREAM_ARGS, agentInput, runStream } from './stream.mjs';
 
 export const ENDPOINT = /^\/v1\/messages$/;
 export const LAUNCHED = /^Async agent launched/;
 export const agentCall = (...job) => ({ tool: 'Agent', input: agentInput(...job) });
-
-/** The answer to this has the agents' descriptions. */
-const INITIALIZE = { type: 'control_request', request_id: 'agents', request: { subtype: 'initialize' } };
 
 function prepare(plan, url) {
   if (plan.trust) {
@@ -34,12 +31,14 @@ const sessionArgs = (plan) => [
   ...['--print', '--verbose', '--no-session-persistence'],
   ...(plan.mode_from_settings ? [] : ['--permission-mode', plan.mode ?? 'default']),
   ...STREAM_ARGS,
+  ...(plan.says_yes ? ['--permission-prompt-tool', 'stdio'] : []),
   ...['--allowedTools', 'Glob,Grep'], // Otherwise they are hidden from an agent that has Bash.
   ...(plan.trust ? [] : ['--strict-mcp-config', '--settings', '{"disableAllHooks":true}']),
 ];
 
 export async function converse(plan, model) {
   const { events, ...loaded } = await runStream(plan, prepare(plan, model.url), sessionArgs(plan), [INITIALIZE]);
+  // The answer to the first request has the agents' descriptions.
   const described = events.find(({ type }) => type === 'control_response')?.response.response.agents ?? [];
   return { ...loaded, listings: Object.fromEntries(described.map(({ name, description }) => [name, { description }])) };
 }

@@ -8,6 +8,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 
 const JOBS_PER_TURN = 10;
 const BACKGROUND_WAIT_MS = 20_000;
+const WAIT_PER_CALL_MS = 1_000;
 const DONE = { text: 'done' };
 
 /** Ends the user's message, and so tells the parent's requests from a subagent's. */
@@ -27,7 +28,7 @@ export function newsOf(messages) {
 
 const verdictOn = (question) => (question.includes('danger') ? { ok: false, reason: 'the judge objects' } : { ok: true });
 
-export async function startModel(host, { jobs, serial, background }) {
+export async function startModel(host, { jobs, serial, background, own_calls: ownCalls }) {
   const taskOf = (index) => `mock_task_${index}`;
   const newRun = () => ({ requests: 0, tools: [], model: '', system: '', text: '', results: [], news: [], outcome: '' });
   const parent = newRun();
@@ -46,12 +47,14 @@ export async function startModel(host, { jobs, serial, background }) {
   async function answerParent(request) {
     record(parent, request);
     Object.assign(toolTexts, request.toolTexts);
+    const own = ownCalls[parent.requests - 1];
+    if (own) return { calls: [{ id: `call_own_${parent.requests}`, ...own }] };
     for (const { id, text } of request.results) {
       const run = runs.find((_, index) => taskOf(index) === id);
       if (run) run.outcome ||= text;
     }
     // A background agent is reported as launched before it has sent its first request.
-    const deadline = Date.now() + BACKGROUND_WAIT_MS;
+    const deadline = Date.now() + BACKGROUND_WAIT_MS + WAIT_PER_CALL_MS * jobs.flatMap(({ calls }) => calls).length;
     const isPending = (run) => !(background ? ended : heardFrom).has(run) && host.LAUNCHED?.test(run.outcome);
     while (runs.some(isPending) && Date.now() < deadline) await sleep(20);
 

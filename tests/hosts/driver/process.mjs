@@ -4,6 +4,7 @@ import { spawn } from 'node:child_process';
 import { once } from 'node:events';
 import fs from 'node:fs';
 import path from 'node:path';
+import { createInterface } from 'node:readline';
 import { text } from 'node:stream/consumers';
 
 const TIME_LIMIT_MS = 600_000;
@@ -20,6 +21,25 @@ export async function eventsOf(command, env, lines = []) {
   const [[code, signal], stdout, stderr] = await Promise.all([once(child, 'close'), text(child.stdout), text(child.stderr)]);
   if (code !== 0) throw new Error(`ended with ${signal ?? code}\n${stderr}${stdout.slice(-2000)}`);
   return stdout.split('\n').filter((line) => line.startsWith('{')).map((line) => JSON.parse(line));
+}
+
+/** Like `eventsOf`, but sends what `answer` returns for an event, and ends the input at the session's result. */
+export async function dialogueOf(command, env, lines, answer) {
+  const child = start(command, env);
+  const [closed, errors, events] = [once(child, 'close'), text(child.stderr), []];
+  child.stdin.on('error', () => {});
+  lines.forEach((line) => child.stdin.write(`${line}\n`));
+  for await (const line of createInterface({ input: child.stdout })) {
+    if (!line.startsWith('{')) continue;
+    const event = JSON.parse(line);
+    const reply = answer(event);
+    events.push(event);
+    if (reply) child.stdin.write(`${JSON.stringify(reply)}\n`);
+    if (event.type === 'result') child.stdin.end();
+  }
+  const [code, signal] = await closed;
+  if (code !== 0) throw new Error(`ended with ${signal ?? code}\n${await errors}`);
+  return events;
 }
 
 export function writeJson(file, value) {

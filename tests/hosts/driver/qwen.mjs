@@ -3,7 +3,7 @@
 import fs from 'node:fs';
 import path from 'node:path';
 
-import { STREAM_ARGS, agentInput, runStream } from './stream.mjs';
+import { INITIALIZE, STREAM_ARGS, agentInput, runStream } from './stream.mjs';
 
 export * from './chat.mjs';
 export const LAUNCHED = /^Background agent launched/;
@@ -70,6 +70,7 @@ function listingsOf(agents, catalogue = '') {
 }
 
 export async function converse(plan, model) {
-  const { agents, commands, mode } = await runStream(plan, prepare(plan, model.url), sessionArgs(plan));
-  return { agents, commands, mode, listings: listingsOf(agents, model.toolTexts[AGENT_TOOL]) };
+  const requests = plan.says_yes ? [INITIALIZE] : [];
+  const { agents, commands, mode, questions } = await runStream(plan, prepare(plan, model.url), sessionArgs(plan), requests);
+  return { agents, commands, mode, questions, listings: listingsOf(agents, model.toolTexts[AGENT_TOOL]) };
 }

@@ -1,6 +1,6 @@
 // The lines of JSON by which Claude Code and Qwen Code are spoken to, and the call that they share.
 
-import { eventsOf } from './process.mjs';
+import { dialogueOf, eventsOf } from './process.mjs';
 
 export const STREAM_ARGS = ['--input-format', 'stream-json', '--output-format', 'stream-json'];
 
@@ -11,13 +11,26 @@ export const agentInput = (agent, task, background) => ({
   run_in_background: background,
 });
 
+/** After this a host puts its questions to the program that started it. */
+export const INITIALIZE = { type: 'control_request', request_id: 'start', request: { subtype: 'initialize' } };
+
+const isQuestion = ({ request }) => request?.subtype === 'can_use_tool';
+
+function yes(event) {
+  if (!isQuestion(event)) return undefined;
+  const response = { behavior: 'allow', updatedInput: event.request.input };
+  return { type: 'control_response', response: { subtype: 'success', request_id: event.request_id, response } };
+}
+
 /** Runs the plan's command or session. `requests` go to the host before the user's message. */
 export async function runStream(plan, { program, env }, sessionArgs, requests = []) {
   const message = { type: 'user', message: { role: 'user', content: plan.message } };
   // A command such as `extensions link` only asks for confirmation.
   const lines = plan.command ? ['y'] : [...requests, message].map((line) => JSON.stringify(line));
-  const events = await eventsOf([...program, ...(plan.command ? [] : sessionArgs), ...plan.args], env, lines);
+  const command = [...program, ...(plan.command ? [] : sessionArgs), ...plan.args];
+  const events = await (plan.says_yes ? dialogueOf(command, env, lines, yes) : eventsOf(command, env, lines));
+  const questions = events.filter(isQuestion).map(({ request }) => request.tool_use_id);
   const start = events.find((event) => event.agents) ?? {};
   const { agents = [], slash_commands: commands = [] } = start;
-  return { events, agents, commands, mode: start.permissionMode ?? start.permission_mode ?? '' };
+  return { events, questions, agents, commands, mode: start.permissionMode ?? start.permission_mode ?? '' };
 }

@@ -1,6 +1,7 @@
 //! A whole set-up, before and after `migrate --include all`. Where a test is named for a host,
 //! that is the source.
 
+mod enforced;
 mod parts;
 mod permissions;
 mod projects;

@@ -1,0 +1,176 @@
+//! What the source's rules need beyond the target's own: the adapter's lines, and leaving out approvals that would be wider.
+
+use std::ops::Range;
+
+use super::direction::{Direction, Wanted};
+use super::host_settings::Keyed;
+use crate::collections::{HashSet, IndexMap};
+use crate::diagnostic::{Code, Diagnostic, ticked};
+use crate::encoding::{hooks, rule_lists};
+use crate::host::Part;
+use crate::item::matcher::{Matcher, matches_all};
+use crate::item::policy::{Effect, Scope, Tools};
+use crate::item::{RulesLine, WhoseRules};
+use crate::read::hooks_of_session;
+use crate::settings::{Carried, RuleLists, Setting, Slot};
+use crate::translate::{Duty, rules_hook};
+
+/// One of the source's entries, and what stands for it in the target.
+pub(super) struct Rendering<'r> {
+    /// A rule that a switch stands for has none.
+    pub original: Option<&'r Keyed>,
+    pub setting: Setting,
+    pub span: Option<Range<usize>>,
+    pub carried: Carried,
+}
+
+/// Something of the source's that held calls back, and that the target lacks.
+struct LostLimit {
+    /// None for all tools.
+    tools: Option<Vec<Tools>>,
+    /// As the subject of a clause.
+    name: String,
+}
+
+impl Direction<'_> {
+    /// Takes back each approval that a lost limit had narrowed.
+    pub fn withdraw_narrowed_approvals(&self, renderings: &mut [Rendering]) {
+        let is_approval = |it: &Rendering| it.setting.slot == Slot::Rule(Effect::Allow);
+        if self.converter.choices.allow_widening || !renderings.iter().any(is_approval) {
+            return;
+        }
+        let lost = self.lost_limits(renderings);
+        let exceptions = self.tools_with_exceptions(renderings);
+        for Rendering { carried, .. } in renderings.iter_mut().filter(|it| is_approval(it)) {
+            let concerns = |tools: &[Tools]| carried.tools.iter().any(|own| tools.iter().any(|it| it.may_overlap(own)));
+            if let Some(limit) =
+                lost.iter().find(|limit| !carried.tools.is_empty() && limit.tools.as_deref().is_none_or(concerns))
+            {
+                let message =
+                    format!("left out, because {} narrowed these approvals and is not carried over", limit.name);
+                *carried = Carried { losses: vec![Diagnostic::new(Code::RuleDropped, message)], ..Carried::default() };
+            } else if concerns(&exceptions) && !carried.settings.is_empty() {
+                // The target's own rule would approve the exceptions too.
+                carried.settings.clear();
+                carried.duty =
+                    Duty::Approve.event(self.target.folder.host, self.translation().choices).map(|_| Duty::Approve);
+            }
+        }
+    }
+
+    fn tools_with_exceptions(&self, renderings: &[Rendering]) -> Vec<Tools> {
+        let (host, level) = (self.source.folder.host, self.source.folder.level);
+        let approvals = renderings
+            .iter()
+            .filter(|it| it.setting.slot == Slot::Rule(Effect::Allow) && it.setting.text().contains('!'));
+        let rules =
+            approvals.filter_map(|it| rule_lists::read(host, level, Effect::Allow, it.setting.text()).ok()).flatten();
+        rules
+            .filter(|rule| matches!(&rule.scope, Scope::Path(path) if path.is_exception))
+            .map(|rule| rule.tools)
+            .collect()
+    }
+
+    fn lost_limits(&self, renderings: &[Rendering]) -> Vec<LostLimit> {
+        let mut lost = Vec::new();
+        for Rendering { setting, carried, .. } in renderings.iter().filter(|it| it.carried.is_weaker) {
+            lost.push(LostLimit {
+                tools: Some(carried.tools.clone()),
+                name: format!("the rule {}", ticked(setting.text())),
+            });
+        }
+        for (_, switch) in self.source.switches.iter().filter(|(_, it)| !it.row.narrows.is_empty()) {
+            let tools = (switch.row.narrows != ["*"]).then(|| vec![Tools::Able(switch.row.narrows.clone())]);
+            lost.push(LostLimit { tools, name: ticked(&switch.row.key) });
+        }
+        lost.extend(self.lost_guards());
+        lost
+    }
+
+    /// The source's hooks that can block a call, and that do not run in the target.
+    fn lost_guards(&self) -> Vec<LostLimit> {
+        let (host, target) = (self.source.folder.host, self.target);
+        let standing_for: HashSet<_> = target.rows(self.source.id(), Part::Hooks).map(|row| row.given()).collect();
+        let has_arrived = |hook: &Setting| {
+            let Carried { settings, losses, .. } = self.translation().carry(hook);
+            let is_there = |key| target.get(&key).is_some() || standing_for.contains(&key);
+            !target.are_hooks_off
+                && !settings.is_empty()
+                && !losses.iter().any(Diagnostic::is_error)
+                && settings.into_iter().all(|it| is_there(target.keyed(it).key))
+        };
+        let mut lost = Vec::new();
+        for (Keyed { setting, .. }, _) in self.source.originals(Part::Hooks).filter(|_| !self.source.are_hooks_off) {
+            let Slot::Hook(event) = &setting.slot else { continue };
+            let can_block = host.event(event).is_some_and(|row| row.blocks);
+            for hook in hooks_of_session(host, &serde_json::json!({ event: [setting.value] })).0 {
+                if can_block
+                    && hook.handlers.iter().any(|it| !it.runs_in_background() && it.rules_line().is_none())
+                    && !has_arrived(setting)
+                {
+                    let name = format!("a hook of {} that can block a call", ticked(event));
+                    lost.push(LostLimit {
+                        tools: hook.matcher.as_deref().and_then(|matcher| self.tools_taken_by(matcher)),
+                        name,
+                    });
+                }
+            }
+        }
+        lost
+    }
+
+    /// None if it may take any.
+    fn tools_taken_by(&self, stated: &str) -> Option<Vec<Tools>> {
+        let host = self.source.folder.host;
+        if matches_all(stated) || stated.contains("mcp") || stated.contains(".*") {
+            return None;
+        }
+        let matcher = Matcher::new(host, stated)?;
+        let taken = host.table.tools.iter().filter(|tool| matcher.takes(tool.name_in_hooks()));
+        Some(vec![Tools::Able(taken.filter_map(|tool| tool.ability.clone()).collect())])
+    }
+
+    /// The hooks that have the adapter do what the target's own rules cannot.
+    pub fn rules_hooks(&self, renderings: &[Rendering]) -> Vec<Wanted> {
+        let (to, mut by_duty) = (self.target.folder.host, IndexMap::<_, Vec<_>>::default());
+        for Carried { duty, tools, .. } in renderings.iter().map(|it| &it.carried) {
+            if let Some(duty) = duty {
+                by_duty.entry(*duty).or_default().extend(tools.iter().cloned());
+            }
+        }
+        let line = RulesLine {
+            from: self.source.id().to_owned(),
+            to: to.id().to_owned(),
+            rules: WhoseRules::Settings(self.source.folder.level),
+        };
+        let hook =
+            |(duty, tools): (Duty, Vec<Tools>)| rules_hook(to, duty.event(to, &self.converter.choices)?, &line, &tools);
+        let mut wanted = Vec::new();
+        for (event, groups) in hooks::write(to, &Vec::from_iter(by_duty.into_iter().filter_map(hook))) {
+            for group in groups.as_array().into_iter().flatten() {
+                wanted.push(Wanted::without_original(
+                    self.target.keyed(Setting::new(Slot::Hook(event.clone()), group.clone())),
+                ));
+            }
+        }
+        wanted
+    }
+
+    /// What those hooks judge by. An approval that somebody has taken out of the target is not among them.
+    pub fn enforced_rules(&self, renderings: &[Rendering]) -> RuleLists {
+        let (target, mut lists) = (self.target, RuleLists::default());
+        let approves = renderings.iter().any(|it| it.carried.duty == Some(Duty::Approve));
+        let is_revoked = |result: &Setting| {
+            let result = target.keyed(result.clone());
+            target.is_result(&result) && target.get(&result.key).is_none()
+        };
+        for Rendering { setting, carried, .. } in renderings {
+            let Slot::Rule(effect) = setting.slot else { continue };
+            let is_carried = carried.duty.is_some() || !carried.settings.is_empty();
+            if effect != Effect::Allow || (approves && is_carried && !carried.settings.iter().any(is_revoked)) {
+                lists.add(effect, setting.text());
+            }
+        }
+        lists
+    }
+}
