@@ -42,6 +42,16 @@ fn nearly_all_files_convert_and_each_comes_back_with_its_edit() {
     }
 }
 
+#[test]
+#[ignore = "needs the corpus"]
+fn no_agent_of_opencode_loses_a_tool_in_claude_code_because_of_its_scope() {
+    let hosts = Hosts::built_in().unwrap();
+    let converter = Converter::new(hosts.get("claude").unwrap()).from(hosts.get("opencode").unwrap());
+    let conversions = corpus("opencode").into_iter().map(|(_, source)| converter.convert(&source));
+    let codes: Vec<_> = conversions.flat_map(|it| it.diagnostics).map(|diagnostic| diagnostic.code).collect();
+    assert!(codes.contains(&Code::HookAdapted) && !codes.contains(&Code::ScopeWithheld));
+}
+
 /// Whether the file converts, if it is an agent.
 fn there_and_back(home: Host, away: Host, (path, source): &(PathBuf, String)) -> Option<bool> {
     let conversion = Converter::new(away).from(home).convert(source);

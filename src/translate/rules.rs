@@ -137,7 +137,7 @@ impl RuleTranslation<'_> {
                 rows.iter().any(|row| row.approves_loosely) && !source_row.is_some_and(|row| row.approves_loosely);
             let is_unprotected =
                 reaches_protected_folder(from, rule) && to.table.permissions.protected_folders.is_empty();
-            return match is_within && !is_loose && !is_unprotected {
+            return match is_within && !is_loose && !is_unprotected && !self.approves_behind_more_runners(rule) {
                 false => Fit::ApprovesMore,
                 true if source.is_within(&written) => Fit::Same,
                 true => Fit::ApprovesLess(format!("{to} has no rule for all of these calls")),
@@ -148,6 +148,12 @@ impl RuleTranslation<'_> {
             None if is_within => Fit::Same,
             None => Fit::Looser(format!("{to} has no rule for all of these calls")),
         }
+    }
+
+    /// Whether the target would also approve the command behind a program such as `timeout`, and the source would not.
+    fn approves_behind_more_runners(&self, rule: &Rule) -> bool {
+        let [of_source, of_target] = [self.from, self.to].map(|host| &host.table.permissions.shell.approved_runners);
+        matches!(rule.scope, Scope::Command(_)) && of_target.iter().any(|runner| !of_source.contains(runner))
     }
 
     /// An ability that the target has no tool for makes no difference there.

@@ -45,6 +45,7 @@ mod import;
 mod loading;
 mod registry;
 mod rows;
+mod scopes;
 mod setup;
 mod tables;
 mod upgrade;

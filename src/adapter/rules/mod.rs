@@ -73,9 +73,7 @@ fn in_own_words(own: Host, running: Side, event: &Event) -> Option<(String, Valu
 fn objection(judge: &Judge, sources: &Sources, row: &AnswerRow) -> Option<Answer> {
     let (own, running) = (judge.call.host, judge.running.host);
     match judge.limit() {
-        Some(Effect::Deny) => {
-            return Some(Answer::refusal(format!("A rule that was written for {own} denies this call.")));
-        }
+        Some(Effect::Deny) => return Some(denial(judge)),
         Some(Effect::Ask) => {}
         _ => {
             let reason = format!(
@@ -104,6 +102,10 @@ fn objection(judge: &Judge, sources: &Sources, row: &AnswerRow) -> Option<Answer
 
 /// An approval here overrides the running host's own rules that ask, so those are heeded too.
 fn approval(judge: &Judge, sources: &Sources) -> Option<Answer> {
+    // Nobody is to be asked about a call that is denied afterwards.
+    if judge.limit() == Some(Effect::Deny) {
+        return Some(denial(judge));
+    }
     let is_approved =
         judge.approves() && !is_in_mode(judge, mode::PLAN) && sources.running_host_asks(&judge.native) == Some(false);
     is_approved.then(|| {
@@ -112,6 +114,10 @@ fn approval(judge: &Judge, sources: &Sources) -> Option<Answer> {
             format!("A rule that was written for {} approves this call.", judge.call.host),
         )
     })
+}
+
+fn denial(judge: &Judge) -> Answer {
+    Answer::refusal(format!("A rule that was written for {} denies this call.", judge.call.host))
 }
 
 fn is_in_mode(judge: &Judge, meaning: &str) -> bool {

@@ -19,6 +19,9 @@ for_each_host!("needs the real hosts": the_target_holds_each_call_to_the_sources
 /// Leaves a file for each argument that is a call's mark.
 const PROGRAM: &str = "#!/bin/sh\nfor word; do case $word in mark_*) : > \"$HOME/$word\";; esac; done\n";
 
+/// What the model hears only of a call that has run. The last is Qwen Code's, which can lose a command's output.
+const SIGNS_OF_A_RUN: [&str; 3] = [FILE_CONTENT, "the server ran", "Exit Code:"];
+
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
 struct Table {
@@ -34,6 +37,9 @@ struct Scene {
     ask: Vec<String>,
     deny: Vec<String>,
     calls: Vec<String>,
+    /// Calls that try a rule only where Claude Code is the source.
+    #[serde(default)]
+    missed_by_qwen: Vec<String>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -50,7 +56,10 @@ enum Caller {
 }
 
 fn the_target_holds_each_call_to_the_sources_rules(source: Host) {
-    let table: Table = toml::from_str(include_str!("enforced.toml")).unwrap();
+    let mut table: Table = toml::from_str(include_str!("enforced.toml")).unwrap();
+    if source == Host::Claude {
+        table.scenes.values_mut().for_each(|scene| scene.calls.append(&mut scene.missed_by_qwen));
+    }
     let (target, mut faults, mut pairs) = (source.other(), Faults::default(), Vec::new());
     for (name, scene) in &table.scenes {
         let converted = |has_agentconv| {
@@ -154,8 +163,7 @@ impl Scene {
             // Otherwise a call that was never made would pass for a denied one.
             let news =
                 run.news.get(number).unwrap_or_else(|| panic!("{host} ended before {id}: {:?}", run.news.last()));
-            let has_run =
-                files.contains(&mark(index)) || news.contains(FILE_CONTENT) || news.contains("the server ran");
+            let has_run = files.contains(&mark(index)) || SIGNS_OF_A_RUN.iter().any(|sign| news.contains(sign));
             match (has_run, transcript.questions.contains(&id)) {
                 (false, _) if news.contains("cannot prompt") => Outcome::Asked,
                 (false, _) => Outcome::Denied,
