@@ -65,7 +65,7 @@ impl RuleTranslation<'_> {
             let (texts, fit) = self.stated(&rule, rule_lists::row_of(from, text));
             translated.texts.extend(texts);
             translated.tools.extend(self.tools_of(rule));
-            if !matches!(fit, Fit::Same) {
+            if !matches!(fit, Fit::Same) && !matches!(translated.fit, Fit::ApprovesMore | Fit::Looser(_)) {
                 translated.fit = fit;
             }
         }

@@ -71,7 +71,10 @@ fn a_denial_holds_if_any_command_of_a_line_matches() {
         assert_eq!(moved.on_command(line), "", "{line}");
     }
     // Qwen Code asks about the plain form itself.
-    assert_eq!(["npm publish", "nice npm publish"].map(|line| moved.on_command(line)), ["", "deny"]);
+    for line in ["npm publish", "npm publish dist/*.tgz", "npm publish > log"] {
+        assert_eq!(moved.on_command(line), "", "{line}");
+    }
+    assert_eq!(["nice npm publish", "echo $(npm publish)"].map(|line| moved.on_command(line)), ["deny", "deny"]);
 }
 
 #[test]
@@ -91,6 +94,33 @@ fn an_approval_gives_way_to_the_targets_own_question() {
     let moved = Moved::from_claude(json!({ "allow": ["Bash(cargo *)"] }));
     moved.scene.write("~/.qwen/settings.json", r#"{"permissions": {"ask": ["Bash(cargo publish *)"]}}"#);
     assert_eq!(["cargo build", "cargo publish a"].map(|line| moved.approves(line)), [true, false]);
+}
+
+#[test]
+fn no_call_is_approved_that_any_settings_of_either_host_hold_back() {
+    let denial = json!({ "permissions": { "deny": ["Bash(cargo publish *)"] } });
+    let guard = json!({ "hooks": { "PreToolUse": [{ "matcher": "Bash", "hooks": [{ "type": "command", "command": "exit 2" }] }] } });
+    for (path, settings, approves_the_rest) in [
+        ("~/.qwen/settings.json", &denial, true),
+        ("~/.claude/settings.json", &denial, true),
+        (".claude/settings.local.json", &denial, true),
+        (".claude/settings.local.json", &guard, false),
+        ("~/.claude/settings.json", &json!({ "sandbox": { "enabled": true } }), false),
+    ] {
+        let moved = Moved::from_claude(json!({ "allow": ["Bash(cargo *)"] }));
+        moved.scene.write(path, settings.to_string());
+        let lines = ["timeout 9 cargo publish", "cargo build"];
+        assert_eq!(lines.map(|line| moved.approves(line)), [false, approves_the_rest], "{path}: {settings}");
+    }
+}
+
+#[test]
+fn no_command_is_approved_that_may_reach_a_denied_or_protected_file() {
+    let moved = Moved::from_claude(json!({ "allow": ["Bash(cp *)", "Bash(grep *)"], "deny": ["Read(.env)"] }));
+    for line in ["grep a .en*", "grep -r a .", "cp -t.qwen a", "cp -rt.qwen a", "cp --target-directory=.git a"] {
+        assert!(!moved.approves(line), "{line}");
+    }
+    assert!(moved.approves("grep -n a b") && moved.approves("cp -r a b"));
 }
 
 #[test]

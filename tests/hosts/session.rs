@@ -109,7 +109,8 @@ pub struct Session<'a> {
     trust: bool,
     serial: bool,
     background: bool,
-    says_yes: bool,
+    /// After so many milliseconds.
+    says_yes: Option<u64>,
     own_calls: Vec<Value>,
     #[serde(skip)]
     is_idle: bool,
@@ -131,7 +132,7 @@ impl<'a> Session<'a> {
             trust: false,
             serial: false,
             background: false,
-            says_yes: false,
+            says_yes: None,
             own_calls: Vec::new(),
             is_idle: false,
         }
@@ -193,8 +194,8 @@ impl<'a> Session<'a> {
     }
 
     /// Has a user answer each question of Claude Code or Qwen Code with yes.
-    pub fn saying_yes(mut self) -> Self {
-        self.says_yes = true;
+    pub fn saying_yes(mut self, milliseconds: u64) -> Self {
+        self.says_yes = Some(milliseconds.max(1));
         self
     }
 

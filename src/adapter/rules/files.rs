@@ -54,14 +54,21 @@ pub(super) fn touches(line: &Line, host: Host, home: &Path) -> Vec<Touch> {
     touches
 }
 
-/// The arguments that are no options, and the values of those that have a `=`.
+/// The arguments that are no options, and the values of the options.
 fn operands<'w>(words: &'w [String], reading: &ShellReading) -> impl Iterator<Item = &'w str> {
     let arguments = words.get(1..).unwrap_or_default();
     let may_name_pattern =
         arguments.iter().any(|word| word.starts_with("--") || (word.starts_with('-') && word.contains(['e', 'f'])));
     let skipped = usize::from(is_listed(&reading.pattern_first, words) && !may_name_pattern);
-    let values = arguments.iter().filter_map(|word| Some(word.split_once('=')?.1));
+    let values = arguments.iter().flat_map(|word| values_in(word));
     arguments.iter().map(String::as_str).filter(|word| !word.starts_with('-')).skip(skipped).chain(values)
+}
+
+/// What may be the value of an option, as in `--target=a`, `-ta` and `-rt.a`.
+fn values_in(word: &str) -> impl Iterator<Item = &str> {
+    let letters = word.strip_prefix('-').filter(|rest| !rest.starts_with('-')).unwrap_or_default();
+    let attached = [letters.get(1..), Some(letters.trim_start_matches(|it: char| it.is_ascii_alphabetic()))];
+    attached.into_iter().chain([word.split_once('=').map(|(_, value)| value)]).flatten().filter(|it| !it.is_empty())
 }
 
 fn with_home(word: &str, home: &Path) -> PathBuf {

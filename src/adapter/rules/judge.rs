@@ -7,9 +7,10 @@ use super::search::Search;
 use crate::adapter::event::Event;
 use crate::adapter::side::Side;
 use crate::files::real_path;
-use crate::item::policy::{Call, Effect, Policy, Scope, Subject, is_listed};
+use crate::item::policy::{Call, Effect, Policy, Rule, Scope, Subject, is_listed};
 use crate::shell::Line;
 
+#[derive(Clone, Copy)]
 pub(super) struct Judge<'j> {
     pub policy: &'j Policy,
     /// In the words of the rules' host, and in those of the running one.
@@ -83,8 +84,11 @@ impl Judge<'_> {
         let is_allowed = |call: &Call| self.policy.decide(call) == Some(Effect::Allow);
         match self.call.subject {
             Subject::Path(path) => {
-                let (path, facts) = (self.working_folder().join(path), &self.call.host.table.permissions);
-                let changes = facts.protected_abilities.iter().any(|it| Some(it.as_str()) == self.call.ability);
+                let path = self.working_folder().join(path);
+                let mut protected = [self.call.host, self.running.host]
+                    .into_iter()
+                    .flat_map(|it| &it.table.permissions.protected_abilities);
+                let changes = protected.any(|it| Some(it.as_str()) == self.call.ability);
                 let is_open = |path: &PathBuf| {
                     is_allowed(&Call { subject: Subject::Path(path), ..self.call })
                         && !(changes && self.is_protected(path))
@@ -98,29 +102,38 @@ impl Judge<'_> {
 
     /// An approval of a command holds only for the project's own files.
     fn stays_in_project(&self, line: &Line) -> bool {
-        let (folders, reading) = (self.call.folders, &self.call.host.table.permissions.shell);
-        let is_inside = |path: &Path| {
-            spellings(&self.working_folder().join(path), folders).iter().all(|it| it.starts_with(&folders.project))
-        };
         let is_own = |touch: &Touch| match touch {
-            Touch::File { path, .. } if path == Path::new("/dev/null") => true,
-            Touch::File { ability, path } => {
-                // A pattern may stand for any file, and a change may lift a rule.
-                let has_pattern = path.to_string_lossy().contains(['{', '~'])
-                    || (*ability != "read" && path.to_string_lossy().contains(['*', '?', '[']));
-                is_inside(path) && !has_pattern && (*ability == "read" || !self.is_protected(path))
-            }
+            Touch::File { ability, path } => path == Path::new("/dev/null") || self.is_own_file(ability, path),
             Touch::Domain(_) => true,
         };
+        self.is_inside(Path::new(""))
+            && !self.moves_unsafely(line)
+            && touches(line, self.call.host, &self.call.folders.home).iter().all(is_own)
+    }
+
+    fn is_own_file(&self, ability: &str, path: &Path) -> bool {
+        let (name, reads) = (path.to_string_lossy(), ability == "read");
+        let stands_for_many = name.contains(['*', '?', '[']) || (reads && self.working_folder().join(path).is_dir());
+        let limits_some_file = |rule: &Rule| rule.effect != Effect::Allow && matches!(rule.scope, Scope::Path(_));
+        // A pattern or a folder may hold a denied file, and a change may lift a rule.
+        let is_unsure = name.contains(['{', '~'])
+            || (stands_for_many && (!reads || self.policy.rules.iter().any(limits_some_file)));
+        self.is_inside(path) && !is_unsure && (reads || !self.is_protected(path))
+    }
+
+    fn is_inside(&self, path: &Path) -> bool {
+        let folders = self.call.folders;
+        spellings(&self.working_folder().join(path), folders).iter().all(|it| it.starts_with(&folders.project))
+    }
+
+    /// Whether the line goes to a folder that it does not name, or changes something after it has moved.
+    fn moves_unsafely(&self, line: &Line) -> bool {
+        let reading = &self.call.host.table.permissions.shell;
         let programs = || line.commands.iter().map(|it| Vec::from_iter(it.words.iter().map(|word| word.text.as_str())));
         let moves = programs().any(|words| words.first() == Some(&"cd"));
-        let goes_home = programs().any(|words| words == ["cd"] || words == ["cd", "-"]);
-        is_inside(Path::new(""))
-            && !goes_home
-            && !(moves
-                && programs()
-                    .any(|words| is_listed(&reading.not_after_cd, &words) || is_listed(&reading.changers, &words)))
-            && touches(line, self.call.host, &folders.home).iter().all(is_own)
+        let acts =
+            programs().any(|words| is_listed(&reading.not_after_cd, &words) || is_listed(&reading.changers, &words));
+        (moves && acts) || programs().any(|words| words == ["cd"] || words == ["cd", "-"])
     }
 
     /// What one host keeps from every approval in its own folder, the running host's folder has too.

@@ -26,6 +26,7 @@ use crate::host::table::ToolRow;
 use crate::host::{Host, Hosts};
 use crate::item::policy::{Call, Effect, Policy, Subject};
 use crate::item::{RulesLine, WhoseRules, mode};
+use crate::shell::Line;
 
 /// The answer for the running host to the event in `input`, or why the adapter cannot do its work.
 pub(crate) fn enforce(hosts: &Hosts, line: &RulesLine, input: impl io::Read) -> Result<String, String> {
@@ -82,13 +83,7 @@ fn objection(judge: &Judge, sources: &Sources, row: &AnswerRow) -> Option<Answer
             return judge.finds_denied_file().then(|| Answer::refusal(reason));
         }
     }
-    // The host's own question is enough, where it comes for sure.
-    let is_simple = !matches!(judge.native.subject, Subject::Line(line) if !line.is_plain || !line.redirections.is_empty() || line.text.contains(['*', '?', '[']));
-    if row.follows_question
-        && is_simple
-        && !is_in_mode(judge, mode::BYPASS)
-        && sources.running_host_asks(&judge.native) == Some(true)
-    {
+    if row.follows_question && !is_in_mode(judge, mode::BYPASS) && has_asked_for_sure(judge, sources) {
         return None;
     }
     let reason = format!("A rule that was written for {own} asks about this call.");
@@ -100,14 +95,38 @@ fn objection(judge: &Judge, sources: &Sources, row: &AnswerRow) -> Option<Answer
     Some(Answer::with_verdict(Effect::Ask, reason))
 }
 
-/// An approval here overrides the running host's own rules that ask, so those are heeded too.
+/// Whether one of the running host's own rules has asked about the call.
+fn has_asked_for_sure(judge: &Judge, sources: &Sources) -> bool {
+    let Some(questions) = sources.limits_of(judge.running.host, &[Effect::Ask]) else { return false };
+    let Subject::Line(line) = judge.native.subject else { return questions.decide(&judge.native).is_some() };
+    // A policy counts what a pattern may stand for, and the host sees only the words before it.
+    let start = match line.text.split_once(['*', '?', '[', '>', '<']) {
+        Some((start, _)) => format!("{} more", start.rsplit_once(' ').map_or("", |(words, _)| words)),
+        None => line.text.clone(),
+    };
+    let start = Line::parse(&start);
+    line.is_plain
+        && start.is_plain
+        && questions.decide(&Call { subject: Subject::Line(&start), ..judge.native }).is_some()
+}
+
+/// An approval here overrides the running host's questions, so all that either host's settings hold back is heeded.
 fn approval(judge: &Judge, sources: &Sources) -> Option<Answer> {
     // Nobody is to be asked about a call that is denied afterwards.
     if judge.limit() == Some(Effect::Deny) {
         return Some(denial(judge));
     }
-    let is_approved =
-        judge.approves() && !is_in_mode(judge, mode::PLAN) && sources.running_host_asks(&judge.native) == Some(false);
+    let is_free_in = |host: Host| {
+        let limits = sources.limits_of(host, &[Effect::Ask, Effect::Deny]);
+        limits.is_some_and(|policy| {
+            policy.decide(&judge.native).is_none() && Judge { policy: &policy, ..*judge }.limit().is_none()
+        })
+    };
+    let is_approved = judge.approves()
+        && !is_in_mode(judge, mode::PLAN)
+        && is_free_in(judge.running.host)
+        && is_free_in(judge.call.host)
+        && !sources.has_personal_limit_on(judge.call.ability);
     is_approved.then(|| {
         Answer::with_verdict(
             Effect::Allow,

@@ -11,8 +11,8 @@ use crate::encoding::hooks;
 use crate::files;
 use crate::host::setup::{Holds, Place};
 use crate::host::{Host, Level};
-use crate::item::policy::{Call, Effect, Policy};
-use crate::settings::{MAX_SETTINGS_BYTES, RULES_FILE, RuleLists, SettingsFile, Slot, StoredRules};
+use crate::item::policy::{Effect, Policy};
+use crate::settings::{MAX_SETTINGS_BYTES, RULES_FILE, RuleLists, SettingsFile, Slot, StoredRules, Switch};
 
 const LIMITS: [Effect; 2] = [Effect::Ask, Effect::Deny];
 
@@ -53,24 +53,39 @@ impl Sources<'_> {
         }
     }
 
-    /// The running host's files for one sort of entry, each with its level.
-    fn running_hosts_files(&self, place: &Place) -> Vec<(PathBuf, Level)> {
+    /// A host's files for one sort of entry, each with its level.
+    fn files_of(&self, host: Host, place: &Place) -> Vec<(PathBuf, Level)> {
         let environment = Environment::current().ok();
-        let users =
-            environment.and_then(|it| HostFolder::of_user(self.running.host, &it)).map(|it| it.settings_file(place));
+        let users = environment.and_then(|it| HostFolder::of_user(host, &it)).map(|it| it.settings_file(place));
         let of_project =
             [&place.project].into_iter().chain(&place.private).map(|file| (self.project.join(file), Level::Project));
         of_project.chain(users.map(|path| (path, Level::User))).collect()
     }
 
-    /// Whether one of the running host's own rules asks about the call. None if that cannot be told.
-    pub fn running_host_asks(&self, call: &Call) -> Option<bool> {
-        let host = self.running.host;
-        let (place, mut asks) = (place_of(host, Holds::Rules)?, false);
-        for (path, level) in self.running_hosts_files(place) {
-            asks |= rules_in(host, place, &path)?.policy(host, level, &[Effect::Ask]).decide(call).is_some();
+    /// The rules with these `effects` in a host's own settings, at every level. None if a file cannot be used.
+    pub fn limits_of(&self, host: Host, effects: &[Effect]) -> Option<Policy> {
+        let (place, mut rules) = (place_of(host, Holds::Rules)?, Vec::new());
+        for (path, level) in self.files_of(host, place) {
+            rules.extend(rules_in(host, place, &path)?.policy(host, level, effects).rules);
         }
-        Some(asks)
+        Some(Policy::strictest_wins(rules))
+    }
+
+    /// Whether a sandbox or the like narrows the approvals of an ability at any level, or a guard that stayed behind may.
+    pub fn has_personal_limit_on(&self, ability: Option<&str>) -> bool {
+        let Some((layout, place)) = self.own.table.settings.as_ref().zip(place_of(self.own, Holds::Hooks)) else {
+            return false;
+        };
+        let narrows = |switch: &Switch| switch.row.narrows.iter().any(|it| it == "*" || Some(it.as_str()) == ability);
+        let can_block = |event: &String| self.own.event(event).is_some_and(|row| row.blocks && row.matches_tools);
+        self.files_of(self.own, place).iter().any(|(path, _)| {
+            let text = files::read_up_to(path, MAX_SETTINGS_BYTES).ok().flatten().unwrap_or_default();
+            let Ok(file) = SettingsFile::parse(self.own, place.container, &text) else { return true };
+            let is_private = place.private.as_ref().is_some_and(|name| path.ends_with(name));
+            let events = file.value(&place.key).filter(|_| is_private).unwrap_or_default();
+            Switch::all_in(&file, &layout.switches).iter().any(narrows)
+                || events.as_object().is_some_and(|events| events.keys().any(can_block))
+        })
     }
 
     /// Whether a hook that is no line of rules may have answered the same event. An agent may have hooks of its own.
@@ -86,7 +101,7 @@ impl Sources<'_> {
             Some(groups.flat_map(|hook| hook.handlers).any(|handler| handler.rules_line().is_none()))
         };
         event.text("agent_id").is_some()
-            || self.running_hosts_files(place).iter().any(|(path, _)| has_guard(path) != Some(false))
+            || self.files_of(host, place).iter().any(|(path, _)| has_guard(path) != Some(false))
     }
 }
 

@@ -6,6 +6,7 @@ import http from 'node:http';
 import path from 'node:path';
 import { createInterface } from 'node:readline';
 import { text } from 'node:stream/consumers';
+import { setTimeout as sleep } from 'node:timers/promises';
 
 import * as chat from './chat.mjs';
 import { nativeFile, start, writeJson } from './process.mjs';
@@ -23,6 +24,7 @@ export const agentCall = (agent, task) => ({
   input: { subagent_type: agent, description: 'test', prompt: task },
 });
 
+const QUESTION_POLL_MS = 200;
 const PARENT = 'mock-parent';
 // The parent has its own `permission`, since one in the settings would become part of every agent.
 const PARENT_AGENT = { mode: 'primary', model: `mock/${PARENT}`, permission: 'allow' };
@@ -114,10 +116,20 @@ function routesTo(url, agents) {
   return { agent: { ...agent, [PARENT]: PARENT_AGENT }, provider: { mock }, enabled_providers: ['mock'] };
 }
 
+/** Plays a user who says yes to each question, until the `session` has ended. */
+async function sayYes(ask, session) {
+  const ended = session.then(() => true, () => true);
+  while (!(await Promise.race([ended, sleep(QUESTION_POLL_MS, false)]))) {
+    for (const { id } of await ask('/permission')) await ask(`/permission/${id}/reply`, { reply: 'once' });
+  }
+}
+
 async function runSession(plan, settings) {
   await withServer(plan, settings, async (ask) => {
     const { id } = await ask('/session', { title: 'test' });
-    const { info } = await ask(`/session/${id}/message`, { agent: PARENT, parts: [{ type: 'text', text: plan.message }] });
+    const session = ask(`/session/${id}/message`, { agent: PARENT, parts: [{ type: 'text', text: plan.message }] });
+    await sayYes(ask, session);
+    const { info } = await session;
     if (info.error) throw new Error(`the session failed: ${JSON.stringify(info.error)}`);
   });
 }

@@ -32,9 +32,8 @@ export async function dialogueOf(command, env, lines, answer) {
   for await (const line of createInterface({ input: child.stdout })) {
     if (!line.startsWith('{')) continue;
     const event = JSON.parse(line);
-    const reply = answer(event);
     events.push(event);
-    if (reply) child.stdin.write(`${JSON.stringify(reply)}\n`);
+    answer(event, events).then((reply) => reply && child.stdin.write(`${JSON.stringify(reply)}\n`));
     if (event.type === 'result') child.stdin.end();
   }
   const [code, signal] = await closed;

@@ -64,7 +64,7 @@ fn values(scene: &mut Scene, field: &Field) {
         "count" | "any-number" | "flag" => json!("5"),
         _ => json!(5),
     };
-    let is_strict = scene.table.syntax.strict;
+    let is_strict = scene.table.syntax.strict && field.invalid != "ignore";
     scene.agent(&row, json!({ key: bad })).loads(!is_strict);
 }
 

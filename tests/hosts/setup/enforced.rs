@@ -151,7 +151,9 @@ impl Scene {
         let session = Session::new(host, sandbox).args(&["--mcp-config", &servers]).trusted().mode_from_settings();
         // Qwen Code passes no agent's question on. In the background it says that it would have asked.
         let session = if host == Host::Qwen { session.background() } else { session };
-        let transcript = session.saying_yes().first(own).run(&[agent]);
+        // A user who answers at once would beat the hook.
+        let has_hook = host == Host::Claude && sandbox.has_agentconv && sandbox.project.join(".qwen").exists();
+        let transcript = session.saying_yes(if has_hook { 400 } else { 0 }).first(own).run(&[agent]);
 
         let files = format!("{:?}", files_below(&sandbox.home));
         let outcome = |(index, (caller, _))| {
