@@ -38,6 +38,12 @@ pub(super) enum Command {
     Migrate(MigrateArgs),
     /// Make the hosts' folders agree, in whichever direction each agent needs
     Sync(SyncArgs),
+    /// Tie the copies that several hosts have of one agent, and let each keep its differences
+    Adopt(AdoptArgs),
+    /// Take back the last run that wrote here
+    Undo(Preview),
+    /// Take away what agentconv has written for one host
+    Remove(RemoveArgs),
     /// Say what the host will really do with each file
     Check(CheckArgs),
     /// Rewrite deprecated forms in place
@@ -204,6 +210,9 @@ pub(super) struct ConvertArgs {
     /// Replace each file by its result
     #[arg(long, conflicts_with = "output")]
     pub in_place: bool,
+    /// Remove each result in the folder whose original is gone, unless it was edited
+    #[arg(long, requires = "output")]
+    pub prune: bool,
     #[command(flatten)]
     pub flags: ConversionFlags,
 }
@@ -255,6 +264,38 @@ pub(super) struct SyncArgs {
     pub watch: bool,
     #[command(flatten)]
     pub flags: CommonFlags,
+}
+
+#[derive(Args)]
+pub(super) struct AdoptArgs {
+    /// Only these files or folders; an edited result among them keeps its edits for itself
+    #[arg(value_name = "PATH")]
+    pub paths: Vec<PathBuf>,
+    /// The host whose files become the originals [default: the one with the most that run]
+    #[arg(long, value_name = "HOST")]
+    pub from: Option<String>,
+    /// The hosts whose copies to tie [default: those that have an agents folder]
+    #[arg(long, value_name = "HOST", value_delimiter = ',')]
+    pub hosts: Vec<String>,
+    /// Whose agents to take
+    #[arg(long, default_value = "project")]
+    pub scope: ScopeFlag,
+    #[command(flatten)]
+    pub include: Include,
+    #[command(flatten)]
+    pub preview: Preview,
+}
+
+#[derive(Args)]
+pub(super) struct RemoveArgs {
+    /// The host to leave
+    #[arg(long)]
+    pub host: String,
+    /// Whose results to take away
+    #[arg(long, default_value = "all")]
+    pub scope: ScopeFlag,
+    #[command(flatten)]
+    pub preview: Preview,
 }
 
 #[derive(Clone, Copy, PartialEq, ValueEnum)]

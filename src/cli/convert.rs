@@ -30,7 +30,7 @@ pub(super) fn convert(context: &Context, args: &ConvertArgs) -> Result {
         Some(_) if to_object => {
             return Err(usage("the object goes to standard output; redirect that instead of passing -o"));
         }
-        Some(output) => (None, convert::into_folder(workspace, &converter, &run, &paths, inputs, output)),
+        Some(output) => (None, convert::into_folder(workspace, &converter, &run, &paths, inputs, (output, args.prune))),
         None if args.in_place => (None, convert::replace_each(&converter, &run, inputs)),
         None if !to_object && (inputs.files.len() > 1 || paths.iter().any(|path| path.is_dir())) => {
             return Err(usage("several files need a folder to go to: pass -o DIR, or --in-place"));

@@ -4,6 +4,7 @@ mod args;
 mod check;
 mod context;
 mod convert;
+mod copies;
 mod explain;
 mod import;
 mod list;
@@ -78,6 +79,9 @@ fn run(global: Global, command: Command) -> Result {
         Command::Convert(args) => convert::convert(&Context::new(global)?, &args),
         Command::Migrate(args) => convert::migrate(&Context::new(global)?, &args),
         Command::Sync(args) => sync::run(&Context::new(global)?, &args),
+        Command::Adopt(args) => copies::adopt(&Context::new(global)?, &args),
+        Command::Undo(preview) => copies::undo(&Context::new(global)?, &preview),
+        Command::Remove(args) => copies::remove(&Context::new(global)?, &args),
         Command::Check(args) => check::check(&Context::new(global)?, &args),
         Command::Upgrade(args) => check::upgrade(&Context::new(global)?, &args),
         Command::Import(args) => import::run(&Context::new(global)?, &args),

@@ -185,7 +185,9 @@ impl<'h> Converter<'h> {
                 .filter(|_| peer(&record.origin.host).is_some() && record.host != record.origin.host)
             {
                 Some(host) if self.from.is_none_or(|from| from == host || from.shares_folder_with(host)) => {
-                    return Ok((host, Some(recorded)));
+                    // An adopted copy's record does not lead back, so by itself the file is an original.
+                    let leads_back = recorded.record.own().is_none();
+                    return Ok((host, leads_back.then_some(recorded)));
                 }
                 Some(host) => format!("says that this is a file for {host}"),
                 None => "names a host that has no table here".to_owned(),

@@ -11,6 +11,7 @@ mod converter;
 mod defaults;
 mod draft;
 pub(crate) mod json;
+pub(crate) mod own;
 mod references;
 mod relocate;
 mod route;

@@ -89,7 +89,8 @@ impl Trip<'_> {
     }
 
     fn back(&mut self, recorded: &Recorded) -> Result<Draft, Diagnostic> {
-        let Returned { text, mut losses } = way_back(recorded, self.file.host, self.to, self.choices)?;
+        let Returned { text, mut losses } =
+            way_back(recorded, self.file.host, (self.to, self.source.present), self.choices)?;
         self.losses.append(&mut losses);
         if recorded.edited_appendix().is_some() {
             let message =
@@ -108,7 +109,8 @@ impl Trip<'_> {
     /// To a third host, by way of `home`.
     fn onward(&mut self, recorded: &Recorded, home: Host) -> Result<Draft, Diagnostic> {
         let (file, origin) = (self.file, &recorded.record.origin);
-        let Returned { text, mut losses } = way_back(recorded, file.host, home, &self.choices.without_models())?;
+        let Returned { text, mut losses } =
+            way_back(recorded, file.host, (home, None), &self.choices.without_models())?;
         self.losses.append(&mut losses);
         let original = Reading::new(home, &text)?;
         let (written, mut losses) = self.write_adapted(&original, origin)?;
@@ -269,6 +271,6 @@ pub(crate) fn record_between(
 
 /// The origin of a converted file, with the edits made since.
 pub(crate) fn original_of(recorded: &Recorded, current: Host) -> Option<String> {
-    let home = current.peer(&recorded.record.origin.host)?;
-    Some(way_back(recorded, current, home, &Choices::default()).ok()?.text)
+    let home = current.peer(&recorded.record.origin.host).filter(|_| recorded.record.own().is_none())?;
+    Some(way_back(recorded, current, (home, None), &Choices::default()).ok()?.text)
 }

@@ -369,6 +369,18 @@ pub enum Code {
     ///
     /// Set up the target's own means to that end, and add the approvals there.
     SwitchLost,
+    /// An adopted copy differs from its original, and keeps that difference.
+    ///
+    /// If the difference is not meant, delete the copy, and `agentconv sync` writes a plain one.
+    OwnDifference,
+    /// `undo` or `remove` left a file as it is, since it holds work that would be lost.
+    ///
+    /// Change or delete the file yourself if you no longer need that work.
+    LeftAlone,
+    /// A tool that was added to a result went to the original, and from there goes to every other host.
+    ///
+    /// If only one host was to have it, run `agentconv undo`, and then `agentconv adopt` with the path of the result.
+    Gained,
     /// Something private was not carried over, because it would have gone into a file that others get.
     ///
     /// Add it to your user settings by hand, or have git ignore the destination too and stop tracking it. If git does
@@ -439,7 +451,8 @@ impl Code {
             | MissingDescription | UnclearTools | Widened | Unverified | StrictLoss | Conflict | Unwritable
             | BrokenPlugin | BrokenSettings | ConflictMarkers | OutOfDate => Severity::Error,
             NotAnAgent | GuessedHost | FieldDisarmed | EnforcedDifferently | PromptMentions | DestinationEdited
-            | BackupMade | RecordRenewed | HookAdapted | Merged | Moved | LookAlike | MadePrivate => Severity::Note,
+            | BackupMade | RecordRenewed | HookAdapted | Merged | Moved | LookAlike | MadePrivate | OwnDifference
+            | Gained => Severity::Note,
             _ => Severity::Warning,
         }
     }

@@ -177,3 +177,14 @@ pub(crate) fn ticked(text: impl AsRef<str>) -> String {
         None => format!("`{text}`"),
     }
 }
+
+/// The first few in a list with "and", and how many more there are.
+pub(crate) fn some_of(all: impl IntoIterator<Item = String>) -> String {
+    const MOST: usize = 4;
+    let mut all = Vec::from_iter(all);
+    if all.len() > MOST + 1 {
+        let more = all.split_off(MOST).len();
+        all.push(format!("{more} more"));
+    }
+    listed(all, "and")
+}

@@ -27,6 +27,8 @@ pub(crate) struct Change {
     pub(super) is_private: bool,
     /// Whether nobody but its owner may read it.
     pub(super) is_secret: bool,
+    /// Whether it gets the very permissions of the file that it is copied from.
+    pub(super) takes_mode: bool,
     /// The folder that it belongs to. No link may lead it out of there.
     pub(super) root: Option<PathBuf>,
     /// The folders below this one go if the change leaves them empty.
@@ -61,6 +63,7 @@ impl Change {
             keeps_backup: false,
             is_private: false,
             is_secret: false,
+            takes_mode: false,
             root: None,
             kept_folder: None,
         }
@@ -125,6 +128,10 @@ impl Change {
 
     pub fn for_owner_only(self) -> Self {
         Self { is_secret: true, ..self }
+    }
+
+    pub fn with_mode_of_content(self) -> Self {
+        Self { takes_mode: true, ..self }
     }
 
     pub fn within(self, root: &Path) -> Self {

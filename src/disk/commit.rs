@@ -8,6 +8,7 @@ use tempfile::TempDir;
 
 use super::change::{Action, Change};
 use super::content::Content;
+use super::journal::{Before, Step};
 use super::mode::Mode;
 use super::privacy::{Precautions, precautions};
 use super::staging::{self, Staged, unwritable};
@@ -124,6 +125,9 @@ impl Disk {
     }
 
     fn perform(&self, changes: &[Change], new_folder: Option<&Path>) -> Result<(), Problem> {
+        if let Some(journal) = &self.journal {
+            changes.iter().filter(|it| it.creates()).for_each(|it| journal.expect(&self.absolute(&it.path)));
+        }
         let workshop = match new_folder {
             Some(folder) => Some((folder, staging::workshop_for(folder).map_err(|error| failure(folder, error))?)),
             None => None,
@@ -139,10 +143,27 @@ impl Disk {
             staged.push(self.stage(change, &path).map_err(|error| failure(&change.path, error))?);
         }
         for (change, staged) in changes.iter().zip(staged) {
+            let step = self.step_of(change);
             self.apply(change, staged).map_err(|error| failure(&change.path, error))?;
+            if let Some((journal, step)) = self.journal.as_ref().zip(step) {
+                journal.add(step);
+            }
         }
         workshop
             .map_or(Ok(()), |(folder, workshop)| open_for_use(workshop, folder).map_err(|error| failure(folder, error)))
+    }
+
+    /// What the journal is to say of a change that is about to be made.
+    fn step_of(&self, change: &Change) -> Option<Step> {
+        let (journal, path) = (self.journal.as_ref()?, self.absolute(&change.path));
+        let (before, after) = match &change.action {
+            Action::Write { old: None, new } => (Before::Absent, Some(new.hash())),
+            Action::Write { new, .. } => (journal.keep(&path, false), Some(new.hash())),
+            Action::Remove { .. } => (journal.keep(&path, self.has_own_line_for(&path)), None),
+            Action::MoveFrom(old) => (Before::At(self.absolute(old)), None),
+            Action::Keep => return None,
+        };
+        Some(Step { path, before, after })
     }
 
     fn stage(&self, change: &Change, path: &Path) -> io::Result<Option<Staged>> {
@@ -161,6 +182,9 @@ impl Disk {
         let staged = if is_there { Staged::over(path, new, mode)? } else { Staged::new(path, new, mode)? };
         if change.holds_work {
             staged.flush()?;
+        }
+        if let (true, Content::OfFile { path: copied, .. }) = (change.takes_mode, new) {
+            staged.take_mode_of(copied)?;
         }
         Ok(Some(staged))
     }

@@ -11,6 +11,7 @@ impl Mode {
     pub(super) const PRIVATE: Self = Self(0o600);
     pub(super) const FILE: Self = Self(0o666);
     pub(super) const FOLDER: Self = Self(0o777);
+    pub(super) const PRIVATE_FOLDER: Self = Self(0o700);
 
     /// As `cp` would have it, since a private file may hold a server's key. Its owner can write it.
     pub fn like(source: &Path) -> Self {

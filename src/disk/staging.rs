@@ -60,6 +60,10 @@ impl Staged {
         Ok(Self { temporary: file.into_temp_path(), destination })
     }
 
+    pub fn take_mode_of(&self, other: &Path) -> io::Result<()> {
+        fs::set_permissions(&self.temporary, fs::metadata(other)?.permissions())
+    }
+
     /// Makes the content reach the disk now, so that a crash cannot leave an empty file.
     pub fn flush(&self) -> io::Result<()> {
         fs::OpenOptions::new().write(true).open(&self.temporary)?.sync_data()
@@ -171,6 +175,11 @@ pub(super) fn workshop_for(folder: &Path) -> io::Result<TempDir> {
     builder(Mode::FOLDER).tempdir_in(parent(folder))
 }
 
+pub(super) fn private_folder_in(folder: &Path) -> io::Result<TempDir> {
+    fs::create_dir_all(folder)?;
+    builder(Mode::PRIVATE_FOLDER).tempdir_in(folder)
+}
+
 pub(super) fn temporaries_in(folder: &Path) -> impl Iterator<Item = fs::DirEntry> {
     let entries = fs::read_dir(folder).into_iter().flatten().flatten();
     entries.filter(|entry| {
@@ -181,9 +190,13 @@ pub(super) fn temporaries_in(folder: &Path) -> impl Iterator<Item = fs::DirEntry
 
 /// Removes the temporary files that a killed run has left in `folder`.
 pub(super) fn sweep(folder: &Path) {
-    for entry in temporaries_in(folder) {
+    remove_older(temporaries_in(folder), ABANDONED_AFTER);
+}
+
+pub(super) fn remove_older(entries: impl Iterator<Item = fs::DirEntry>, limit: Duration) {
+    for entry in entries {
         let age = entry.metadata().ok().and_then(|metadata| metadata.modified().ok()?.elapsed().ok());
-        if age.is_some_and(|age| age > ABANDONED_AFTER) {
+        if age.is_some_and(|age| age > limit) {
             // One that stays does no harm.
             drop(fs::remove_file(entry.path()).or_else(|_| fs::remove_dir_all(entry.path())));
         }

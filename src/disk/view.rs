@@ -8,6 +8,7 @@ use std::sync::{Mutex, MutexGuard};
 
 use super::content::Content;
 use super::exclusions::Exclusions;
+use super::journal::Journal;
 use super::privacy::{Location, Locations};
 use crate::collections::{HashMap, HashSet};
 use crate::diagnostic::{Code, Diagnostic};
@@ -28,6 +29,7 @@ pub(crate) struct Disk {
     /// Only a run of several steps keeps them, since they grow with the files.
     changes: Option<Mutex<Changes>>,
     pub(super) locations: Locations,
+    pub(super) journal: Option<Journal>,
     /// The folders that have been cleared of an earlier run's temporary files.
     pub(super) swept: Mutex<HashSet<PathBuf>>,
 }
@@ -35,6 +37,11 @@ pub(crate) struct Disk {
 impl Disk {
     pub fn new(is_real: bool, exclusions: Exclusions) -> Self {
         Self { is_real, directory: std::env::current_dir().unwrap_or_default(), exclusions, ..Self::default() }
+    }
+
+    /// Keeps a journal in this folder, if the run writes anything.
+    pub fn with_journal(self, folder: Option<PathBuf>) -> Self {
+        Self { journal: folder.map(Journal::new), ..self }
     }
 
     /// Whether the run changes files, and is no preview.

@@ -36,6 +36,32 @@ pub(crate) fn merge_lines([base, ours, theirs]: [&str; 3]) -> Option<String> {
     Some(merged)
 }
 
+/// The `own` text with the edits that lead from `base` to `edited`, and whether all of them fit.
+///
+/// The own text differs from the base for good, so an edit may stand right beside a difference. One inside it is left out.
+pub(crate) fn merge_past([base, own, edited]: [&str; 3]) -> (String, bool) {
+    let [base_lines, own_lines, edited_lines] = [base, own, edited].map(|text| Vec::from_iter(text.lines()));
+    let (mut all, mut edits) = (hunks(&base_lines, &own_lines), hunks(&base_lines, &edited_lines));
+    edits.retain(|edit| !all.contains(edit));
+    let count = edits.len();
+    edits.retain(|edit| {
+        !all.iter().any(|own| edit.replaced.start < own.replaced.end && own.replaced.start < edit.replaced.end)
+    });
+    let fit = edits.len() == count;
+    if edits.is_empty() {
+        return (own.to_owned(), fit);
+    }
+    all.extend(edits);
+    all.sort_by_key(|hunk| (hunk.replaced.start, hunk.replaced.end));
+    let (mut merged, mut done) = (Vec::<&str>::new(), 0);
+    for Hunk { replaced, lines } in all {
+        merged.extend(base_lines[done..replaced.start].iter().chain(lines));
+        done = replaced.end;
+    }
+    merged.extend(&base_lines[done..]);
+    (merged.iter().flat_map(|line| [line, "\n"]).collect(), fit)
+}
+
 /// The new value, unless both sides changed it, and differently.
 pub(crate) fn one_sided<T: PartialEq>([base, ours, theirs]: [T; 3]) -> Option<T> {
     if ours == base { Some(theirs) } else { (theirs == base || theirs == ours).then_some(ours) }
@@ -81,6 +107,14 @@ fn hunks<'t>(base: &[&str], side: &'t [&'t str]) -> Vec<Hunk<'t>> {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn an_edit_gets_past_an_own_difference_unless_it_is_inside() {
+        let (base, own) = ("a\nb\nc", "a\nB\nC\nD\n");
+        assert_eq!(merge_past([base, own, "A\nb\nc\nd\n"]), ("A\nB\nC\nD\nd\n".to_owned(), true));
+        assert_eq!(merge_past([base, own, "a\nb\nx\nc\n"]), (own.to_owned(), false));
+        assert_eq!(merge_past([base, own, "a\nb\n"]), (own.to_owned(), false));
+    }
 
     #[test]
     fn edits_merge_unless_they_touch() {

@@ -67,6 +67,8 @@ pub(crate) enum SwitchMeaning {
     /// No other host's settings can say it.
     #[default]
     Limit,
+    /// It holds nothing back, and is not carried either.
+    Other,
     Denies,
     AllowsOnly,
     StopsServers,

@@ -307,6 +307,8 @@ pub(crate) struct Files {
     pub first_wins: bool,
     /// Files of one name at several levels make one agent, key by key.
     pub merges_levels: bool,
+    /// It has the user acknowledge an agent again whenever its file changes.
+    pub acknowledges: bool,
     pub max_bytes: Option<usize>,
     pub levels: Vec<Level>,
     pub managed: BTreeMap<String, String>,
@@ -341,6 +343,7 @@ impl Default for Files {
             subfolders: false,
             parent_projects: false,
             first_wins: false,
+            acknowledges: false,
             merges_levels: false,
             max_bytes: None,
             levels: Vec::new(),

@@ -25,13 +25,16 @@ impl Shelves<'_> {
     pub(super) fn marks_of_origin(&self, result: usize, disk: &Disk) -> Vec<Mark> {
         let Some(origin) = &self.files[result].origin else { return Vec::new() };
         let Some(home) = self.host(result).peer(&origin.host) else { return Vec::new() };
+        if self.files[result].is_apart {
+            return marks(self.host(result), origin.sum, &self.read(result, disk).unwrap_or_default());
+        }
         marks(home, origin.sum, &self.restored(result, disk).unwrap_or_default())
     }
 
     /// Those of the version that an edited result came from, since its edits may hide the likeness.
     pub(super) fn marks_before_edits(&self, result: usize, disk: &Disk, history: &History) -> Option<Vec<Mark>> {
         let file = &self.files[result];
-        if !file.is_ahead {
+        if !file.is_ahead && !file.is_apart {
             return None;
         }
         let (sum, (shelf, path)) = (file.origin.as_ref()?.sum, self.recorded_home(result)?);

@@ -4,6 +4,7 @@ mod allocator;
 mod lineage;
 mod marks;
 mod moved_originals;
+mod namesakes;
 mod paths;
 mod provenance;
 mod renames;
@@ -11,6 +12,7 @@ mod shelf;
 
 pub(crate) use self::allocator::Allocator;
 pub(crate) use self::lineage::Lineage;
+pub(crate) use self::namesakes::Namesakes;
 pub(crate) use self::paths::{flattened, is_usual_path, numbered};
 pub(crate) use self::provenance::{Provenance, Standing};
 pub(crate) use self::renames::renames;

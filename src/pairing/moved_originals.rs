@@ -65,7 +65,7 @@ pub(super) fn find(shelves: &Shelves, ties: &mut [Tie], disk: &Disk, history: &H
 /// The orphans, and the results that have nothing in common with the file at their recorded path.
 fn seekers(shelves: &Shelves, ties: &[Tie], disk: &Disk) -> Vec<Seeker> {
     let is_in_doubt = |&result: &usize| match ties[result] {
-        Tie::ResultOf(original) => shelves.is_outdated(result, original),
+        Tie::ResultOf(original) => shelves.is_outdated(result, original) && !shelves.files[result].is_apart,
         tie => tie == Tie::Orphan,
     };
     let seeker = |result: usize| {

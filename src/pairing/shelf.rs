@@ -38,6 +38,8 @@ pub(crate) struct ShelvedFile {
     pub origin: Option<Origin>,
     /// Whether it has edits that its original lacks.
     pub is_ahead: bool,
+    /// Whether it is an adopted copy, which has its own path and may have differences of its own.
+    pub is_apart: bool,
     /// Why nothing can be done with it. Its origin may still be known.
     pub fault: Option<Diagnostic>,
 }
@@ -125,6 +127,12 @@ impl<'h> Shelves<'h> {
         (0..self.files.len()).filter(move |&file| self.files[file].shelf == shelf)
     }
 
+    /// Whether another shelf's host loads this very file.
+    pub fn is_read_elsewhere(&self, file: usize) -> bool {
+        let mut others = self.shelves.iter().enumerate().filter(|(shelf, _)| *shelf != self.files[file].shelf);
+        others.any(|(_, shelf)| shelf.reads_already(&self.found(file)))
+    }
+
     /// Notes that a file has been moved on its shelf.
     pub fn relocate(&mut self, index: usize, relative: PathBuf) {
         let file = &mut self.files[index];
@@ -173,8 +181,9 @@ impl ShelvedFile {
             None
         });
         let is_ahead = recorded.as_ref().is_some_and(Recorded::is_ahead);
+        let is_apart = recorded.as_ref().is_some_and(|it| it.record.own().is_some());
         let origin = recorded.map(|recorded| recorded.record.origin).filter(|origin| origin.host != host.id());
-        Self { shelf, relative, sum: Sum::of(&text), origin, is_ahead, fault }
+        Self { shelf, relative, sum: Sum::of(&text), origin, is_ahead, is_apart, fault }
     }
 }
 

@@ -46,6 +46,29 @@ impl<'c> ContextTransfer<'c> {
         outcomes
     }
 
+    /// Takes away the lines and the copies by which the target reads the source's files.
+    pub fn withdraw(&self) -> Vec<Outcome> {
+        let (folder, mut outcomes) = (self.to.0, Vec::new());
+        for link in self.links().iter().filter(|link| !self.is_circular(link)) {
+            let path = self.resolved(&link.importer);
+            let Some(old) = self.read(&path) else { continue };
+            let Some(new) = without_line(&old, &self.to.1.import_line(&link.path)) else { continue };
+            let (change, status) = match new.is_empty() {
+                true => (Change::remove(&path, old).emptying_up_to(&folder.base), Status::Removed),
+                false => (Change::rewrite(&path, &old, &new), Status::Updated),
+            };
+            let mut outcome = Outcome { destination: Some(path.clone()), ..Outcome::new(&path, status, Vec::new()) };
+            self.context.show_and_commit(change, &mut outcome);
+            outcomes.push(outcome);
+        }
+        let list = folder.path.join(COPIES_FILE);
+        if self.context.disk.exists(&list) {
+            let bundle = Bundle { leftovers: Leftovers::Prune, base: Some(folder.base.clone()), ..Bundle::default() };
+            outcomes.extend(bundle.write(&folder.path, &list, self.context));
+        }
+        outcomes
+    }
+
     /// How many of the source's files the target does not read yet.
     pub fn pending(&self) -> usize {
         let is_read = |link: &Link| self.has_import(&self.read(&link.importer).unwrap_or_default(), link);
@@ -234,4 +257,14 @@ fn with_line(text: &str, line: &str) -> String {
         new += end;
     }
     new + line + end
+}
+
+/// The reverse of [`with_line`]. None if `text` has no such line below a blank one, as we write it.
+fn without_line(text: &str, line: &str) -> Option<String> {
+    let mut lines: Vec<_> = text.split_inclusive('\n').collect();
+    let index = lines.iter().rposition(|it| it.trim_end() == line)?;
+    let is_alone = lines.len() == 1;
+    let has_gap = index > 0 && lines[index - 1].trim().is_empty();
+    lines.drain(index - usize::from(has_gap)..=index);
+    (is_alone || has_gap).then(|| lines.concat())
 }

@@ -15,15 +15,18 @@ mod entries;
 mod items;
 mod outcome;
 mod run_context;
+mod undo;
 mod verdict;
 
 pub(crate) use self::context::ContextTransfer;
 pub(crate) use self::copies::{Bundle, BundledFile, CHECKSUM_FILE, Leftovers, SkillFiles};
-pub(crate) use self::entries::{Exchange, check_ledger};
+pub(crate) use self::entries::{Exchange, check_ledger, withdraw_entries};
 pub(crate) use self::items::{
-    Batch, Converted, Counterpart, Coverage, Folder, Input, Mover, Pruning, SkillSearch, in_place, note_look_alikes,
-    refuse_shared_folder, settle_markers,
+    Adoption, Batch, Converted, Counterpart, Coverage, Folder, HAS_MORE, Input, Mover, Pruning, SkillSearch, Terms,
+    Tied, in_place, note_look_alikes, refuse_shared_folder, restore_records, settle_markers, withdraw_results,
 };
 pub(crate) use self::outcome::Drift;
 pub use self::outcome::{Outcome, Status};
 pub(crate) use self::run_context::{FEW, RunContext};
+pub(crate) use self::undo::undo;
+pub(crate) use self::verdict::UNTIED;

@@ -6,6 +6,9 @@ use crate::diagnostic::{Code, Diagnostic};
 use crate::disk::Change;
 use crate::pairing::Standing;
 
+/// The subject of a conflict that `adopt` settles.
+pub(crate) const UNTIED: &str = "untied";
+
 pub(super) enum Verdict {
     Create,
     Leave,
@@ -18,6 +21,8 @@ pub(super) enum Verdict {
     Keep(&'static str),
     /// With the reason, and what would be lost.
     Conflict(String),
+    /// The destination is a person's own copy, which `adopt` would tie. With how it differs.
+    Untied(String),
 }
 
 impl Verdict {
@@ -52,13 +57,19 @@ impl Verdict {
                 (outcome.status, outcome.drift) = (Status::Skipped, Some(Drift::Edited));
             }
             Self::Conflict(reason) if !context.force => outcome.conflict(format!("{shown} {reason}")),
+            Self::Untied(reason) => {
+                outcome.status = Status::Conflict;
+                // What a conversion would lose says nothing of the copy.
+                outcome.diagnostics.clear();
+                outcome.diagnostics.push(Diagnostic::new(Code::Conflict, format!("{shown} {reason}")).about(UNTIED));
+            }
             _ if change.creates() => outcome.status = Status::Created,
             _ => outcome.status = Status::Updated,
         }
         if let Self::Merge(_) = self {
             outcome.diagnostics.push(Diagnostic::new(Code::Merged, format!("merged with the edits in {shown}")));
         }
-        let is_shown = context.diff || (context.is_sync && outcome.status == Status::Conflict);
+        let is_shown = context.diff || (context.is_sync && matches!(self, Self::Conflict(_)));
         if is_shown && !matches!(outcome.status, Status::Unchanged | Status::Skipped) {
             outcome.diff = change.diff((&outcome.source, source));
         }

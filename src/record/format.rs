@@ -11,7 +11,7 @@ use crate::diagnostic::{Code, Diagnostic};
 use crate::document::{Document, Fences, line_end, lines, with_line_ends};
 
 /// A record states the first version that has all of its notes, so that older releases read what they can.
-const NEWEST_VERSION: u32 = 2;
+const NEWEST_VERSION: u32 = 3;
 pub(super) const HEADER: &str = "# agentconv ";
 const NOTE: &str = "# | ";
 
@@ -69,6 +69,12 @@ impl Recorded {
             appendix.take_from(&mut bare);
         }
         Ok(Some(Self { record, bare, span }))
+    }
+
+    /// The file as it would be without the record's lines.
+    pub fn without_record(&self) -> String {
+        let line_end = Fences::find(&self.bare).map_or("\n", |fences| line_end(&self.bare, &fences));
+        self.record.appendix.iter().fold(self.bare.clone(), |file, appendix| appendix.after(file, line_end))
     }
 
     pub fn is_edited(&self) -> bool {

@@ -46,6 +46,8 @@ pub(super) enum Note {
     Project(Sum),
     /// Likewise: see [`Appendix`](super::Appendix).
     Appendix(Sum),
+    /// An adopted copy keeps this entry, or the lack of it, for itself.
+    Own(String),
     Flag(Flag),
 }
 
@@ -113,6 +115,14 @@ pub(crate) enum Flag {
     /// The file came from an edited conversion, and so must not be overwritten from the origin.
     #[strum(serialize = "the original lacks edits that this file has")]
     Ahead,
+    /// So it is not ours to delete.
+    #[strum(serialize = "this file was adopted")]
+    Adopted,
+    /// The notes then only tell what the file keeps for itself.
+    #[strum(serialize = "the way back needs the original")]
+    Apart,
+    #[strum(serialize = "the prompt is its own")]
+    OwnPrompt,
 }
 
 impl Note {
@@ -124,6 +134,7 @@ impl Note {
             return match &words[..] {
                 ["the", "project", "was", sum] => Sum::parse(sum).map(Self::Project),
                 ["the", "additions", "were", sum] => Sum::parse(sum).map(Self::Appendix),
+                [key, "is", "its", "own"] => Some(Self::Own(own(key))),
                 [key, written @ .., "is", "new"] => {
                     Some(Self::New { key: own(key), written: written.first().map(own) })
                 }
@@ -156,7 +167,11 @@ impl Note {
 
     /// The first version of the format that has this kind of note.
     pub fn version(&self) -> u32 {
-        if matches!(self, Self::Replaced(_) | Self::Project(_) | Self::Appendix(_)) { 2 } else { 1 }
+        match self {
+            Self::Own(_) | Self::Flag(Flag::Adopted | Flag::Apart | Flag::OwnPrompt) => 3,
+            Self::Replaced(_) | Self::Project(_) | Self::Appendix(_) => 2,
+            _ => 1,
+        }
     }
 
     /// The texts that hold line ends of the origin or of the file.
@@ -196,6 +211,7 @@ impl fmt::Display for Note {
             }
             Self::Project(sum) => write!(formatter, "the project was {sum}"),
             Self::Appendix(sum) => write!(formatter, "the additions were {sum}"),
+            Self::Own(key) => write!(formatter, "{} is its own", spell(key)),
             Self::Flag(flag) => flag.fmt(formatter),
         }
     }

@@ -83,9 +83,14 @@ impl<'h> Switch<'h> {
 
     /// The warning for one that no other host's settings can say.
     pub fn loss(&self) -> Option<Diagnostic> {
-        let SwitchRow { key, means: SwitchMeaning::Limit, narrows, .. } = self.row else { return None };
+        let SwitchRow { key, means, narrows, .. } = self.row;
+        let code = match means {
+            SwitchMeaning::Limit => Code::SwitchLost,
+            SwitchMeaning::Other => Code::PartDropped,
+            _ => return None,
+        };
         let effect = if narrows.is_empty() { "" } else { ", and the approvals that it narrowed are left out" };
         let message = format!("{} is not carried over{effect}", ticked(key));
-        Some(Diagnostic::new(Code::SwitchLost, message).at(self.span.clone()).about(key))
+        Some(Diagnostic::new(code, message).at(self.span.clone()).about(key))
     }
 }

@@ -24,12 +24,28 @@ pub(crate) struct Config {
     /// The host of each folder.
     pub hosts: BTreeMap<PathBuf, String>,
     pub sync: SyncConfig,
+    pub overrides: Vec<Override>,
     pub tools: BTreeMap<String, Vec<ToolRow>>,
     #[serde(skip)]
     pub path: PathBuf,
     /// The folder that its paths start from.
     #[serde(skip)]
     pub base: PathBuf,
+    #[serde(skip)]
+    pub is_users: bool,
+}
+
+/// Decisions about some originals. The lists of hosts hold ids.
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields, rename_all = "kebab-case")]
+pub(crate) struct Override {
+    pub files: Vec<Glob>,
+    #[serde(default)]
+    pub skip: Vec<String>,
+    #[serde(default)]
+    pub allow_widening: Vec<String>,
+    #[serde(default)]
+    pub ignore: Vec<Code>,
 }
 
 #[derive(Default, Deserialize)]
@@ -37,6 +53,8 @@ pub(crate) struct Config {
 pub(crate) struct SyncConfig {
     pub hosts: Vec<String>,
     pub include: Vec<Parts>,
+    /// Plain folders of agents, each with its host.
+    pub folders: BTreeMap<PathBuf, String>,
 }
 
 /// Those that one word names.
@@ -70,7 +88,8 @@ impl Config {
             environment.variable("XDG_CONFIG_HOME").or_else(|| Some(environment.home.as_ref()?.join(".config")));
         let user = settings.map(|folder| folder.join("agentconv").join(FILE)).filter(|path| path.is_file());
         let project = environment.projects().map(|folder| folder.join(FILE)).find(|path| path.is_file());
-        let user = user.map(|path| Self::read(&path, real_path(&environment.directory)));
+        let user =
+            user.map(|path| Ok(Self { is_users: true, ..Self::read(&path, real_path(&environment.directory))? }));
         user.into_iter().chain(project.map(|path| Self::read(&path, beside(&path)))).collect()
     }
 
@@ -83,13 +102,26 @@ impl Config {
         };
         let config: Self = toml::from_str(&files::read(path).map_err(|error| wrong(&error.message))?)
             .map_err(|error| wrong(&error))?;
+        let has_wildcard = |(from, to): (&String, &Models)| match to {
+            Models::ForAll(_) => from.contains('*'),
+            Models::ForHost(models) => models.keys().any(|from| from.contains('*')),
+        };
+        if config.models.iter().any(has_wildcard) {
+            return Err(wrong(&"[models] takes no `*`; name each model, or its family, such as `sonnet`"));
+        }
         Ok(Self { path: path.to_owned(), base, ..config })
+    }
+
+    /// Those that it names, but for the targets of models.
+    pub fn host_ids(&self) -> impl Iterator<Item = &String> {
+        let of_overrides = self.overrides.iter().flat_map(|row| row.skip.iter().chain(&row.allow_widening));
+        self.hosts.values().chain(self.sync.folders.values()).chain(of_overrides)
     }
 
     /// Each folder that has a host, with that host's id.
     pub fn folders(&self, environment: &Environment) -> impl Iterator<Item = (PathBuf, &str)> {
         let below_home = |folder: &Path| Some(environment.home.as_ref()?.join(folder.strip_prefix("~").ok()?));
-        self.hosts.iter().map(move |(folder, id)| {
+        self.hosts.iter().chain(&self.sync.folders).map(move |(folder, id)| {
             (real_path(&below_home(folder).unwrap_or_else(|| self.base.join(folder))), id.as_str())
         })
     }

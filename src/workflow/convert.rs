@@ -17,7 +17,7 @@ pub(crate) fn into_folder(
     context: &RunContext,
     paths: &[PathBuf],
     mut inputs: Inputs,
-    output: &Path,
+    (output, prunes): (&Path, bool),
 ) -> Outcomes {
     let sources = paths.iter().filter(|path| path.is_dir() && workspace.absolute(path) != workspace.absolute(output));
     if let Some(conflict) = sources
@@ -31,8 +31,11 @@ pub(crate) fn into_folder(
     inputs.files.iter_mut().filter(|input| input.level.is_none()).for_each(|input| input.project = project);
     let mut batch =
         Batch::new(converter, context, vec![Folder::new(converter.to, &context.disk, output.to_owned(), None)]);
-    batch.coverage =
-        coverage(workspace, converter.from, paths, &inputs).map(|coverage| Coverage { project, ..coverage });
+    batch.coverage = coverage(workspace, converter.from, paths, &inputs).map(|coverage| Coverage {
+        project,
+        pruning: Pruning::on_if(prunes),
+        ..coverage
+    });
     Outcomes { folders: vec![output.to_owned()], ..Outcomes::new(run_batch(workspace, batch, inputs), context) }
 }
 
@@ -48,10 +51,16 @@ fn coverage<'c>(
     let mut levels: Vec<_> = inputs.files.iter().map(|input| input.level).collect();
     levels.dedup();
     let levels = if levels.is_empty() { vec![None] } else { levels };
-    Some(Coverage { host, levels, pruning: Pruning::Unavailable, orphans_are_drift: false, project: None })
+    Some(Coverage { host, levels, pruning: Pruning::Off, orphans_are_drift: true, project: None })
 }
 
-pub(super) fn run_batch(workspace: &Workspace, mut batch: Batch, inputs: Inputs) -> Vec<Outcome> {
+pub(super) fn run_batch(workspace: &Workspace, mut batch: Batch, mut inputs: Inputs) -> Vec<Outcome> {
+    for input in inputs.files.iter_mut().filter(|input| input.text.is_none()) {
+        input.terms = workspace.terms_for(&input.path, input.level, batch.target());
+    }
+    // An earlier result is an orphan now, but an adopted copy was never ours.
+    let skipped = inputs.files.extract_if(.., |input| input.terms.is_skipped);
+    inputs.excluded.extend(skipped.filter(|input| input.meets_copy).map(|input| input.relative));
     batch.passed_over = inputs.excluded.into_iter().collect();
     let mut outcomes = batch.run(&inputs.files, &|done| (workspace.progress)(done, inputs.files.len()));
     outcomes.extend(inputs.outcomes);

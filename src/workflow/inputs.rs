@@ -7,7 +7,7 @@ use super::error::{WorkflowError, WorkflowErrorKind};
 use super::workspace::Workspace;
 use crate::discover::HostFolder;
 use crate::files::{self, Found, Walk, real_path, unreadable};
-use crate::host::{Host, Level};
+use crate::host::{FileKind, Host, Level};
 use crate::plan::{Input, Outcome};
 
 const MARKDOWN: &str = ".md";
@@ -75,6 +75,27 @@ impl<'c> Inputs<'c> {
             let Some((host, folder)) = workspace.hosts.other_kind_at(&path) else { return true };
             (input.host, input.relative) = (Some(host), path.strip_prefix(folder).unwrap_or(&path).to_owned());
             host.schema.layout.holds(&input.relative)
+        });
+    }
+
+    /// The same for the files of plugins and extensions, of which only agents and the `included` kinds stay.
+    pub fn tell_packages_apart(&mut self, workspace: &'c Workspace, included: &[FileKind]) {
+        self.files.retain_mut(|input| {
+            let path = workspace.absolute(&input.path);
+            let Some((host, root)) = package_around(workspace, &path).filter(|_| input.host.is_none()) else {
+                return true;
+            };
+            let of_kind = |&kind: &FileKind| {
+                let below = path.strip_prefix(root.join(&host.table.package.as_ref()?.place_of(kind).default)).ok()?;
+                Some((host.for_kind(kind)?.in_package()?, below))
+            };
+            let Some((host, below)) = [FileKind::Agent, FileKind::Command, FileKind::Skill].iter().find_map(of_kind)
+            else {
+                // A manifest may name agents anywhere, but the pages beside it are none.
+                return path.parent() != Some(root);
+            };
+            (input.host, input.relative) = (Some(host), below.to_owned());
+            included.contains(&host.schema.kind) && host.schema.layout.holds(below)
         });
     }
 
@@ -169,4 +190,13 @@ fn add_matches(
         }
     }
     Ok(())
+}
+
+/// The host of the nearest plugin or extension that `path` lies in, and its folder.
+fn package_around<'w, 'p>(workspace: &'w Workspace, path: &'p Path) -> Option<(Host<'w>, &'p Path)> {
+    let has_manifest =
+        |host: Host, folder: &Path| host.table.package.as_ref().is_some_and(|it| folder.join(&it.manifest).is_file());
+    path.ancestors()
+        .skip(1)
+        .find_map(|folder| Some((workspace.hosts.iter().find(|&host| has_manifest(host, folder))?, folder)))
 }

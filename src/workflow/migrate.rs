@@ -8,6 +8,7 @@ use super::inputs::{Inputs, require_one_folder};
 use super::job::{Converters, Job, OneWay, Tally, warn_of_unmovable};
 use super::options::{Options, Scope};
 use super::outcomes::Outcomes;
+use super::site::Site;
 use super::workspace::Workspace;
 use crate::convert::Converter;
 use crate::discover::HostFolder;
@@ -82,7 +83,7 @@ impl Migration {
             let unmovable = sites.first().and_then(|site| warn_of_unmovable(site, &self.include));
             let job = Job {
                 workspace,
-                sites,
+                sites: sites.into_iter().map(Site::of_hosts).collect(),
                 one_way: Some(way.clone()),
                 converters,
                 include: &self.include,

@@ -36,7 +36,8 @@ impl Outcomes {
         for outcome in &mut files {
             context.silence(&mut outcome.diagnostics);
             outcome.diagnostics.retain(|it| {
-                let is_caveat = matches!(it.code, Code::EnforcedDifferently | Code::HookAdapted);
+                let is_caveat = matches!(it.code, Code::EnforcedDifferently | Code::HookAdapted)
+                    || it.subject.as_deref() == Some("acknowledgement");
                 !is_caveat || caveats.insert((it.code, it.subject.clone()))
             });
         }

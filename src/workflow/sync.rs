@@ -5,8 +5,9 @@ use super::inputs::require_one_folder;
 use super::job::{Converters, Job, Tally, warn_of_unmovable};
 use super::options::{Options, Scope};
 use super::outcomes::Outcomes;
+use super::site::Site;
 use super::workspace::Workspace;
-use crate::collections::{HashSet, IndexSet};
+use crate::collections::HashSet;
 use crate::discover::HostFolder;
 use crate::host::{FileKind, Host, Part};
 use crate::pairing::Shelf;
@@ -67,24 +68,13 @@ impl Synchronization {
         let mut tally = Tally::default();
         // Each site is a job of its own, since what a project shares must not depend on the user's files.
         for site in &sites {
-            let mut converters = Converters::new(workspace, &self.options);
-            for (from, to) in site.iter().flat_map(|from| site.iter().map(move |to| (from, to))) {
-                if from.host != to.host {
-                    converters.learn_renames(std::slice::from_ref(from), to.host, &context.disk);
-                }
-            }
+            let converters = Converters::among(&site.folders, workspace, &self.options, &context.disk);
             Job { workspace, sites: vec![site.clone()], one_way: None, converters, include, prunes: self.prune }
                 .run(&mut context, &mut tally);
         }
-        tally.files.extend(sites.first().and_then(|site| warn_of_unmovable(site, include)));
-        let hosts: IndexSet<_> = sites.iter().flatten().map(|folder| folder.host.to_string()).collect();
+        tally.files.extend(sites.first().and_then(|site| warn_of_unmovable(&site.folders, include)));
         let outcomes = Outcomes::new(without_repeats(tally.files), &context);
-        Ok(Outcomes {
-            hosts: hosts.into_iter().collect(),
-            left: tally.left,
-            changes: context.disk.take_changes(),
-            ..outcomes
-        })
+        Ok(Outcomes { hosts: Site::titles(&sites), left: tally.left, changes: context.disk.take_changes(), ..outcomes })
     }
 
     pub(super) fn parts(&self, workspace: &Workspace) -> Vec<Part> {
@@ -92,7 +82,7 @@ impl Synchronization {
     }
 
     /// The sets of folders that stand side by side: in each project up to the repository's root, and in the home folder.
-    pub(super) fn sites<'w>(&self, workspace: &'w Workspace) -> Result<Vec<Vec<HostFolder<'w>>>, WorkflowError> {
+    pub(super) fn sites<'w>(&self, workspace: &'w Workspace) -> Result<Vec<Site<'w>>, WorkflowError> {
         let named = self.named_hosts(workspace)?;
         let hosts = if named.is_empty() {
             workspace.hosts.iter().filter(|host| !host.table.files.guest).collect()
@@ -106,11 +96,13 @@ impl Synchronization {
                 sites[index].push(folder);
             }
         }
+        let mut sites =
+            sites.into_iter().map(|folders| Site::new(workspace, folders)).collect::<Result<Vec<_>, _>>()?;
         if named.is_empty() {
-            sites.iter_mut().for_each(|folders| keep_those_in_use(folders, !self.parts(workspace).is_empty()));
+            sites.iter_mut().for_each(|site| keep_those_in_use(&mut site.folders, !self.parts(workspace).is_empty()));
         }
-        sites.retain(|folders| folders.len() > 1);
-        sites.iter().flatten().try_for_each(require_one_folder)?;
+        sites.retain(|site| site.shelves(FileKind::Agent).len() > 1);
+        sites.iter().flat_map(|site| &site.folders).try_for_each(require_one_folder)?;
         if sites.is_empty() {
             let example = Vec::from_iter(hosts.iter().take(2).map(|host| host.id())).join(",");
             return Err(WorkflowError::new(
@@ -127,14 +119,21 @@ impl Synchronization {
         let mut hosts = Vec::new();
         for id in if self.hosts.is_empty() { workspace.synced_hosts() } else { &self.hosts } {
             let host = workspace.host(id.trim())?;
+            if host.table.files.guest && workspace.synced_folders().any(|(.., id)| id == host.id()) {
+                continue;
+            }
             if host.table.files.guest {
                 return Err(WorkflowError::in_options(format!(
-                    "{host} reads another host's folders, so it has none to keep in step"
+                    "{host} reads another host's folders, so it has none to keep in step; [sync] folders can give it one"
                 )));
             }
             hosts.extend((!hosts.contains(&host)).then_some(host));
         }
-        if hosts.len() == 1 { Err(WorkflowError::in_options("sync needs at least two hosts")) } else { Ok(hosts) }
+        if hosts.len() == 1 && workspace.synced_folders().next().is_none() {
+            Err(WorkflowError::in_options("sync needs at least two hosts"))
+        } else {
+            Ok(hosts)
+        }
     }
 }
 

@@ -60,13 +60,12 @@ impl<'w> Watch<'w> {
             _ => drop(sender.send(Signal::Overflow)),
         };
         let watcher = notify::recommended_watcher(forward).map_err(cannot_watch)?;
-        let (folders, mut parts) = (job.sites(workspace)?.concat(), job.parts(workspace));
-        let files =
-            folders.iter().flat_map(|folder| folder.files_of(&parts)).map(|path| workspace.absolute(&path)).collect();
+        let (sites, mut parts) = (job.sites(workspace)?, job.parts(workspace));
+        let folders = sites.iter().flat_map(|site| &site.folders);
+        let files = folders.flat_map(|folder| folder.files_of(&parts)).map(|path| workspace.absolute(&path)).collect();
         // An agent may preload these, included or not.
         parts.extend([Part::Skills, Part::Commands]);
-        let shelves = FileKind::included(&parts)
-            .flat_map(|kind| folders.iter().filter_map(move |folder| Shelf::of(folder, kind)));
+        let shelves = FileKind::included(&parts).flat_map(|kind| sites.iter().flat_map(move |site| site.shelves(kind)));
         let mut watch =
             Self { workspace, shelves: shelves.collect(), files, linked: HashSet::default(), watcher, signals };
         watch.attach()?;

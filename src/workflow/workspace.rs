@@ -9,10 +9,10 @@ use crate::collections::IndexSet;
 use crate::convert::Converter;
 use crate::diagnostic::{Code, listed, ticked};
 use crate::discover::{Environment, HostFolder};
-use crate::disk::{Disk, Exclusions};
+use crate::disk::{Disk, Exclusions, History};
 use crate::files::{lexically_absolute, real_path};
 use crate::host::{Host, Hosts, Level, Part};
-use crate::plan::RunContext;
+use crate::plan::{RunContext, Terms};
 use crate::record::Sum;
 
 /// Hears how many of how many files are done.
@@ -69,7 +69,7 @@ impl Workspace {
                 .map_err(|error| WorkflowError::new(WorkflowErrorKind::Configuration, error))?;
             let targets =
                 config.models.iter().filter(|(_, models)| matches!(models, Models::ForHost(_))).map(|(id, _)| id);
-            if let Some(id) = targets.chain(config.hosts.values()).find(|id| hosts.get(id).is_none()) {
+            if let Some(id) = targets.chain(config.host_ids()).find(|id| hosts.get(id).is_none()) {
                 return Err(WorkflowError::new(
                     WorkflowErrorKind::Configuration,
                     format!("{}: there is no host {}", config.path.display(), ticked(id)),
@@ -220,18 +220,60 @@ impl Workspace {
 
     /// For a job that chooses its destinations itself. A folder that the user names is written even if it is excluded.
     pub(crate) fn run_context_for_own_folders(&self, options: &Options) -> RunContext {
-        RunContext { disk: Disk::new(!options.dry_run, self.exclusions.clone()), ..self.run_context(options) }
+        RunContext { disk: self.disk(options, self.exclusions.clone()), ..self.run_context(options) }
+    }
+
+    fn disk(&self, options: &Options, exclusions: Exclusions) -> Disk {
+        Disk::new(!options.dry_run, exclusions).with_journal(self.journal_folder())
+    }
+
+    /// Each repository has its own, and so does each folder outside one.
+    pub(crate) fn journal_folder(&self) -> Option<PathBuf> {
+        let place = self.environment.repository_root().unwrap_or(&self.environment.directory);
+        Some(self.environment.state_folder()?.join(format!("undo/{}", Sum::of_folder(place))))
+    }
+
+    /// What the configuration says of the original at `path` on its way to `to`.
+    pub(crate) fn terms_for(&self, path: &Path, level: Option<Level>, to: Host) -> Terms {
+        let mut terms = Terms::default();
+        for config in self.configs.iter().filter(|config| !config.overrides.is_empty()) {
+            let path = self.absolute(path);
+            let below = path.strip_prefix(&config.base).ok();
+            // A project has no say over the user's files.
+            let may_widen = config.is_users || (below.is_some() && level != Some(Level::User));
+            for row in
+                config.overrides.iter().filter(|row| row.files.iter().any(|glob| glob.matches(below.unwrap_or(&path))))
+            {
+                terms.is_skipped |= row.skip.iter().any(|id| id == to.id());
+                terms.allows_widening |= may_widen && row.allow_widening.iter().any(|id| id == to.id());
+                terms.ignored.extend(&row.ignore);
+            }
+        }
+        terms
+    }
+
+    /// The plain folders of agents that the configuration keeps in step, each with the id of its host.
+    pub(crate) fn synced_folders(&self) -> impl Iterator<Item = (&Path, PathBuf, &str)> {
+        let of_projects = self.configs.iter().filter(|config| !config.is_users);
+        of_projects.flat_map(|config| {
+            config
+                .sync
+                .folders
+                .iter()
+                .map(|(folder, id)| (config.base.as_path(), config.base.join(folder), id.as_str()))
+        })
     }
 
     pub(crate) fn run_context(&self, options: &Options) -> RunContext {
-        let Options { dry_run, diff, force, strict, .. } = *options;
+        let Options { diff, force, strict, .. } = *options;
         RunContext {
             diff,
             force,
             strict,
             ignored: self.ignored.clone(),
             environment: Some(self.environment.clone()),
-            disk: Disk::new(!dry_run, Exclusions::default()),
+            disk: self.disk(options, Exclusions::default()),
+            history: History::with_store(self.environment.state_folder().map(|folder| folder.join("versions"))),
             ..RunContext::default()
         }
     }

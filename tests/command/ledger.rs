@@ -84,13 +84,19 @@ fn a_clone_without_the_ignored_ledger_gets_no_allow_rule_back() {
 
 #[cfg(unix)]
 #[test]
-fn only_its_owner_can_read_the_spare_copy() {
+fn only_its_owner_can_read_the_spare_copy_and_the_journal() {
     use std::os::unix::fs::PermissionsExt;
 
     let scene = with_shell_allowed(Scene::new());
     assert!(!scene.files("~/").is_empty());
     for file in scene.files("~/") {
-        let mode = scene.path(&format!("~/{file}")).metadata().unwrap().permissions().mode();
+        // A journal's files have the modes of those that they are copies of.
+        let path = scene.path(&format!("~/{file}"));
+        let mode = if file.contains("/undo/") { path.parent().unwrap() } else { &path }
+            .metadata()
+            .unwrap()
+            .permissions()
+            .mode();
         assert_eq!(mode & 0o077, 0, "{file}");
     }
 }

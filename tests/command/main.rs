@@ -3,6 +3,7 @@
 mod codes;
 mod context;
 mod convert;
+mod copies;
 mod docs;
 mod entry_edits;
 mod exclude;

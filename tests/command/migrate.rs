@@ -6,10 +6,8 @@ use crate::scene::{Scene, agent};
 
 const CLAUDE: &str = ".claude/agents/team/a.md";
 const QWEN: &str = ".qwen/agents/a.md";
-const THERE: &str =
-    "migrate --to qwen --ignore tool-dropped,field-dropped,restored,limit-lost,enforced-differently,record-renewed";
-const BACK: &str =
-    "migrate --to claude --ignore tool-dropped,field-dropped,restored,limit-lost,enforced-differently,record-renewed";
+const THERE: &str = "migrate --to qwen --ignore tool-dropped,field-dropped,restored,limit-lost,enforced-differently,record-renewed,gained";
+const BACK: &str = "migrate --to claude --ignore tool-dropped,field-dropped,restored,limit-lost,enforced-differently,record-renewed,gained";
 
 fn migrated() -> Scene {
     let scene = Scene::new();

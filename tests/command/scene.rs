@@ -139,9 +139,11 @@ impl Scene {
         contents(&self.path(folder)).into_keys().collect()
     }
 
-    /// Every file of the project and the home folder.
+    /// Every file of the project and the home folder, but for the journals and the versions that runs keep.
     pub fn state(&self) -> BTreeMap<String, Vec<u8>> {
-        contents(self.root.path())
+        let mut files = contents(self.root.path());
+        files.retain(|path, _| !path.contains("agentconv/undo/") && !path.contains("agentconv/versions/"));
+        files
     }
 
     pub fn command(&self, line: &str) -> Command {

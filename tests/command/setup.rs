@@ -236,5 +236,10 @@ fn a_part_that_a_host_lacks_is_reported() {
     for line in ["migrate --to gemini --include skills,hooks", "sync --hosts claude,gemini --include skills,hooks"] {
         assert!(scene.run(0, line).out.contains("moves no skills or hooks to or from Gemini CLI"), "{line}");
     }
-    assert!(!scene.run(0, "sync --hosts claude,qwen,gemini --include skills -v").out.contains("moves no"));
+    assert!(
+        scene
+            .run(0, "sync --hosts claude,qwen,gemini --include skills -v")
+            .out
+            .contains("moves no skills to or from Gemini CLI")
+    );
 }

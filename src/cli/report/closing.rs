@@ -10,16 +10,20 @@ use super::{Kind, Report, same_command_that_writes};
 use crate::cli::args::MODEL_PLACEHOLDER;
 use crate::cli::terminal::{BOLD, GREEN, RED, YELLOW, counted, paint, safe};
 use crate::diagnostic::{Code, Safety, Severity, listed};
-use crate::plan::{FEW, Outcome, Status};
+use crate::plan::{Outcome, Status};
 use crate::shell;
 use crate::workflow::inputs::STANDARD_INPUT;
+
+/// A run names so many files that it has changed.
+const MOST_NAMED: usize = 12;
+const LONGEST_COMMAND: usize = 400;
 
 pub(super) fn closing(report: &Report, is_verbose: bool, paths: &Paths) -> String {
     let changed = report.outcomes.len() - report.with_status(Status::Unchanged);
     let is_listed = |outcome: &&Outcome| {
         report.kind != Kind::Findings
             && (outcome.destination.is_some() || outcome.status != Status::Created)
-            && (is_verbose || (changed <= FEW && outcome.status != Status::Unchanged))
+            && (is_verbose || (changed <= MOST_NAMED && outcome.status != Status::Unchanged))
     };
     let files = report.outcomes.iter().filter(is_listed).map(|outcome| file_line(report, outcome, paths));
     let lines = files.chain([summary(report, paths)]).chain(next_step(report, paths)).chain(left_behind(report));
@@ -98,7 +102,9 @@ fn problem_counts(report: &Report) -> String {
 /// The most useful thing to do now, with its command.
 fn next_step(report: &Report, paths: &Paths) -> Option<String> {
     let same_command = same_command_that_writes().join(" ");
-    let (purpose, commands) = if report.is_preview && report.outcomes.iter().any(Outcome::has_changed) {
+    let (purpose, commands) = if report.untied().next().is_some() {
+        ("To tie the copies, and change nothing that they say".to_owned(), vec![adopting_command()])
+    } else if report.is_preview && report.outcomes.iter().any(Outcome::has_changed) {
         ("To write these changes".to_owned(), vec![same_command])
     } else if report.kind != Kind::Conversion {
         fixes_on_offer(report)?
@@ -113,8 +119,26 @@ fn next_step(report: &Report, paths: &Paths) -> Option<String> {
     } else {
         ("To see what the agents have got".to_owned(), vec![report.review_command.clone()?])
     };
+    // A hook of pre-commit names every staged file.
+    if commands.iter().any(|command| command.len() > LONGEST_COMMAND) {
+        return None;
+    }
     let lines: String = commands.iter().map(|command| format!("\n  {}", paint(BOLD, paths.shorten(command)))).collect();
     Some(format!("{}, run:{lines}", safe(purpose)))
+}
+
+/// `adopt` for the hosts, the levels and the parts of this command.
+fn adopting_command() -> String {
+    let (mut words, mut kept) = (same_command_that_writes().into_iter(), vec!["agentconv adopt".to_owned()]);
+    while let Some(word) = words.next() {
+        if ["--hosts", "--scope", "--include", "--config", "--mappings"]
+            .contains(&word.split('=').next().unwrap_or_default())
+        {
+            let value = if word.contains('=') { None } else { words.next() };
+            kept.extend([word].into_iter().chain(value));
+        }
+    }
+    kept.join(" ")
 }
 
 /// `upgrade` for the files that this command has looked at, if it can mend any. It takes no standard input.

@@ -71,6 +71,9 @@ fn described(code: Code) -> (Concern, &'static str) {
 
         NowActive => (Difference, "with a setting that takes effect only now"),
         ToolsJoined => (Difference, "that can now both write and edit"),
+        OwnDifference => (Difference, "whose copy keeps a difference of its own"),
+        Gained => (Difference, "whose edit gives every host a further tool"),
+        LeftAlone => (Decision, "that stayed as it is"),
         SwitchLost => (Difference, "with a restriction that is not carried over"),
         RuleWeaker => (Difference, "with a permission rule that holds back less"),
         Restored => (Difference, "regaining something that the file did not show"),

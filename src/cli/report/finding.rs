@@ -7,8 +7,9 @@ use annotate_snippets::{AnnotationKind, Level, Renderer, Snippet};
 use super::paths::Paths;
 use crate::cli::terminal::{paint, steers, style_of};
 use crate::collections::HashMap;
+use crate::diagnostic::Code;
 use crate::diagnostic::{Diagnostic, Severity};
-use crate::plan::Outcome;
+use crate::plan::{Outcome, Status, UNTIED};
 
 #[derive(Clone, Copy)]
 pub(super) struct Finding<'r> {
@@ -17,6 +18,16 @@ pub(super) struct Finding<'r> {
 }
 
 impl Finding<'_> {
+    pub fn is_untied(&self) -> bool {
+        self.diagnostic.code == Code::Conflict && self.diagnostic.subject.as_deref() == Some(UNTIED)
+    }
+
+    /// Whether it is a warning or a note on a file that is as it was, which an earlier run has shown.
+    pub fn is_old(&self) -> bool {
+        let is_of_folder = matches!(self.diagnostic.code, Code::DuplicateName | Code::SwitchLost);
+        self.outcome.status == Status::Unchanged && !self.diagnostic.is_error() && !is_of_folder
+    }
+
     pub fn place(self, paths: &Paths) -> String {
         let (path, Diagnostic { span, line, column, .. }) =
             (paths.shorten(self.outcome.source.display()), self.diagnostic);

@@ -36,6 +36,8 @@ pub(super) struct Report {
     left: Left,
     kind: Kind,
     stream: Stream,
+    /// Whether each finding gets a line, however many there are.
+    names_each: bool,
     is_preview: bool,
     fails_on_drift: bool,
     fails_on_warning: bool,
@@ -59,6 +61,7 @@ impl Report {
             left: Left::new(),
             kind: Kind::Findings,
             stream: Stream::Out,
+            names_each: false,
             is_preview: false,
             fails_on_drift: false,
             fails_on_warning: false,
@@ -77,6 +80,10 @@ impl Report {
 
     pub fn of_fixes(self) -> Self {
         Self { kind: Kind::Fixes, ..self }
+    }
+
+    pub fn naming_each(self) -> Self {
+        Self { names_each: true, ..self }
     }
 
     pub fn leaving(self, left: Left) -> Self {
@@ -152,6 +159,11 @@ impl Report {
         self.outcomes
             .iter()
             .flat_map(|outcome| outcome.diagnostics.iter().map(move |diagnostic| Finding { outcome, diagnostic }))
+    }
+
+    /// The conflicts that `adopt` settles.
+    fn untied(&self) -> impl Iterator<Item = Finding<'_>> {
+        self.findings().filter(Finding::is_untied)
     }
 
     fn with_code(&self, code: Code) -> Vec<Finding<'_>> {

@@ -28,16 +28,17 @@ pub(in crate::convert) struct Returned {
     pub losses: Vec<Diagnostic>,
 }
 
-/// The origin of a file of the host `current`, in the words of its own host `home`.
+/// The origin of a file of the host `current`, in the words of its own host `home`. `present` is the text that the
+/// origin has now, if that is known.
 pub(in crate::convert) fn way_back(
     recorded: &Recorded,
     current: Host,
-    home: Host,
+    (home, present): (Host, Option<&str>),
     choices: &Choices,
 ) -> Result<Returned, Diagnostic> {
     let file = Reading::new(current, &recorded.bare)?;
     let replayed = recorded.record.restore(&file.document, &Overrides::default());
-    let way = WayBack::new(recorded, &file, &replayed, home, choices);
+    let way = WayBack::new(recorded, &file, &replayed, (home, present), choices);
     let (text, edited_roles) = way.with_edited_entries(replayed);
     let text = way.with_deleted_rules(text)?;
     let original = Reading::new(home, &text)?;
@@ -62,6 +63,8 @@ struct WayBack<'w> {
     losses: Vec<Diagnostic>,
     /// A model that only the file's host serves is no reason to give up the origin's.
     keeps_model: bool,
+    /// The origin's entry for its model, if that is known to be another than the file's. It may be empty.
+    model_entry: Option<String>,
     /// What the file shows of the choices that it was converted with.
     converted_with: Choices,
 }
@@ -75,7 +78,14 @@ struct Merge {
 }
 
 impl<'w> WayBack<'w> {
-    fn new(recorded: &'w Recorded, file: &'w Reading<'w>, replayed: &str, home: Host<'w>, choices: &Choices) -> Self {
+    fn new(
+        recorded: &'w Recorded,
+        file: &'w Reading<'w>,
+        replayed: &str,
+        (home, present): (Host<'w>, Option<&str>),
+        choices: &Choices,
+    ) -> Self {
+        let model_entry = present.filter(|_| recorded.is_edited()).and_then(|it| other_model_entry(home, it, file));
         let record = &recorded.record;
         let original = Reading::new(home, replayed).map(|reading| reading.item).unwrap_or_default();
         let plain_hooks = has_bare_hooks(recorded, file, &original);
@@ -88,7 +98,7 @@ impl<'w> WayBack<'w> {
         shown.tools = choices.renames.in_tools(&shown.tools, &original.tools);
         let is_unserved =
             |name| home.field(&Role::Model).is_some() && served_model(file.host, home, name, choices).is_none();
-        let keeps_model = is_as_written(record, file, &Role::Model).is_some()
+        let keeps_model = (is_as_written(record, file, &Role::Model).is_some() || model_entry.is_some())
             && file.item.text(&Role::Model).is_some_and(is_unserved);
         let handlers = hooks::read(file.host, file.item.get(&Role::Hooks).unwrap_or(&Value::Null))
             .into_iter()
@@ -96,7 +106,17 @@ impl<'w> WayBack<'w> {
         let withholds_scopes = handlers.into_iter().all(|handler| handler.rules_line().is_none());
         let converted_with =
             Choices { plain_hooks, withholds_scopes, adds_to_prompt: record.appendix.is_some(), ..Choices::default() };
-        Self { recorded, file, home, is_edited: recorded.is_edited(), shown, losses, keeps_model, converted_with }
+        Self {
+            recorded,
+            file,
+            home,
+            is_edited: recorded.is_edited(),
+            shown,
+            losses,
+            keeps_model,
+            model_entry,
+            converted_with,
+        }
     }
 
     /// The `text` that the record gives, with the entries that were edited since, and the roles of those.
@@ -107,7 +127,13 @@ impl<'w> WayBack<'w> {
         }
         let mut entries = edited_entries(record, file, &text, self.home, &self.shown);
         entries.retain(|key, _| !(self.keeps_model && file.host.roles_of(key).any(|role| *role == Role::Model)));
-        (record.restore(&file.document, &entries), entries.keys().flat_map(|key| file.host.roles_of(key)).collect())
+        let edited_roles = entries.keys().flat_map(|key| file.host.roles_of(key)).collect();
+        // An entry of which the record says nothing would be copied.
+        if self.keeps_model && is_as_written(record, file, &Role::Model).is_none() {
+            let key = file.sources.get(&Role::Model).map(|row| row.key.as_str());
+            entries.extend(key.zip(self.model_entry.clone().map(Into::into)));
+        }
+        (record.restore(&file.document, &entries), edited_roles)
     }
 
     /// A map of rules says more than the tool list that stood for it, so deleting the list only edits the map.
@@ -217,6 +243,12 @@ impl<'w> WayBack<'w> {
         };
         if was_faulty { Ok(text) } else { with_working_prompt(self.home, text, losses) }
     }
+}
+
+fn other_model_entry(home: Host, original: &str, file: &Reading) -> Option<String> {
+    let original = Reading::new(home, original).ok().filter(|it| !it.item.agrees_on(&Role::Model, &file.item))?;
+    let entry = original.document.entry(&home.field(&Role::Model)?.key);
+    Some(entry.map_or("", |chunk| original.document.source(chunk)).to_owned())
 }
 
 /// Whether the file still has the value that the record says it was written with, if the record says.

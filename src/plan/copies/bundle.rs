@@ -25,6 +25,8 @@ pub(crate) struct Bundle<'h> {
     pub leftovers: Leftovers,
     /// The host's own folder, if the files are on their way back to their originals there.
     pub home: Option<PathBuf>,
+    /// If its last file goes, so do the empty folders below this one. By default, only its own does.
+    pub base: Option<PathBuf>,
 }
 
 /// What becomes of the files that the checksum file lists, and the bundle no longer has.
@@ -71,7 +73,7 @@ struct Update<'a> {
 impl Update<'_> {
     fn run(
         mut self,
-        Bundle { name, mut files, passed_over, manifest, leftovers, home }: Bundle,
+        Bundle { name, mut files, passed_over, manifest, leftovers, home, base }: Bundle,
     ) -> Result<Vec<Outcome>, Problem> {
         let given: HashSet<_> = files.keys().map(|relative| with_slashes(relative)).chain(passed_over).collect();
         if leftovers != Leftovers::Ignore {
@@ -92,7 +94,8 @@ impl Update<'_> {
         self.outcomes.extend(of_leftovers);
         self.checksums.name = name;
         // The last file to go takes its folder along.
-        let root = if self.checksums.files.is_empty() { parent(self.folder) } else { self.folder };
+        let root =
+            if self.checksums.files.is_empty() { base.as_deref().unwrap_or(parent(self.folder)) } else { self.folder };
         for change in self.checksums.changes(named_in.as_deref()) {
             self.changes.push(if change.path.starts_with(self.folder) { change.emptying_up_to(root) } else { change });
         }

@@ -69,6 +69,24 @@ impl SkillFiles<'_> {
         done
     }
 
+    /// Takes away the copies beside each of the skills that were `withdrawn`, and the empty folders below `base`.
+    pub fn withdraw(&self, withdrawn: &[Outcome], base: &Path) -> Vec<Outcome> {
+        let mut outcomes = Vec::new();
+        for Outcome { source: main, status, .. } in withdrawn {
+            if *status == Status::Removed {
+                let bundle = Bundle { leftovers: Leftovers::Prune, base: Some(base.to_owned()), ..Bundle::default() };
+                outcomes.extend(self.write(bundle, main));
+            } else if *status == Status::Updated {
+                // The files of an adopted skill are its owner's, and only lose their checksums.
+                let mut checksums = Checksums::read(&self.context.disk, &main.with_file_name(COPIES_FILE));
+                checksums.files.clear();
+                outcomes.extend(self.context.disk.commit(checksums.changes(None)).err().map(Outcome::of_problem));
+            }
+        }
+        outcomes.iter_mut().filter(|it| it.has_changed()).for_each(|it| it.diagnostics.clear());
+        outcomes
+    }
+
     fn is_result(&self, main: &Path) -> bool {
         self.context.disk.read(main).is_ok_and(|text| matches!(Recorded::find(&text), Ok(Some(_))))
     }

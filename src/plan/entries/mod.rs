@@ -20,6 +20,8 @@ mod spread;
 mod summary;
 mod ties;
 mod translating;
+mod withdrawal;
 
 pub(crate) use self::exchange::Exchange;
 pub(crate) use self::ledger::check_ledger;
+pub(crate) use self::withdrawal::withdraw_entries;

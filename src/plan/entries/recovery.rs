@@ -51,6 +51,15 @@ impl HostSettings<'_> {
         }
     }
 
+    pub fn discard_spare(&self, environment: &Environment) {
+        let disk = Disk::new(true, Exclusions::default());
+        if let Some(path) = self.spare_path(environment)
+            && let Ok(Some(old)) = disk.content(&path)
+        {
+            drop(disk.commit(vec![Change::remove(&path, old)]));
+        }
+    }
+
     fn spare_path(&self, environment: &Environment) -> Option<PathBuf> {
         // The host's folder may not be there yet.
         let folder = real_path(parent(&self.folder.path)).join(self.folder.path.file_name()?);

@@ -14,6 +14,7 @@ use super::placement::{Job, Placement};
 use super::survey::{Coverage, warn_of_duplicates};
 use crate::collections::{HashMap, HashSet};
 use crate::convert::{Converter, Route};
+use crate::host::Host;
 use crate::parallel;
 use crate::plan::outcome::{Outcome, Status};
 use crate::plan::run_context::RunContext;
@@ -49,6 +50,10 @@ struct Queue<'i> {
 impl<'a> Batch<'a> {
     pub fn new(converter: &'a Converter<'a>, context: &'a RunContext, folders: Vec<Folder<'a>>) -> Self {
         Self { placement: Placement { converter, context, folders }, coverage: None, passed_over: HashSet::default() }
+    }
+
+    pub fn target(&self) -> Host<'a> {
+        self.placement.converter.to
     }
 
     /// `advance` hears how many files are done.
@@ -172,7 +177,7 @@ mod tests {
 
     use super::*;
     use crate::disk::{Disk, Exclusions};
-    use crate::host::{Host, Hosts, Level};
+    use crate::host::{Hosts, Level};
 
     /// Carries an edit back, while the file of the host `saved` is saved between its reading and its replacement.
     fn saving_meanwhile(saved: &str) -> (Outcome, [String; 2]) {

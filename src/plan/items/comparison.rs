@@ -1,12 +1,12 @@
 //! A result beside the file that is at its destination, and the verdict that their records lead to.
 
 use super::merging::Arrival;
-use crate::collections::{HashSet, IndexSet};
+use crate::collections::HashSet;
+use crate::convert::own::{differing_keys, have_same_prompt};
 use crate::convert::{Converter, Draft, Route, original_of, record_between};
-use crate::diagnostic::{listed, ticked};
+use crate::diagnostic::{listed, some_of, ticked};
 use crate::document::with_line_ends;
 use crate::host::Host;
-use crate::host::schema::FieldRow;
 use crate::pairing::Standing;
 use crate::plan::verdict::Verdict;
 use crate::read::Reading;
@@ -39,9 +39,19 @@ pub(super) fn by_record(arrival: &Arrival, existing: &str) -> Verdict {
     };
     match Recorded::find(existing).ok().flatten() {
         recorded if draft.route == Route::Back => comparison.with_origin(existing, recorded),
-        Some(recorded) => comparison.with_result(existing, &recorded),
+        Some(recorded) => match comparison.with_result(existing, &recorded) {
+            Verdict::Update if recorded.record.has(Flag::Adopted) => still_adopted(draft),
+            verdict => verdict,
+        },
         None => comparison.with_unrecorded(theirs.as_ref()),
     }
+}
+
+/// A file that was there before agentconv stays marked as that.
+fn still_adopted(draft: &Draft) -> Verdict {
+    let Ok(Some(Recorded { mut record, bare, .. })) = Recorded::find(&draft.text) else { return Verdict::Update };
+    record.set(Flag::Adopted, true);
+    Verdict::Adopt(record.added_to(&bare))
 }
 
 /// A result beside the different file that is at its destination.
@@ -143,6 +153,10 @@ impl Comparison<'_> {
             Some(existing) if self.draft.route == Route::Forward && record::start(&existing.document).is_none() => {
                 self.adopted(existing).map_or_else(|| self.conflict("cannot take a record"), Verdict::Adopt)
             }
+            _ if self.arrival.context.is_sync => Verdict::Untied(format!(
+                "is an untied copy, which differs in {}",
+                some_of(self.differences.iter().cloned())
+            )),
             _ => self.conflict("has no record that ties it to this file"),
         }
     }
@@ -162,6 +176,7 @@ impl Comparison<'_> {
         let mut record =
             record_between(origin, &original, &Reading::new(existing.host, &bare).ok()?, self.draft.is_ahead).ok()?;
         record.appendix = appendix;
+        record.set(Flag::Adopted, true);
         Some(record.added_to(&bare))
     }
 
@@ -195,12 +210,9 @@ pub(super) fn renewed(home: Host, source: &str, draft: &Draft) -> Option<String>
     let origin = Origin { sum: Sum::of(&draft.text), ..draft.origin.clone() };
     let mut record = Record::between(origin, &original, &file);
     record.appendix = recorded.record.appendix.clone();
+    record.set(Flag::Adopted, recorded.record.has(Flag::Adopted));
     let text = record.added_to(file.document.text);
     (original_of(&Recorded::find(&text).ok()??, current)? == draft.text).then_some(text)
-}
-
-fn prompt(reading: &Reading) -> Sum {
-    Sum::of(&record::without_gaps(reading.document.body()))
 }
 
 /// Whether one file can be an edit of the other.
@@ -213,32 +225,20 @@ fn can_be_same_agent(arrival: &Arrival, one: &Reading, other: &Reading) -> bool 
             || has_description
             || share_most_words(one.document.body(), other.document.body())
     };
-    prompt(one) == prompt(other)
+    have_same_prompt(one, other)
         || (has_name && is_alike())
         || (has_description && arrival.draft.origin.place.level.is_some())
 }
 
-fn share_most_words(one: &str, other: &str) -> bool {
+pub(super) fn share_most_words(one: &str, other: &str) -> bool {
     let [one, other] = [one, other].map(|text| HashSet::from_iter(text.split_whitespace()));
     2 * one.intersection(&other).count() >= one.len().min(other.len())
 }
 
 /// The parts of `theirs` that are not as in `ours`, formatting aside.
 fn differences(ours: &Reading, theirs: &Reading) -> Vec<String> {
-    let host = ours.host;
-    let value = |reading: &Reading, key: &str| reading.document.fields.get(key).map(|field| field.node.to_value());
-    let differs = |key: &&String| {
-        let mut roles = host.roles_of(key);
-        // Rules that give the same tools may still differ in what they make of the settings' own.
-        if host.obeys(key) && !host.rows_under(key).any(FieldRow::holds_rules) {
-            roles.any(|role| !ours.item.agrees_on(role, &theirs.item))
-        } else {
-            value(ours, key) != value(theirs, key)
-        }
-    };
-    let keys: IndexSet<_> = theirs.document.fields.keys().chain(ours.document.fields.keys()).filter(differs).collect();
-    let mut parts: Vec<_> = keys.into_iter().map(|key| format!("its {}", ticked(key))).collect();
-    parts.extend((prompt(ours) != prompt(theirs)).then(|| "its prompt".to_owned()));
+    let mut parts: Vec<_> = differing_keys(ours, theirs).iter().map(|key| format!("its {}", ticked(key))).collect();
+    parts.extend((!have_same_prompt(ours, theirs)).then(|| "its prompt".to_owned()));
     if parts.is_empty() && ours.actual() != theirs.actual() {
         parts.push("its frontmatter".to_owned());
     }

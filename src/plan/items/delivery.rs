@@ -1,15 +1,20 @@
 //! Bringing one result to its path in a folder.
 
+use super::adopted::Adoption;
 use super::comparison::{by_record, renewed};
 use super::merging::Arrival;
 use crate::convert::Route;
-use crate::diagnostic::{Code, Diagnostic, Severity};
+use crate::diagnostic::{Code, Diagnostic, Severity, some_of, ticked};
 use crate::disk::{Change, unwritable};
 use crate::files::{parent, real_path};
 use crate::host::Level;
+use crate::item::Grants;
+use crate::pairing::Standing;
 use crate::plan::outcome::{Outcome, Status};
 use crate::plan::verdict::Verdict;
-use crate::record::Sum;
+use crate::read::Reading;
+use crate::record::{Recorded, Sum};
+use crate::shell;
 
 /// What is at a path, or why that cannot be told.
 pub(super) type Existing = Result<Option<String>, Diagnostic>;
@@ -21,7 +26,9 @@ pub(super) fn deliver(arrival: &Arrival, existing: Existing, is_copy: bool, outc
         Ok(Some(text)) if is_source_itself(arrival, text) => {
             return outcome.conflict(format!("{} is the source itself; convert it with --in-place", path.display()));
         }
-        Ok(Some(text)) => by_record(arrival, text),
+        Ok(Some(text)) => {
+            for_adopted_copy(arrival, text, &mut outcome.diagnostics).unwrap_or_else(|| by_record(arrival, text))
+        }
         Ok(None) => for_free_path(arrival, is_copy),
         Err(error) => Verdict::Conflict(format!("is in the way ({})", error.message)),
     };
@@ -41,6 +48,9 @@ pub(super) fn deliver(arrival: &Arrival, existing: Existing, is_copy: bool, outc
     }
 
     let existing = existing.ok().flatten();
+    if let Some(old) = existing.as_deref().filter(|_| outcome.status == Status::Updated && draft.route == Route::Back) {
+        outcome.diagnostics.extend(note_of_gain(arrival, old, verdict.own_text().unwrap_or(&draft.text)));
+    }
     let has_arrived = !outcome.has_failed() && outcome.status != Status::Skipped;
     if has_arrived && (is_copy || carries_edits_home(arrival, &verdict, existing.as_deref())) {
         // Another result may have been edited from the same version.
@@ -54,6 +64,50 @@ pub(super) fn deliver(arrival: &Arrival, existing: Existing, is_copy: bool, outc
             outcome.diagnostics.extend(note);
         }
     }
+}
+
+/// None if the file is no adopted copy.
+fn for_adopted_copy(arrival: &Arrival, existing: &str, notes: &mut Vec<Diagnostic>) -> Option<Verdict> {
+    let Arrival { converter, context, input, source, draft, path, .. } = *arrival;
+    let recorded = Recorded::find(existing).ok()?.filter(|it| it.record.own().is_some())?;
+    if draft.from != draft.origin.host || !recorded.record.origin.is_at(&draft.origin) {
+        return Some(Verdict::Keep("it is an adopted copy, which takes edits only from its own original"));
+    }
+    let conflict = |reason: &str| {
+        let command = format!("agentconv adopt {}", shell::word(&path.to_string_lossy()));
+        Verdict::Conflict(format!(
+            "cannot take this file's edit, because {reason}; edit it by hand, and run `{command}`"
+        ))
+    };
+    if recorded.is_edited() {
+        let standing = Standing::of(true, recorded.record.origin.sum != draft.origin.sum);
+        return Some(Verdict::by_standing(standing, "`agentconv sync` carries the edit over", || {
+            conflict("it was edited too")
+        }));
+    }
+    let converter = &converter.clone().allow_widening(converter.choices.allow_widening || input.terms.allows_widening);
+    Some(match (Adoption { converter, context, original: input, current: source, path }).renewed(existing) {
+        Ok((text, _)) if text == existing => Verdict::Leave,
+        Ok((text, kept)) => {
+            notes.extend(kept);
+            Verdict::Adopt(text)
+        }
+        Err(reason) => conflict(&reason),
+    })
+}
+
+/// An edit to one result gives the original, and so every other host, a tool.
+fn note_of_gain(Arrival { converter, draft, .. }: &Arrival, old: &str, new: &str) -> Option<Diagnostic> {
+    let host = converter.to;
+    let (old, new) = (Reading::new(host, old).ok()?, Reading::new(host, new).ok()?);
+    let (before, after) = (Grants::of(host, &old.item), Grants::of(host, &new.item));
+    let gained = Vec::from_iter(after.beyond(&before).map(|tool| ticked(tool.spelled(host))));
+    let message = format!(
+        "through this edit, {} gains {} in {host} and in its other results",
+        ticked(&draft.name),
+        some_of(gained.clone())
+    );
+    (!gained.is_empty()).then(|| Diagnostic::new(Code::Gained, message).about(&draft.name))
 }
 
 fn is_source_itself(Arrival { source, draft, path, input, .. }: &Arrival, existing: &str) -> bool {
@@ -124,6 +178,9 @@ fn carries_edits_home(arrival: &Arrival, verdict: &Verdict, existing: Option<&st
 fn renew(Arrival { converter, context, input, source, draft, .. }: &Arrival) -> Option<Diagnostic> {
     if input.text.is_some() {
         return None;
+    }
+    if let Some(stand_in) = &input.stand_in {
+        return stand_in.settle(input.host?, &input.path, Some(&draft.text), context).diagnostics.pop();
     }
     let text = renewed(converter.to, source, draft)?;
     let change = Change::of_item(converter.to.peer(&draft.from)?, &input.path, Some(source), &text).ok()?;

@@ -3,6 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use super::preloading::SkillSearch;
+use super::stand_in::StandIn;
 use crate::convert::{Converter, Draft, Source, Surroundings};
 use crate::diagnostic::{Code, Diagnostic, Loss, Severity};
 use crate::discover::precedence::unsearched;
@@ -33,6 +34,19 @@ pub(crate) struct Input<'h> {
     pub original_sum: Option<Sum>,
     /// Whether it is a result on its way to a third host, and its original is gone.
     pub is_orphan: bool,
+    /// For an adopted copy, what is converted in its place.
+    pub stand_in: Option<StandIn>,
+    /// Whether its counterpart is an adopted copy.
+    pub meets_copy: bool,
+    pub terms: Terms,
+}
+
+/// What the configuration says of one original and one target.
+#[derive(Default)]
+pub(crate) struct Terms {
+    pub is_skipped: bool,
+    pub allows_widening: bool,
+    pub ignored: Vec<Code>,
 }
 
 /// What is known of an input's counterpart in the destination, from looking at both folders.
@@ -68,6 +82,9 @@ impl<'h> Input<'h> {
             counterpart: Counterpart::Unknown,
             original_sum: None,
             is_orphan: false,
+            stand_in: None,
+            meets_copy: false,
+            terms: Terms::default(),
         }
     }
 
@@ -93,6 +110,7 @@ impl<'h> Input<'h> {
         Self {
             relative: file.relative.clone(),
             level: lineage.shelf_of(index).level,
+            meets_copy: lineage.result_on(target, index).is_some_and(|result| lineage.files[result].is_apart),
             counterpart,
             original_sum,
             is_orphan: lineage.ties[index] == Tie::Orphan && file.origin.as_ref().is_some_and(goes_on),
@@ -107,7 +125,7 @@ impl<'h> Input<'h> {
 
     /// Its text in the Markdown form that conversions work on. `stated` is its host, if the user has named one.
     pub fn read(&self, disk: &Disk, stated: Option<Host>) -> Result<String, Box<Outcome>> {
-        let text = match (&self.text, self.reader(stated)) {
+        let text = match (self.stand_in.as_ref().map(|it| &it.text).or(self.text.as_ref()), self.reader(stated)) {
             (Some(text), _) => Ok(text.clone()),
             (None, Some(host)) => disk.read_item(host, &self.path),
             (None, None) => disk.read(&self.path),
@@ -168,8 +186,10 @@ impl<'h> Input<'h> {
         known: Source,
     ) -> Result<Converted, Box<Outcome>> {
         let source = self.read(&context.disk, converter.from)?;
+        // An adopted copy may have been wider from the start, so its own verdict weighs that.
+        let lenient = (self.meets_copy || self.terms.allows_widening).then(|| converter.clone().allow_widening(true));
         let (draft, mut diagnostics) = self.draft(
-            converter,
+            lenient.as_ref().unwrap_or(converter),
             context,
             Source {
                 text: &source,
@@ -189,6 +209,13 @@ impl<'h> Input<'h> {
             let message = "its original is gone; if that was deleted on purpose, delete this file and its result too";
             diagnostics.push(Diagnostic::new(Code::Orphan, message));
         }
+        // What a conversion would lose says nothing of an adopted copy, and a decision needs no warning.
+        let is_settled = |it: &Diagnostic| {
+            self.meets_copy
+                || self.terms.ignored.contains(&it.code)
+                || (self.terms.allows_widening && it.code == Code::Widened)
+        };
+        diagnostics.retain(|it| it.is_error() || !is_settled(it));
         let draft = draft.filter(|_| context.admits(&mut diagnostics));
         diagnostics.shrink_to_fit();
         let mut outcome = Outcome {

@@ -68,6 +68,7 @@ impl<'m, 'h> Mover<'m, 'h> {
         let (home, own) = (&lineage.host(original).schema.layout, &lineage.files[original].relative);
         // The name of a private file is private too.
         if lineage.lies_as_usual(result, original, own)
+            || lineage.files[result].is_apart
             || self.context.disk.would_expose(&lineage.path(result), &lineage.path(original))
         {
             return false;
@@ -87,7 +88,7 @@ impl<'m, 'h> Mover<'m, 'h> {
 
     fn let_result_follow(&mut self, result: usize, original: usize) {
         let place = self.lineage.files[original].relative.clone();
-        let has_to_move = !self.lineage.lies_as_usual(result, original, &place);
+        let has_to_move = !self.lineage.lies_as_usual(result, original, &place) && !self.lineage.files[result].is_apart;
         if !has_to_move || self.rename(result, self.usual_path(result, original), original) {
             self.point_to(result, original, !has_to_move);
         } else {

@@ -10,7 +10,7 @@ use crate::disk::Change;
 use crate::host::{Host, Level};
 use crate::plan::outcome::{Drift, Outcome, Status};
 use crate::plan::run_context::RunContext;
-use crate::record::{Origin, Recorded, Sum};
+use crate::record::{Flag, Origin, Recorded, Sum};
 
 /// The host and levels of which a batch's inputs are all the agents, so that a result without one is an orphan.
 pub(crate) struct Coverage<'h> {
@@ -30,8 +30,6 @@ pub(crate) enum Pruning {
     On,
     /// `--prune` would remove it.
     Off,
-    /// The command has no `--prune`.
-    Unavailable,
 }
 
 impl Pruning {
@@ -72,7 +70,7 @@ impl Coverage<'_> {
         let stored = context.disk.read(&path).ok()?;
         let text = folder.host.schema.layout.open(&path, stored.clone()).ok()?;
         let recorded = Recorded::find(&text).ok()??;
-        let is_edited = recorded.is_ahead() || recorded.edited_appendix().is_some();
+        let is_edited = recorded.is_ahead() || recorded.record.has(Flag::Apart) || recorded.edited_appendix().is_some();
         let is_surely_ours = place.level != Some(Level::Project) || place.project == self.project;
 
         let gone = format!("was converted from {}'s {source}, which is gone", self.host);
@@ -87,9 +85,9 @@ impl Coverage<'_> {
             return Some(outcome);
         }
         let advice = match (is_edited, is_surely_ours) {
+            _ if recorded.record.has(Flag::Apart) => "it was adopted, so only you can delete it",
             (true, _) => "it was edited, so only you can delete it",
             (false, false) => "it may be another project's, so only you can delete it",
-            (false, true) if self.pruning == Pruning::Unavailable => "delete it if you no longer need it",
             (false, true) => "run again with --prune to remove it",
         };
         let warning = Diagnostic::new(Code::Orphan, format!("{gone}; {advice}"));

@@ -24,6 +24,17 @@ impl<'c> Converters<'c> {
         Self { workspace, options, renames: HashMap::default() }
     }
 
+    /// For every direction between the `folders`.
+    pub fn among(folders: &[HostFolder], workspace: &'c Workspace, options: &'c Options, disk: &Disk) -> Self {
+        let mut converters = Self::new(workspace, options);
+        for from in folders {
+            for to in folders.iter().filter(|to| to.host != from.host) {
+                converters.learn_renames(std::slice::from_ref(from), to.host, disk);
+            }
+        }
+        converters
+    }
+
     /// Finds out which of the agents and skills in one host's `folders` will have other names in `to`.
     pub fn learn_renames(&mut self, folders: &[HostFolder], to: Host, disk: &Disk) {
         if let Some(first) = folders.first() {

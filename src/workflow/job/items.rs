@@ -5,14 +5,14 @@ use std::path::PathBuf;
 use super::one_way::OneWay;
 use super::screening::Screening;
 use super::{Job, Tally};
-use crate::collections::HashSet;
+use crate::collections::{HashMap, HashSet};
 use crate::convert::Converter;
 use crate::diagnostic::{Code, Diagnostic, Severity};
 use crate::host::FileKind;
 use crate::pairing::{Lineage, Shelf, Tie};
 use crate::plan::{
-    Batch, Counterpart, Coverage, FEW, Folder, Input, Mover, Outcome, Pruning, RunContext, SkillFiles, Status,
-    note_look_alikes, refuse_shared_folder, settle_markers,
+    Adoption, Batch, Counterpart, Coverage, FEW, Folder, Input, Mover, Outcome, Pruning, RunContext, SkillFiles,
+    Status, note_look_alikes, refuse_shared_folder, restore_records, settle_markers,
 };
 use crate::record::Recorded;
 use crate::workflow::convert::run_batch;
@@ -28,6 +28,8 @@ pub(super) struct ItemJob<'i, 'j> {
     outcomes: Vec<Outcome>,
     /// The files that no later step may touch, or report again.
     stuck: HashSet<PathBuf>,
+    /// By an original and a shelf, the path there of a copy that no record ties to it.
+    untied: HashMap<(PathBuf, usize), PathBuf>,
 }
 
 /// The indexes of two shelves.
@@ -49,7 +51,16 @@ enum Cargo {
 impl<'i, 'j> ItemJob<'i, 'j> {
     pub fn new(job: &'i Job<'j>, kind: FileKind, context: &'i mut RunContext) -> Self {
         let one_way = job.one_way.as_ref().and_then(|way| way.for_kind(kind));
-        Self { job, kind, one_way, context, lineages: Vec::new(), outcomes: Vec::new(), stuck: HashSet::default() }
+        Self {
+            job,
+            kind,
+            one_way,
+            context,
+            lineages: Vec::new(),
+            outcomes: Vec::new(),
+            stuck: HashSet::default(),
+            untied: HashMap::default(),
+        }
     }
 
     pub fn run(mut self, tally: &mut Tally) {
@@ -96,7 +107,10 @@ impl<'i, 'j> ItemJob<'i, 'j> {
         self.lineages.clear();
         for shelves in sites {
             let mut lineage = Lineage::trace(shelves, project, &context.disk, &context.history);
-            let settled = settle_markers(&lineage, context);
+            let mut settled = settle_markers(&lineage, context);
+            if context.is_sync {
+                settled.extend(restore_records(&lineage, context));
+            }
             if !settled.is_empty() {
                 lineage = Lineage::trace(lineage.shelves.clone(), project, &context.disk, &context.history);
             }
@@ -127,7 +141,14 @@ impl<'i, 'j> ItemJob<'i, 'j> {
     fn screen(&mut self, step: impl Fn(&mut Screening)) {
         for lineage in &self.lineages {
             let (workspace, disk) = (self.job.workspace, &self.context.disk);
-            step(&mut Screening { workspace, disk, lineage, stuck: &mut self.stuck, outcomes: &mut self.outcomes });
+            step(&mut Screening {
+                workspace,
+                disk,
+                lineage,
+                stuck: &mut self.stuck,
+                untied: &mut self.untied,
+                outcomes: &mut self.outcomes,
+            });
         }
     }
 
@@ -135,7 +156,8 @@ impl<'i, 'j> ItemJob<'i, 'j> {
     fn carry(&mut self, way: Way, cargo: Cargo, tally: &mut Tally) {
         let mut inputs = self.gather(way, cargo);
         if cargo == Cargo::Edits && inputs.files.is_empty() {
-            return;
+            self.stuck.extend(inputs.outcomes.iter().filter(|it| it.has_failed()).map(|it| it.source.clone()));
+            return self.outcomes.append(&mut inputs.outcomes);
         }
         let Some([from, to]) = self.lineages.first().map(|it| [way.from, way.to].map(|shelf| it.shelves[shelf].host))
         else {
@@ -177,7 +199,10 @@ impl<'i, 'j> ItemJob<'i, 'j> {
         for (site, lineage) in self.lineages.iter().enumerate() {
             for file in lineage.files_on(from) {
                 if self.is_cargo(lineage, file, to, cargo) {
-                    inputs.files.push(Input { folder: site, ..Input::traced(lineage, file, to) });
+                    match self.input(lineage, file, to) {
+                        Ok(input) => inputs.files.push(Input { folder: site, ..input }),
+                        Err(outcome) => inputs.outcomes.push(*outcome),
+                    }
                 } else if cargo == Cargo::Everything || lineage.ties[file] == Tie::Original {
                     inputs.excluded.push(lineage.files[file].relative.clone());
                 }
@@ -188,6 +213,39 @@ impl<'i, 'j> ItemJob<'i, 'j> {
             }
         }
         inputs
+    }
+
+    /// An adopted copy goes by its stand-in. The error is what became of one that does not go.
+    fn input(&self, lineage: &Lineage<'j>, file: usize, to: usize) -> Result<Input<'j>, Box<Outcome>> {
+        let (mut input, context) = (Input::traced(lineage, file, to), &*self.context);
+        if let Some(copy) = self.untied.get(&(input.path.clone(), to)) {
+            input.counterpart = Counterpart::At(copy.clone());
+        }
+        let Some(original) = lineage.ties[file].original().filter(|_| lineage.files[file].is_apart) else {
+            return Ok(input);
+        };
+        let ([host, home], path) = ([file, original].map(|it| lineage.host(it)), &input.path);
+        let read =
+            |file| lineage.read(file, &context.disk).map_err(|error| Outcome::of_problem((lineage.path(file), error)));
+        let adoption = Adoption {
+            converter: &self.job.converters.between(home, host),
+            context,
+            original: &Input::traced(lineage, original, lineage.files[file].shelf),
+            current: &read(original)?,
+            path,
+        };
+        let stand_in = adoption.stand_in(&read(file)?, &self.job.converters.between(host, home)).map_err(|reason| {
+            Outcome::in_conflict(
+                path,
+                format!(
+                    "cannot be converted, because {reason}; `agentconv adopt` with this path makes its edits its own"
+                ),
+            )
+        })?;
+        if lineage.files[file].is_ahead && !stand_in.has_edits && lineage.files[original].shelf == to {
+            return Err(stand_in.settle(host, path, None, context).into());
+        }
+        Ok(Input { stand_in: Some(stand_in), ..input })
     }
 
     fn is_cargo(&self, lineage: &Lineage, file: usize, to: usize, cargo: Cargo) -> bool {

@@ -18,8 +18,8 @@ use self::items::ItemJob;
 pub(super) use self::one_way::OneWay;
 pub(crate) use self::setup::Left;
 pub(super) use self::setup::warn_of_unmovable;
+use super::site::Site;
 use super::workspace::Workspace;
-use crate::discover::HostFolder;
 use crate::host::{FileKind, Host, Part};
 use crate::pairing::Shelf;
 use crate::plan::{Outcome, RunContext};
@@ -27,7 +27,7 @@ use crate::plan::{Outcome, RunContext};
 pub(super) struct Job<'j> {
     pub workspace: &'j Workspace,
     /// The hosts' folders that stand side by side, in each project and in the home folder.
-    pub sites: Vec<Vec<HostFolder<'j>>>,
+    pub sites: Vec<Site<'j>>,
     /// A migration has it.
     pub one_way: Option<OneWay<'j>>,
     pub converters: Converters<'j>,
@@ -50,7 +50,7 @@ impl<'j> Job<'j> {
             ItemJob::new(self, kind, context).run(tally);
         }
         for site in &self.sites {
-            self.carry_setup(site, context, tally);
+            self.carry_setup(&site.folders, context, tally);
         }
         tally.left.retain(|_, count| *count > 0);
     }
@@ -64,7 +64,7 @@ impl<'j> Job<'j> {
     fn shelves(&self, kind: FileKind) -> Vec<Vec<Shelf<'j>>> {
         match &self.one_way {
             Some(way) => way.for_kind(kind).map(|way| way.shelves()).unwrap_or_default(),
-            None => self.sites.iter().map(|site| site.iter().filter_map(|it| Shelf::of(it, kind)).collect()).collect(),
+            None => self.sites.iter().map(|site| site.shelves(kind)).collect(),
         }
     }
 }

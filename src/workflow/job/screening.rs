@@ -3,12 +3,10 @@
 use std::path::PathBuf;
 
 use crate::collections::{HashMap, HashSet};
-use crate::diagnostic::{Code, Diagnostic, Severity, ticked};
+use crate::diagnostic::{Code, Diagnostic, Severity};
 use crate::disk::Disk;
-use crate::pairing::{Lineage, Tie};
-use crate::parallel;
-use crate::plan::Outcome;
-use crate::read::Reading;
+use crate::pairing::{Lineage, Namesakes, Tie};
+use crate::plan::{Outcome, Status, UNTIED};
 use crate::workflow::workspace::Workspace;
 
 pub(super) struct Screening<'s> {
@@ -16,6 +14,7 @@ pub(super) struct Screening<'s> {
     pub disk: &'s Disk,
     pub lineage: &'s Lineage<'s>,
     pub stuck: &'s mut HashSet<PathBuf>,
+    pub untied: &'s mut HashMap<(PathBuf, usize), PathBuf>,
     pub outcomes: &'s mut Vec<Outcome>,
 }
 
@@ -31,14 +30,8 @@ impl Screening<'_> {
     }
 
     fn pass_over_the_shared(&mut self) {
-        let lineage = self.lineage;
-        for (index, file) in lineage.files.iter().enumerate() {
-            let found = lineage.found(index);
-            let mut others = lineage.shelves.iter().enumerate().filter(|(shelf, _)| *shelf != file.shelf);
-            if others.any(|(_, shelf)| shelf.reads_already(&found)) {
-                self.stuck.insert(found.path);
-            }
-        }
+        let shared = (0..self.lineage.files.len()).filter(|&file| self.lineage.is_read_elsewhere(file));
+        self.stuck.extend(shared.map(|file| self.lineage.path(file)));
     }
 
     /// Where an original was copied along with its result, the result's copy must not get another.
@@ -87,46 +80,22 @@ impl Screening<'_> {
     /// Two hosts' own files with one name would each become the other's double.
     fn report_namesakes(&mut self) {
         let lineage = self.lineage;
-        let mut first_of_name = HashMap::default();
-        for (name, file) in self.names_of_originals() {
-            let first = *first_of_name.entry(name.clone()).or_insert(file);
-            let (shelf, first_shelf) = (lineage.files[file].shelf, lineage.files[first].shelf);
-            if shelf == first_shelf
-                || lineage.result_on(shelf, first).is_some()
-                || lineage.result_on(first_shelf, file).is_some()
-            {
-                continue;
-            }
-            // At the same path, the first one's conversion adopts the second, or is in conflict with it.
-            self.stuck.insert(lineage.path(file));
-            if !lineage.lies_as_usual(file, first, &lineage.files[first].relative) {
-                let (other, name) = (lineage.path(first), ticked(name));
-                let message = format!(
-                    "{} also has the name {name}, and no record ties the two; delete or rename one",
-                    other.display()
-                );
-                self.outcomes.push(Outcome::in_conflict(&lineage.path(file), message));
-                self.stuck.insert(other);
+        let is_usable =
+            |file: usize| !self.workspace.excludes(&lineage.path(file)) && !self.stuck.contains(&lineage.path(file));
+        for Namesakes { original, copies } in lineage.namesakes(self.disk, None, is_usable) {
+            for copy in copies {
+                // At the same path, the original's conversion adopts the copy, or is in conflict with it.
+                self.stuck.insert(lineage.path(copy));
+                self.untied
+                    .insert((lineage.path(original), lineage.files[copy].shelf), lineage.files[copy].relative.clone());
+                if !lineage.lies_as_usual(copy, original, &lineage.files[original].relative) {
+                    let message =
+                        format!("{} has the same name, and no record ties the two", lineage.path(original).display());
+                    let conflict = Diagnostic::new(Code::Conflict, message).about(UNTIED);
+                    self.outcomes.push(Outcome::new(&lineage.path(copy), Status::Conflict, vec![conflict]));
+                    self.stuck.insert(lineage.path(original));
+                }
             }
         }
-    }
-
-    /// There is no need to read them if all lie on one shelf.
-    fn names_of_originals(&self) -> Vec<(String, usize)> {
-        let (lineage, disk) = (self.lineage, self.disk);
-        let is_usable = |&file: &usize| {
-            let path = lineage.path(file);
-            lineage.files[file].fault.is_none() && !self.workspace.excludes(&path) && !self.stuck.contains(&path)
-        };
-        let originals: Vec<_> =
-            (0..lineage.files.len()).filter(|&file| lineage.ties[file] == Tie::Original).filter(is_usable).collect();
-        if originals.iter().all(|&file| lineage.files[file].shelf == lineage.files[originals[0]].shelf) {
-            return Vec::new();
-        }
-        let named = |file: usize| {
-            let text = lineage.read(file, disk).ok()?;
-            Some((Reading::new(lineage.host(file), &text).ok()?.actual()?.name()?.to_owned(), file))
-        };
-        parallel::map(originals, named).into_iter().flatten().collect()
     }
 }

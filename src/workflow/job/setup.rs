@@ -100,14 +100,14 @@ impl Neighbours<'_> {
     }
 }
 
-/// A warning, at the first of the `folders`, of the included parts that no two of their hosts have.
+/// A warning, at the first of the `folders`, of the included parts that some of their hosts lack.
 pub(in crate::workflow) fn warn_of_unmovable(folders: &[HostFolder], include: &[Part]) -> Option<Outcome> {
     let has = |host: Host, part: Part| {
         part.kind().map_or(host.table.settings.iter().any(|it| it.places_of(part).next().is_some()), |it| {
             host.for_kind(it).is_some()
         })
     };
-    let is_unmovable = |part: &&Part| folders.iter().filter(|folder| has(folder.host, **part)).count() < 2;
+    let is_unmovable = |part: &&Part| folders.iter().any(|folder| !has(folder.host, **part));
     let parts: Vec<_> = include.iter().filter(is_unmovable).collect();
     let lacking = folders.iter().map(|folder| folder.host).filter(|&host| parts.iter().any(|part| !has(host, **part)));
     let message =
