@@ -1,11 +1,13 @@
 //! A team lives in several hosts: random sequences of edits, git commands and runs of agentconv.
 //!
 //! An even seed is a week with agents (`team`), and an odd one a week with the rest of the set-up (`setup`).
+//! Every fourth seed is also a week with adopted copies (`copies`).
 //!
 //! - `AGENTCONV_SEQUENCES` says how many to play, and `AGENTCONV_SEED` is the first one's seed.
 //! - `AGENTCONV_WITHOUT` leaves moves out of the set-up weeks, to narrow a fault down. It lists parts of the names
 //!   that the log gives them, such as `private,edit hook result,merge`.
 
+mod copies;
 mod dice;
 mod file;
 mod laws;
@@ -19,6 +21,7 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 
 use rayon::prelude::*;
 
+use copies::Adopters;
 use project::Project;
 use setup::Week;
 use tally::Tally;
@@ -66,7 +69,7 @@ const AT_LEAST_WITH_SETUP: [(&str, usize); 20] = [
 
 #[test]
 fn a_team_loses_no_agent() {
-    let tally = play_all(0, |seed| {
+    let tally = play_all(2, 0, |seed| {
         let mut team = Team::new(seed);
         match catch_unwind(AssertUnwindSafe(|| team.play())) {
             Ok(()) => Ok(team.tally),
@@ -82,7 +85,7 @@ fn a_team_loses_no_agent() {
 #[test]
 fn a_team_keeps_its_setup() {
     let without = std::env::var("AGENTCONV_WITHOUT").unwrap_or_default();
-    let tally = play_all(1, |seed| {
+    let tally = play_all(2, 1, |seed| {
         let mut week = Week::new(seed, &without);
         match catch_unwind(AssertUnwindSafe(|| week.play())) {
             Ok(()) => Ok(week.tally),
@@ -94,10 +97,22 @@ fn a_team_keeps_its_setup() {
     }
 }
 
-/// Plays the even seeds or the odd ones.
-fn play_all(parity: u64, play: impl Fn(u64) -> Result<Tally, String> + Send + Sync) -> Tally {
+#[test]
+fn a_team_keeps_the_differences_of_its_copies() {
+    let tally = play_all(4, 0, |seed| {
+        let mut team = Adopters::new(seed);
+        match catch_unwind(AssertUnwindSafe(|| team.play())) {
+            Ok(()) => Ok(team.tally),
+            Err(panic) => Err(explain(seed, &*panic, &team.log, &team.project)),
+        }
+    });
+    tally.has_at_least(&[("own edit", 5), ("made to differ", 5), ("override", 1), ("dropped record", 2), ("undo", 10)]);
+}
+
+/// Plays the seeds that leave this `remainder` when they are divided by `step`.
+fn play_all(step: u64, remainder: u64, play: impl Fn(u64) -> Result<Tally, String> + Send + Sync) -> Tally {
     let (first, count) = (setting("AGENTCONV_SEED", 0), setting("AGENTCONV_SEQUENCES", SEQUENCES));
-    let seeds = Vec::from_iter((first..first + count).filter(|seed| seed % 2 == parity));
+    let seeds = Vec::from_iter((first..first + count).filter(|seed| seed % step == remainder));
     let results: Vec<_> = seeds.into_par_iter().with_max_len(1).map(play).collect();
     let (mut total, mut failures) = (Tally::default(), Vec::new());
     for result in results {

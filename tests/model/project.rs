@@ -79,6 +79,10 @@ impl Project {
         Tree::read(&self.path(""))
     }
 
+    pub fn modes(&self) -> Vec<fs::Permissions> {
+        self.tree().0.keys().map(|path| fs::metadata(self.path(path)).unwrap().permissions()).collect()
+    }
+
     fn elsewhere(&self) -> (Tree, String) {
         (Tree::read(&self.path("../home")), self.read(".git/info/exclude"))
     }
