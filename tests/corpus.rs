@@ -1,5 +1,6 @@
 //! Round trips over real agent files and plugins, in the folders of each host and `plugins/` below `AGENTCONV_CORPUS`.
 
+use std::collections::BTreeMap;
 use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::Command;
@@ -134,6 +135,86 @@ fn parts_of(plugin: &Path) -> Vec<(PathBuf, PathBuf)> {
     let listed = manifest["agents"].as_array().into_iter().flatten().map(|path| plugin.join(path.as_str().unwrap()));
     let listed = listed.filter(|path| path.is_file());
     in_folders.chain(listed.map(|file| (file.clone(), Path::new("agents").join(file.file_name().unwrap())))).collect()
+}
+
+#[test]
+#[ignore = "needs the corpus"]
+fn each_setup_is_as_it_was_after_a_migration_is_removed() {
+    for source in fs::read_dir(folder("setups")).unwrap() {
+        let project = Checkout::of(&source.unwrap().path());
+        let before = project.files();
+        let target = if project.0.path().join("project/.qwen").exists() { "claude" } else { "qwen" };
+        project.run(&format!("migrate --to {target} --include all"));
+        assert!(project.files() != before);
+        assert!(project.run(&format!("remove --host {target}")).0);
+        assert_eq!(Vec::from_iter(project.files().keys()), Vec::from_iter(before.keys()));
+        assert!(project.files() == before);
+    }
+}
+
+#[test]
+#[ignore = "needs the corpus"]
+fn the_copies_in_each_lived_in_repository_are_adopted_and_get_edits() {
+    for source in fs::read_dir(folder("lived-in")).unwrap() {
+        let project = Checkout::of(&source.unwrap().path());
+        let (before, (_, report)) = (project.files(), project.run("sync"));
+        assert!(report.lines().count() <= 24, "{report}");
+        assert!(project.run("adopt").0 && project.run("sync").0 && project.run("sync --check").0);
+
+        let is_record = |line: &&str| line.starts_with("# agentconv ") || line.starts_with("# | ");
+        let mut agents = project.files();
+        agents.retain(|path, _| {
+            path.extension().is_some_and(|it| it == "md") && path.parent().unwrap().ends_with("agents")
+        });
+        for (path, bytes) in &agents {
+            let text = String::from_utf8_lossy(bytes);
+            let bare: String = text.split_inclusive('\n').filter(|line| !is_record(line)).collect();
+            assert!(before.get(path).is_none_or(|old| *old == bare.as_bytes()), "{}", path.display());
+            if bare == text {
+                fs::write(path, bare + "A new line.\n").unwrap();
+            }
+        }
+        assert!(project.run("sync").0);
+        agents
+            .keys()
+            .for_each(|path| assert!(fs::read_to_string(path).unwrap().contains("A new line."), "{}", path.display()));
+    }
+}
+
+/// A project of the corpus in a home folder of its own, with the names that its files really have.
+struct Checkout(tempfile::TempDir);
+
+impl Checkout {
+    fn of(source: &Path) -> Self {
+        let home = tempfile::tempdir().unwrap();
+        for entry in WalkDir::new(source).into_iter().flatten().filter(|entry| entry.file_type().is_file()) {
+            let name = entry
+                .path()
+                .strip_prefix(source)
+                .unwrap()
+                .to_string_lossy()
+                .replace("dot-", ".")
+                .replace(".md.txt", ".md");
+            let path = home.path().join("project").join(name);
+            fs::create_dir_all(path.parent().unwrap()).unwrap();
+            fs::write(path, fs::read(entry.path()).unwrap()).unwrap();
+        }
+        Self(home)
+    }
+
+    /// Whether it succeeded, and its report.
+    fn run(&self, line: &str) -> (bool, String) {
+        let mut command = Command::new(env!("CARGO_BIN_EXE_agentconv"));
+        command.current_dir(self.0.path().join("project")).env_clear().env("HOME", self.0.path());
+        let output = command.args(line.split(' ')).output().unwrap();
+        (output.status.success(), String::from_utf8_lossy(&output.stdout).into_owned())
+    }
+
+    /// A folder is an empty file.
+    fn files(&self) -> BTreeMap<PathBuf, Vec<u8>> {
+        let entries = WalkDir::new(self.0.path().join("project")).into_iter().flatten();
+        entries.map(|entry| (entry.path().to_owned(), fs::read(entry.path()).unwrap_or_default())).collect()
+    }
 }
 
 fn import(home: &Path, source: &Path, output: &str) {

@@ -38,6 +38,7 @@ mod sandbox;
 mod session;
 mod table;
 
+mod adoption;
 mod behaviour;
 mod faithfulness;
 mod guards;
