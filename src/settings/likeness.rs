@@ -12,6 +12,8 @@ use crate::read::hooks_of_session;
 pub(crate) struct HookLook {
     event: String,
     matcher: Option<String>,
+    /// Those of the host that the matcher takes, however it is spelled.
+    tools: Vec<String>,
     programs: Vec<Vec<String>>,
     /// The id of the host whose scripts it runs through the adapter.
     pub adapted_from: Option<String>,
@@ -22,13 +24,16 @@ impl HookLook {
     pub fn of(host: Host, setting: &Setting) -> Option<Self> {
         let Hook { event, matcher, handlers } = hook_in(host, setting)?;
         let adapted_from = handlers.iter().find_map(Handler::adapted).map(|line| line.from);
-        Some(Self { event, matcher, programs: handlers.iter().map(Handler::program).collect(), adapted_from })
+        let tools = main_tools(host, matcher.as_deref()).into_iter().flatten().map(str::to_owned).collect();
+        Some(Self { tools, event, matcher, programs: handlers.iter().map(Handler::program).collect(), adapted_from })
     }
 
     /// How surely one is an edit of the other, from 0 for not at all. Nobody types the adapter's line, so a hook
     /// with it is no edit of one without. `may_be_bare` tells that one of the two was written by hand all the same.
     pub fn likeness(&self, other: &Self, may_be_bare: bool) -> usize {
-        let is_same_place = self.event == other.event && self.matcher == other.matcher;
+        let takes_same_tools = !self.tools.is_empty() && self.tools == other.tools;
+        let is_same_place =
+            self.event == other.event && (self.matcher == other.matcher || (may_be_bare && takes_same_tools));
         let is_same_make = self.adapted_from == other.adapted_from;
         let is_alike = self.programs.iter().any(|program| other.programs.contains(program))
             || (is_same_place && (is_same_make || may_be_bare))
@@ -54,14 +59,16 @@ pub(crate) fn are_twins(host: Host, one: &Setting, other: &Setting) -> bool {
 
 fn match_alike(host: Host, hooks: [&Hook; 2]) -> bool {
     let [one, other] = hooks.map(|hook| hook.matcher.as_deref().filter(|matcher| !matches_all(matcher)));
-    // A tool such as a monitor comes into a matcher only along with the shell.
-    let main_tools = |matcher: Option<&str>| {
-        let matcher = Matcher::new(host, matcher.filter(|it| !it.contains("mcp"))?)?;
-        let tools = host.usable_tools().filter(|tool| tool.includes.is_empty()).map(|tool| tool.name_in_hooks());
-        Some(Vec::from_iter(tools.filter(|name| matcher.takes(name))))
-    };
+    let main_tools = |matcher| main_tools(host, matcher);
     let covers = |(own, wanted): (Vec<_>, Vec<_>)| !wanted.is_empty() && wanted.iter().all(|tool| own.contains(tool));
     one == other || main_tools(one).zip(main_tools(other)).is_some_and(covers)
+}
+
+/// A tool such as a monitor comes into a matcher only along with the shell, so it does not count.
+fn main_tools<'h>(host: Host<'h>, matcher: Option<&str>) -> Option<Vec<&'h str>> {
+    let matcher = Matcher::new(host, matcher.filter(|it| !it.contains("mcp"))?)?;
+    let tools = host.usable_tools().filter(|tool| tool.includes.is_empty()).map(|tool| tool.name_in_hooks());
+    Some(tools.filter(|name| matcher.takes(name)).collect())
 }
 
 fn hook_in(host: Host, setting: &Setting) -> Option<Hook> {

@@ -73,7 +73,14 @@ impl Direction<'_> {
             return twins;
         }
         for (own, _) in self.new_hooks().into_iter().filter(|(_, look)| look.adapted_from.is_none()) {
-            let is_twin = |it: &&&Wanted| are_twins(self.target.folder.host, &own.setting, &it.entry.setting);
+            // Either may be the one that says all that the other does.
+            let back = self.reversed().counterpart(&own.setting);
+            let covers_own =
+                |it: &Keyed| back.as_ref().is_some_and(|back| are_twins(self.source.folder.host, &it.setting, back));
+            let is_twin = |it: &&&Wanted| {
+                are_twins(self.target.folder.host, &own.setting, &it.entry.setting)
+                    || it.originals.iter().any(covers_own)
+            };
             if let Some(wanted) = unwritten.iter().find(is_twin) {
                 twins.extend([own.key, wanted.entry.key.clone()]);
             }

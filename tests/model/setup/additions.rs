@@ -63,9 +63,10 @@ impl Week {
         }
         let mode = self.dice.pick(MODES.into_iter().filter(|mode| *mode != "default"))?;
         let mut wish = Wish::new(Kind::Mode, host, mode, Privacy::Shared);
-        // Qwen Code may have a mode already, which stands for Claude Code's default.
+        // Qwen Code may have a mode already, which stands for Claude Code's default. If that is needed no
+        // more, what is typed over it becomes the original.
         if self.sightings().of("mode", Host::Qwen)[0].is_written() {
-            wish.home = Some(Host::Claude);
+            wish.home = (host == Host::Claude).then_some(host);
         }
         self.begin(&wish.name_of_move("add", host), &format!("{mode} in {host:?}"))?;
         self.editor().set_mode(host, mode);
