@@ -119,7 +119,7 @@ impl<'s> Spread<'s> {
             _ if present.key == wanted.entry.key => Some(present.setting.clone()),
             Some(Standing::InStep) => Some(present.setting.clone()),
             Some(Standing::Outdated) if row.stands_for.is_none() => Some(wanted.entry.setting.clone()),
-            Some(Standing::Outdated) => self.with_own_words(&wanted.entry.setting, &present),
+            Some(Standing::Outdated) => self.with_own_words(wanted, &row, &present),
             Some(Standing::Edited) => return self.keep_edit(row),
             _ => says_the_same().then(|| present.setting.clone()),
         };
@@ -141,8 +141,14 @@ impl<'s> Spread<'s> {
         self.direction.counterpart(&self.direction.reversed().counterpart(&entry.setting)?)
     }
 
-    fn with_own_words(&self, new: &Setting, present: &Keyed) -> Option<Setting> {
-        let plain = self.without_own_words(present)?;
+    fn with_own_words(&self, wanted: &Wanted, row: &Row, present: &Keyed) -> Option<Setting> {
+        let (new, mut plain) = (&wanted.entry.setting, self.without_own_words(present)?);
+        // A twin's matcher may not come back in the same spelling, and stays while the original's does.
+        if let Some((old, matcher)) = plain.value.get_mut("matcher").zip(new.value.get("matcher"))
+            && row.was == wanted.was
+        {
+            old.clone_from(matcher);
+        }
         Some(Setting::new(new.slot.clone(), merge_values([&plain.value, &present.setting.value, &new.value])?))
     }
 
