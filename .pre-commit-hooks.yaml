@@ -3,21 +3,25 @@
   description: Rewrite deprecated forms in AI agent files.
   entry: agentconv upgrade
   language: rust
-  files: (^|/)\.((claude|qwen|gemini|github)/agents|opencode/agents?)/.*\.md$
+  files: (^|/)\.(((claude|qwen|gemini|github)/agents|opencode/agents?)/.*\.md|codex/(agents/.*|config)\.toml)$
   # Links too: agentconv writes through them.
   types: []
   types_or: [file, symlink]
   require_serial: true
+  stages: [pre-commit, pre-merge-commit, manual]
+  minimum_pre_commit_version: 3.2.0
 
 - id: agentconv-check
   name: agentconv check
   description: Find AI agent files that their host skips, cannot start, or restricts less than they say.
   entry: agentconv check
   language: rust
-  files: (^|/)\.((claude|qwen|gemini|github)/agents|opencode/agents?)/.*\.md$
+  files: (^|/)\.(((claude|qwen|gemini|github)/agents|opencode/agents?)/.*\.md|codex/(agents/.*|config)\.toml)$
   types: []
   types_or: [file, symlink]
   require_serial: true
+  stages: [pre-commit, pre-merge-commit, manual]
+  minimum_pre_commit_version: 3.2.0
   # A warning does not fail the hook, and pre-commit would hide it.
   verbose: true
 
@@ -31,6 +35,8 @@
   # A commit that only deletes an agent names no file.
   always_run: true
   require_serial: true
+  stages: [pre-commit, pre-merge-commit, manual]
+  minimum_pre_commit_version: 3.2.0
 
 # The same hooks, with the agentconv that is on the path. They build nothing.
 
@@ -39,20 +45,24 @@
   description: Rewrite deprecated forms in AI agent files.
   entry: agentconv upgrade
   language: system
-  files: (^|/)\.((claude|qwen|gemini|github)/agents|opencode/agents?)/.*\.md$
+  files: (^|/)\.(((claude|qwen|gemini|github)/agents|opencode/agents?)/.*\.md|codex/(agents/.*|config)\.toml)$
   types: []
   types_or: [file, symlink]
   require_serial: true
+  stages: [pre-commit, pre-merge-commit, manual]
+  minimum_pre_commit_version: 3.2.0
 
 - id: agentconv-check-installed
   name: agentconv check
   description: Find AI agent files that their host skips, cannot start, or restricts less than they say.
   entry: agentconv check
   language: system
-  files: (^|/)\.((claude|qwen|gemini|github)/agents|opencode/agents?)/.*\.md$
+  files: (^|/)\.(((claude|qwen|gemini|github)/agents|opencode/agents?)/.*\.md|codex/(agents/.*|config)\.toml)$
   types: []
   types_or: [file, symlink]
   require_serial: true
+  stages: [pre-commit, pre-merge-commit, manual]
+  minimum_pre_commit_version: 3.2.0
   verbose: true
 
 - id: agentconv-sync-installed
@@ -63,3 +73,5 @@
   pass_filenames: false
   always_run: true
   require_serial: true
+  stages: [pre-commit, pre-merge-commit, manual]
+  minimum_pre_commit_version: 3.2.0

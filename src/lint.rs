@@ -139,7 +139,7 @@ fn splices(reading: &Reading, edits: &[&Edit]) -> Vec<Splice> {
             Edit::Add { key, name } => lists.entry(key).or_default().added.push(name),
             Edit::Replace { span, text } => splices.push(document.splice(span.clone(), text)),
             Edit::Prompt => {
-                let text = translate_prompt(host, host, document, &mut Vec::new()).into_owned();
+                let text = translate_prompt(host, host, document, false, &mut Vec::new()).into_owned();
                 splices.push(Splice { range: document.fences.body.clone(), text });
             }
         }

@@ -27,6 +27,11 @@ impl From<String> for Role {
 }
 
 impl Role {
+    /// That of the flag by which only the user can call a skill or a command.
+    pub fn hidden_from_model() -> Self {
+        Self::Plain("hidden-from-model".to_owned())
+    }
+
     /// Whether the field is one of the two that make up a tool policy.
     pub fn is_tool_list(&self) -> bool {
         matches!(self, Self::Tools | Self::DeniedTools)

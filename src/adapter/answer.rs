@@ -6,7 +6,7 @@ use super::event::object_of;
 use super::process::Ended;
 use super::side::Side;
 use crate::host::Host;
-use crate::host::protocol::{AnswerRow, Protocol, VerdictForm};
+use crate::host::protocol::{AnswerRow, Protocol, Question, VerdictForm};
 use crate::item::policy::Effect;
 
 /// The exit code by which a script blocks.
@@ -46,24 +46,48 @@ impl Answer {
         Self { verdict: Some(verdict), reason: Some(reason), ..Self::default() }
     }
 
+    /// Takes in what another hook, or the same about another part of the call, has said. The strictest verdict counts.
+    pub fn add(&mut self, other: Self) {
+        if other.verdict > self.verdict {
+            (self.verdict, self.reason) = (other.verdict, other.reason);
+        }
+        self.new_input = other.new_input.or(self.new_input.take());
+        self.context =
+            [self.context.take(), other.context].into_iter().flatten().reduce(|one, other| one + "\n" + &other);
+        self.replaces_result |= other.replaces_result;
+        self.shared.extend(other.shared);
+    }
+
+    /// Where a call cannot be changed, it must not go ahead as it is.
+    pub fn refuse_new_input(&mut self, host: Host) {
+        if let Some(input) = self.new_input.take().filter(|_| self.verdict != Some(Effect::Deny)) {
+            self.reason = Some(format!(
+                "A hook changes this call, which {host} cannot do. Call it again with this input: {input}"
+            ));
+            self.verdict = Some(Effect::Deny);
+        }
+    }
+
     /// With `fails_closed`, the handler has asked that any failure of its script block.
     pub fn read(protocol: &Protocol, event: &str, ended: &Ended, fails_closed: bool) -> Self {
         let row = protocol.answer(event).cloned().unwrap_or_default();
         let stdout = without_progress(protocol, &ended.stdout);
         let (stdout, stderr) = (stdout.trim_start_matches('\u{feff}').trim(), ended.stderr.trim());
-        let is_before_call = matches!(row.verdict, VerdictForm::Permission | VerdictForm::Behavior);
+        let is_before_call = row.is_before_call();
         // A script that blocks the end of a turn whenever it fails would never let it end.
         let fails_closed = (fails_closed && row.fallback.is_some())
             || (protocol.failures_block && row.verdict == VerdictForm::Permission);
-        let blocks = ended.code == Some(BLOCKS) || (fails_closed && ended.code != Some(0));
-        let output = if protocol.answers_on_stderr && (blocks || stdout.is_empty()) { stderr } else { stdout };
+        let is_blocking_code = |code| code == BLOCKS || (code > BLOCKS && protocol.higher_codes_block);
+        let blocks = ended.code.is_some_and(is_blocking_code) || (fails_closed && ended.code != Some(0));
+        let prefers_stderr = blocks && !protocol.higher_codes_block;
+        let output = if protocol.answers_on_stderr && (prefers_stderr || stdout.is_empty()) { stderr } else { stdout };
         let json = object_of(output).ok().map(Value::Object);
         if json.is_none() && output.starts_with('{') && is_before_call && !blocks {
             return Self::refusal("The answer of a hook cannot be read, so this is refused.".to_owned());
         }
         let mut answer = json.as_ref().map(|json| Self::from_json(protocol, &row, json)).unwrap_or_default();
         // Where standard error is the answer, only plain text there makes the exit code count.
-        let code_counts = !protocol.answers_on_stderr || (json.is_none() && !stderr.is_empty());
+        let code_counts = !protocol.answers_on_stderr || (json.is_none() && !output.is_empty());
         let heeds_code = matches!(row.verdict, VerdictForm::Decision | VerdictForm::Permission) || fails_closed;
         if blocks && code_counts && heeds_code {
             (answer.verdict, answer.new_input) = (Some(Effect::Deny), None);
@@ -83,7 +107,10 @@ impl Answer {
         let blocked = is_blocking.then_some(Effect::Deny);
         let (verdict, reason, holder) = match row.verdict {
             VerdictForm::None => (None, None, own),
-            VerdictForm::Decision => (blocked, text(&json["reason"]), own),
+            VerdictForm::Decision => {
+                let asked = word(&json["decision"]).filter(|effect| *effect == Effect::Ask && row.is_before_call());
+                (blocked.or(asked), text(&json["reason"]), own)
+            }
             VerdictForm::Permission if protocol.flat_permission => {
                 let holder = if own.get("permissionDecision").is_some() { own } else { json };
                 (word(&holder["permissionDecision"]), text(&holder["permissionDecisionReason"]), own)
@@ -113,7 +140,8 @@ impl Answer {
                 .filter(|input| input.is_object())
                 .cloned(),
             reason,
-            context: text(&own["additionalContext"]).filter(|_| !row.drops_context),
+            context: text(&if row.flat_context { json } else { own }["additionalContext"])
+                .filter(|_| !row.drops_context),
             replaces_result: row
                 .new_result
                 .iter()
@@ -124,12 +152,16 @@ impl Answer {
 
     /// The output that means the same to `running`, which is empty if the script had nothing to say.
     pub fn written_for(mut self, running: Side, event: &str) -> String {
-        let row = running.protocol.answer(event).cloned().unwrap_or_default();
+        let mut row = running.protocol.answer(event).cloned().unwrap_or_default();
+        if row.blocking_hides_result && !self.replaces_result {
+            row.verdict = VerdictForm::None;
+        }
         self.fit_to(running.host, &row);
         let (mut output, mut own) = (std::mem::take(&mut self.shared), Map::new());
         self.write_verdict(&row, &mut output, &mut own);
         match self.context {
             Some(context) if row.drops_context => drop(output.entry("systemMessage").or_insert(context.into())),
+            Some(context) if row.flat_context => drop(output.insert("additionalContext".into(), context.into())),
             context => own.extend(context.map(|context| ("additionalContext".to_owned(), context.into()))),
         }
         if !own.is_empty() {
@@ -141,13 +173,13 @@ impl Answer {
 
     /// Turns what `host` cannot do into a refusal, so that nothing goes ahead that the script had changed.
     fn fit_to(&mut self, host: Host, row: &AnswerRow) {
-        let is_before_call = matches!(row.verdict, VerdictForm::Permission | VerdictForm::Behavior);
-        if let Some(input) =
-            self.new_input.as_ref().filter(|_| row.new_input.is_none() && self.verdict != Some(Effect::Deny))
-        {
-            self.reason = Some(format!(
-                "A hook changes this call, which {host} cannot do. Call it again with this input: {input}"
-            ));
+        let is_before_call = row.is_before_call();
+        if row.new_input.is_none() {
+            self.refuse_new_input(host);
+        }
+        if row.question == Question::Impossible && self.verdict == Some(Effect::Ask) {
+            let reason = self.reason.take().map(|reason| format!(" {reason}")).unwrap_or_default();
+            self.reason = Some(format!("A hook wants the user asked about this call, which {host} cannot do.{reason}"));
             self.verdict = Some(Effect::Deny);
         }
         if self.replaces_result {
@@ -171,6 +203,12 @@ impl Answer {
         }
         // An approval without effect could still undo another hook's denial.
         self.verdict = self.verdict.filter(|verdict| *verdict != Effect::Allow || row.approves);
+        if row.rewrites_by_approving && self.new_input.is_some() {
+            self.verdict.get_or_insert(Effect::Allow);
+        }
+        if row.refuses_stop {
+            self.shared.retain(|key, _| key == "systemMessage");
+        }
     }
 
     fn stop(&mut self, reason: String) {
@@ -185,8 +223,15 @@ impl Answer {
         let new_input =
             row.new_input.clone().zip(self.new_input.clone()).filter(|_| self.verdict != Some(Effect::Deny));
         match row.verdict {
-            VerdictForm::Decision if self.verdict == Some(Effect::Deny) => {
-                output.extend([entry("decision", Some("block".into())), entry("reason", reason)].into_iter().flatten());
+            VerdictForm::Decision => {
+                let word = match self.verdict {
+                    Some(Effect::Deny) => Some("block".to_owned()),
+                    Some(Effect::Ask) if row.is_before_call() => verdict,
+                    _ => None,
+                };
+                let reason = reason.filter(|_| word.is_some());
+                output.extend([entry("decision", word), entry("reason", reason)].into_iter().flatten());
+                own.extend(new_input);
             }
             VerdictForm::Permission => {
                 let reason = reason.filter(|_| verdict.is_some());

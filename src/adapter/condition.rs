@@ -5,6 +5,7 @@ use serde_json::Value;
 use super::event::CallSubject;
 use super::side::Side;
 use crate::encoding::rule_lists::read_condition;
+use crate::item::Mcp;
 use crate::item::policy::{Call, Effect, Folders, Policy};
 
 /// What a call is to a hook with a condition.
@@ -20,11 +21,13 @@ pub(super) enum Concern {
 pub(super) fn concern(side: Side, rule: &str, event: &Value, folders: &Folders) -> Concern {
     let (Some(tool), input) = (event["tool_name"].as_str(), &event["tool_input"]) else { return Concern::None };
     let (kind, subject) = CallSubject::of(side, tool, input);
+    let mcp = &Mcp::called_in_hooks(side.host, tool);
     let matches = |effect, tool| {
         let call = Call {
             host: side.host,
             tool,
             ability: None,
+            mcp,
             input,
             subject: subject.borrowed(),
             folders,

@@ -2,23 +2,28 @@
 
 use std::env;
 use std::io::Read;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use serde_json::{Map, Value};
 
 use super::side::Side;
+use crate::discover::{Environment, HostFolder};
 use crate::host::permissions::ScopeKind;
 use crate::host::protocol::Subject as SubjectKey;
+use crate::host::{Host, Level};
 use crate::item::policy::{Folders, Subject};
 use crate::shell::Line;
 
 /// Far more than a model can put into one call.
 const MAX_INPUT: u64 = 256 << 20;
 
+#[derive(Clone)]
 pub(super) struct Event {
     pub fields: Map<String, Value>,
     pub name: String,
     pub project: PathBuf,
+    /// Whether it is only a part of the host's call, which no new input can then replace.
+    pub is_part: bool,
 }
 
 impl Event {
@@ -27,10 +32,10 @@ impl Event {
         input.take(MAX_INPUT).read_to_end(&mut bytes).map_err(|error| format!("its input cannot be read: {error}"))?;
         let fields = object_of(&String::from_utf8_lossy(&bytes))
             .map_err(|error| format!("its input is not a JSON object: {error}"))?;
-        let mut event = Self { fields, name: String::new(), project: PathBuf::new() };
+        let mut event = Self { fields, name: String::new(), project: PathBuf::new(), is_part: false };
         event.name = event.text("hook_event_name").ok_or("its input names no event")?.to_owned();
         let stated = running.protocol.project_variables.first().and_then(env::var_os).map(PathBuf::from);
-        event.project = stated.or(event.text("cwd").map(PathBuf::from)).unwrap_or_default();
+        event.project = stated.unwrap_or_else(|| project_around(running.host, &event.working_folder()));
         Ok(event)
     }
 
@@ -38,9 +43,45 @@ impl Event {
         self.fields.get(key)?.as_str()
     }
 
+    pub fn input(&self) -> &Value {
+        self.fields.get("tool_input").unwrap_or(&Value::Null)
+    }
+
+    /// What a matcher is compared with.
+    pub fn subject(&self, running: Side) -> Option<&str> {
+        match running.host.event(&self.name)? {
+            row if row.matches_tools => self.text("tool_name"),
+            row if row.matches_agents => self.text("agent_type"),
+            _ => ["source", "trigger", "reason", "notification_type"].into_iter().find_map(|key| self.text(key)),
+        }
+    }
+
+    /// That of the session.
+    pub fn working_folder(&self) -> PathBuf {
+        self.text("cwd").map_or_else(|| self.project.clone(), PathBuf::from)
+    }
+
+    /// A host's folder in this project, or the user's.
+    pub fn folder<'h>(&self, host: Host<'h>, level: Level) -> Option<HostFolder<'h>> {
+        match level {
+            Level::Project => Some(HostFolder::at(host, self.project.clone())),
+            _ => HostFolder::of_user(host, &Environment::current().ok()?),
+        }
+    }
+
     pub fn folders(&self) -> Folders {
         Folders { project: self.project.clone(), home: env::home_dir().unwrap_or_default() }
     }
+}
+
+/// For a host that does not tell: the nearest folder that has the host's own, or else the repository's root.
+fn project_around(host: Host, folder: &Path) -> PathBuf {
+    let home = env::home_dir();
+    let mut above = folder.ancestors().take_while(|it| Some(*it) != home.as_deref());
+    above
+        .find(|it| [&host.table.files.folder, ".git"].iter().any(|name| it.join(name).exists()))
+        .unwrap_or(folder)
+        .into()
 }
 
 /// JSON as JavaScript prints it, which spells out half of a character that a text was cut through.

@@ -1,14 +1,19 @@
 //! The running host's event, as the script's own host would have given it.
 
 use std::collections::BTreeMap;
+use std::path::Path;
 
-use serde_json::{Map, Value};
+use serde_json::{Map, Value, json};
 
+use super::event::Event;
+use super::patch::FileChange;
 use super::plugin::Plugin;
 use super::side::Side;
 use crate::document::as_text;
+use crate::files::lexically_absolute;
 use crate::host::FileKind;
 use crate::host::protocol::{CallRow, Subject};
+use crate::host::table::ToolRow;
 use crate::item::{Mcp, mode};
 
 pub(super) struct EventTranslation<'t> {
@@ -21,17 +26,47 @@ pub(super) struct EventTranslation<'t> {
 
 impl EventTranslation<'_> {
     /// `agent` is the name of the agent that the event concerns.
-    pub fn event(&self, mut event: Map<String, Value>, agent: Option<String>) -> Value {
+    pub fn event(&self, given: &Event, agent: Option<String>) -> Value {
+        let mut event = given.fields.clone();
+        let meaning = self.running.host.event(&given.name).map(|row| row.meaning());
+        if let Some(row) = meaning.and_then(|meaning| self.own.host.event_meaning(meaning)) {
+            event.insert("hook_event_name".into(), row.name.as_str().into());
+        }
         rename(&mut event, &self.running.protocol.keys, &self.own.protocol.keys);
         event.extend(agent.map(|name| ("agent_type".to_owned(), self.agent_name(&name).into())));
         if let Some(mode) = event.get("permission_mode").and_then(Value::as_str).and_then(|mode| self.mode(mode)) {
             event.insert("permission_mode".into(), mode.into());
         }
-        self.call(&mut event);
+        let folder = &given.working_folder();
+        self.call(&mut event, folder);
         // A batch holds several calls.
         let batch = event.get_mut("tool_calls").and_then(Value::as_array_mut);
-        batch.into_iter().flatten().filter_map(Value::as_object_mut).for_each(|call| self.call(call));
+        batch.into_iter().flatten().filter_map(Value::as_object_mut).for_each(|call| self.call(call, folder));
         event.into()
+    }
+
+    /// An `event` in the words of the script's host, as that host would hand it to this script.
+    pub fn in_form_of_script(&self, mut event: Value, in_camel_case: bool) -> Value {
+        let tool = event["tool_name"].as_str().and_then(|name| self.own.host.hooked_tool(name));
+        if let Some((name, input)) = tool.and_then(|tool| self.as_patch(tool, &event["tool_input"])) {
+            (event["tool_name"], event["tool_input"]) = (name.into(), input);
+        }
+        let Some(fields) = event.as_object_mut().filter(|_| in_camel_case) else { return event };
+        fields.extend(tool.and_then(|tool| tool.hook_names.first()).map(|name| ("tool_name".into(), json!(name))));
+        if let Some(Value::Object(result)) = self.own.protocol.keys.get("result").and_then(|key| fields.get_mut(key)) {
+            *result = camel_cased(result, &BTreeMap::new());
+        }
+        camel_cased(fields, &self.own.protocol.camel_case_keys).into()
+    }
+
+    /// The name and the input of the call, in a host that changes files only by patches.
+    fn as_patch<'h>(&self, tool: &'h ToolRow, input: &Value) -> Option<(&'h str, Value)> {
+        let (name, keys) = (tool.done_through.as_ref()?, &self.own.protocol.call(tool.name_in_hooks())?.input);
+        let key = self.own.protocol.call(name).filter(|row| row.is_sole_way)?.patch.as_ref()?;
+        let text = |shared: &str| keys.get(shared).and_then(|key| input[key].as_str()).unwrap_or_default().to_owned();
+        let creates = keys.contains_key("content");
+        let change = FileChange { path: text("path"), creates, old: text("old"), new: text("content") + &text("new") };
+        Some((name, json!({ key: change.as_patch() })))
     }
 
     /// A new input from the script, in the keys of the running host's `tool`.
@@ -61,15 +96,19 @@ impl EventTranslation<'_> {
         if let Some((_, alias)) = self.aliases.iter().find(|(tool, _)| tool == name) {
             return Some(alias.clone());
         }
+        if let Some(ability) = self.running.protocol.call(name).and_then(|row| row.ability.as_ref()) {
+            return self.own.tool_for(ability).map(str::to_owned);
+        }
         if let Some(tool) = running.hooked_tool(name) {
             return Some(own.tool_in_hooks(tool)?.name_in_hooks().to_owned());
         }
-        let mcp = Mcp::parse(running, name)?;
+        let mcp = Mcp::called_in_hooks(running, name).into_iter().next()?;
         let renamed = self.plugin.and_then(|plugin| plugin.server_name(mcp.server()?));
-        Some(renamed.map_or_else(|| mcp.clone(), |server| mcp.on_server(server)).spelled(own))
+        Some(renamed.map_or_else(|| mcp.clone(), |server| mcp.on_server(server)).spelled_in_hooks(own))
     }
 
-    fn call(&self, call: &mut Map<String, Value>) {
+    /// A relative path starts from `folder`.
+    fn call(&self, call: &mut Map<String, Value>, folder: &Path) {
         let Some(Value::String(name)) = call.get("tool_name").cloned() else { return };
         let own_name = self.tool_name(&name).unwrap_or_else(|| name.clone());
         let rows = self.running.protocol.call(&name).zip(self.own.protocol.call(&own_name));
@@ -93,7 +132,14 @@ impl EventTranslation<'_> {
                         .and_then(|name| self.plugin?.own_name(&[FileKind::Skill, FileKind::Command], name));
                     input.extend(name.map(|name| (key.clone(), name.into())));
                 }
-                Some(Subject::Path(key)) => path = input.get(key).cloned(),
+                Some(Subject::Path(key)) => {
+                    if let Some(Value::String(stated)) = input.get_mut(key)
+                        && Path::new(stated).is_relative()
+                    {
+                        *stated = lexically_absolute(folder, Path::new(stated)).to_string_lossy().into_owned();
+                    }
+                    path = input.get(key).cloned();
+                }
                 _ => {}
             }
         }
@@ -101,6 +147,21 @@ impl EventTranslation<'_> {
             *result = rebuilt(result, path, running, own);
         }
     }
+}
+
+/// `renamed` has the keys that change in more than their case.
+fn camel_cased(object: &Map<String, Value>, renamed: &BTreeMap<String, String>) -> Map<String, Value> {
+    let camel_case = |key: &str| {
+        let capitalised = |word: &str| word.get(..1).unwrap_or_default().to_uppercase() + word.get(1..).unwrap_or(word);
+        key.split('_')
+            .enumerate()
+            .map(|(index, word)| if index == 0 { word.into() } else { capitalised(word) })
+            .collect()
+    };
+    object
+        .iter()
+        .map(|(key, value)| (renamed.get(key).cloned().unwrap_or_else(|| camel_case(key)), value.clone()))
+        .collect()
 }
 
 /// Both maps give a host's key for each shared one.

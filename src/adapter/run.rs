@@ -1,71 +1,133 @@
 //! The steps of one run of a hook.
 
+use std::env;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::time::Duration;
-use std::{env, io};
+
+use serde_json::Value;
 
 use super::agents::Caller;
 use super::answer::Answer;
+use super::calls::calls_in;
 use super::condition::Concern;
 use super::event::Event;
 use super::input::EventTranslation;
 use super::plugin::Plugin;
 use super::side::Side;
 use super::{condition, process};
-use crate::host::Hosts;
-use crate::item::Adapted;
+use crate::item::matcher::Matcher;
 use crate::item::policy::Effect;
+use crate::item::{Adapted, Mcp};
 use crate::shell;
 
 /// What the adapter keeps of the host's wait for its own start and its answer.
 const TIME_TO_ANSWER: Duration = Duration::from_secs(3);
 
-/// The answer for the running host to the event in `input`, or why the adapter cannot do its work.
-pub(crate) fn run(hosts: &Hosts, adapted: &Adapted, input: impl io::Read) -> Result<String, String> {
-    let (own, running) = (Side::new(hosts, &adapted.from)?, Side::new(hosts, &adapted.to)?);
-    let event = Event::read(running, input)?;
-    let (tool, session) =
-        (event.text("tool_name").map(str::to_owned), event.text("session_id").unwrap_or_default().to_owned());
-    let (folders, Event { fields: event, name, project }) = (event.folders(), event);
+/// What the script says to the `event`, or why the adapter cannot do its work.
+pub(super) fn run(running: Side, adapted: &Adapted, event: &Event, limit: Option<Duration>) -> Result<Answer, String> {
+    let own = Side::new(running.host.hosts, &adapted.from)?;
     let plugin = adapted.plugin.as_deref().and_then(|name| Plugin::find(name, own, running));
-
-    let caller = Caller::of(running, &event, &project, adapted.agent.as_deref(), plugin.as_ref());
-    if !caller.is_concerned || tool.as_ref().is_some_and(|tool| adapted.except.contains(tool)) {
-        return Ok(String::new());
+    let caller = Caller::of(running, &event.fields, &event.project, adapted.agent.as_deref(), plugin.as_ref());
+    // A line in an agent's own file is meant for that agent, and says so by its event.
+    let row = running.host.event(&event.name).filter(|row| row.fires_in_agents && row.in_agent.is_none());
+    let is_not_of_session = caller.name.is_some() && row.is_some();
+    let is_spared = adapted.except.iter().any(|tool| event.text("tool_name") == Some(tool));
+    if !caller.is_concerned || is_spared || is_not_of_session {
+        return Ok(Answer::default());
     }
-    let translation = EventTranslation { own, running, plugin: plugin.as_ref(), aliases: &adapted.aliases };
-    let event = translation.event(event, caller.name);
-    let rule = adapted.condition.as_ref().filter(|rule| !rule.trim().is_empty());
-    let concern = rule.map_or(Concern::Whole, |rule| condition::concern(own, rule, &event, &folders));
-    if concern == Concern::None {
-        return Ok(String::new());
+    let longest_wait = running.protocol.answer(&event.name).and_then(|row| row.longest_wait);
+    let limits = [
+        limit,
+        longest_wait.map(|seconds| Duration::from_secs(seconds).saturating_sub(TIME_TO_ANSWER)),
+        adapted.time_limit.map(Duration::from_secs),
+    ];
+    let script =
+        Script { adapted, own, running, plugin, agent: caller.name, limit: limits.into_iter().flatten().min() };
+
+    // A script for the running host itself knows its calls as they are.
+    let calls = if own.host == running.host { vec![event.clone()] } else { calls_in(running, event) };
+    let (mut all, mut approvals) = (Answer::default(), 0);
+    for call in &calls {
+        let answer = script.ask_about(call)?;
+        approvals += usize::from(answer.verdict == Some(Effect::Allow));
+        all.add(answer);
+        if all.verdict == Some(Effect::Deny) {
+            break;
+        }
+    }
+    all.verdict = all.verdict.filter(|verdict| *verdict != Effect::Allow || approvals == calls.len());
+    Ok(all)
+}
+
+struct Script<'s> {
+    adapted: &'s Adapted,
+    own: Side<'s>,
+    running: Side<'s>,
+    plugin: Option<Plugin<'s>>,
+    /// The name of the agent that the event concerns.
+    agent: Option<String>,
+    limit: Option<Duration>,
+}
+
+impl Script<'_> {
+    fn ask_about(&self, call: &Event) -> Result<Answer, String> {
+        let Self { adapted, own, running, .. } = *self;
+        let aliases = [&adapted.aliases[..], &Vec::from_iter(self.name_of_mcp_tool(call))].concat();
+        let translation = EventTranslation { own, running, plugin: self.plugin.as_ref(), aliases: &aliases };
+        let event = translation.event(call, self.agent.clone());
+        let rule = adapted.condition.as_ref().filter(|rule| !rule.trim().is_empty());
+        let concern = rule.map_or(Concern::Whole, |rule| condition::concern(own, rule, &event, &call.folders()));
+        if concern == Concern::None || !self.takes(event["tool_name"].as_str().or(call.subject(running))) {
+            return Ok(Answer::default());
+        }
+        let input = translation.in_form_of_script(event.clone(), adapted.in_camel_case);
+        let Some(ended) = self.start(call, &input)? else {
+            let reason = format!("A hook has not decided in the time that {} waits, so this is refused.", running.host);
+            return Ok(Answer::refusal(reason));
+        };
+
+        let own_event = event["hook_event_name"].as_str().unwrap_or_default();
+        let mut answer = Answer::read(own.protocol, own_event, &ended, adapted.fails_closed);
+        // A doubt about `if` may cost a call its approval, and never its guard.
+        answer.verdict = answer.verdict.filter(|verdict| concern == Concern::Whole || *verdict != Effect::Allow);
+        answer.new_input = answer
+            .new_input
+            .filter(|new| *new != event["tool_input"])
+            .map(|new| translation.input_back(call.text("tool_name"), &event, new));
+        if call.is_part {
+            answer.refuse_new_input(running.host);
+        }
+        Ok(answer)
     }
 
-    let mut variables = variables(own, &project, &session);
-    variables.extend(plugin.iter().flat_map(Plugin::variables));
-    let mut command = command(adapted, own, running, &variables)?;
-    if let Some(folder) = &adapted.folder {
-        command.current_dir(project.join(folder));
+    /// Whether the script's own matcher takes what an event is about, if the line has one.
+    fn takes(&self, subject: Option<&str>) -> bool {
+        let matcher = self.adapted.matcher.as_ref().and_then(|matcher| Matcher::new(self.own.host, matcher));
+        matcher.zip(subject).is_none_or(|(matcher, subject)| matcher.takes_any(subject))
     }
-    let longest_wait = running.protocol.answer(&name).and_then(|row| row.longest_wait);
-    let limit = longest_wait.map(|seconds| Duration::from_secs(seconds).saturating_sub(TIME_TO_ANSWER));
-    let limit = limit.into_iter().chain(adapted.time_limit.map(Duration::from_secs)).min();
-    let ended = process::run(command, event.to_string(), limit)
-        .map_err(|error| format!("its script cannot be run: {error}"))?;
-    let Some(ended) = ended else {
-        let reason = format!("A hook has not decided in the time that {} waits, so this is refused.", running.host);
-        return Ok(Answer::refusal(reason).written_for(running, &name));
-    };
 
-    let mut answer = Answer::read(own.protocol, &name, &ended, adapted.fails_closed);
-    // A doubt about `if` may cost a call its approval, and never its guard.
-    answer.verdict = answer.verdict.filter(|verdict| concern == Concern::Whole || *verdict != Effect::Allow);
-    answer.new_input = answer
-        .new_input
-        .filter(|new| *new != event["tool_input"])
-        .map(|new| translation.input_back(tool.as_deref(), &event, new));
-    Ok(answer.written_for(running, &name))
+    /// A name may not show where its server's ends. Then the script gets the reading that its matcher asks for.
+    fn name_of_mcp_tool(&self, call: &Event) -> Option<(String, String)> {
+        let called = call.text("tool_name").filter(|_| self.plugin.is_none() && self.own.host != self.running.host)?;
+        let names: Vec<_> = Mcp::called_in_hooks(self.running.host, called)
+            .iter()
+            .map(|it| it.spelled_in_hooks(self.own.host))
+            .collect();
+        Some((called.to_owned(), names.iter().find(|name| self.takes(Some(name))).or(names.first())?.clone()))
+    }
+
+    /// None if it has reached its limit.
+    fn start(&self, call: &Event, input: &Value) -> Result<Option<process::Ended>, String> {
+        let mut variables = variables(self.own, &call.project, call.text("session_id").unwrap_or_default());
+        variables.extend(self.plugin.iter().flat_map(Plugin::variables));
+        let mut command = command(self.adapted, self.own, self.running, &variables)?;
+        if let Some(folder) = &self.adapted.folder {
+            command.current_dir(call.project.join(folder));
+        }
+        process::run(command, input.to_string(), self.limit)
+            .map_err(|error| format!("its script cannot be run: {error}"))
+    }
 }
 
 /// Those that the host sets for a hook.

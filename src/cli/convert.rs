@@ -85,7 +85,9 @@ fn report(outcomes: Outcomes, to: Host, flags: &ConversionFlags) -> Report {
         None if hold_all => format!("For {to}, in {}", listed(folders.iter().map(|folder| folder.display()), "and")),
         None => format!("For {to}"),
     };
-    Report::of_changes(title, outcomes.files, &flags.common.preview).leaving(outcomes.left).strict(flags.common.strict)
+    Report::of_changes(title, outcomes.files, &flags.common.preview)
+        .leaving(outcomes.left, outcomes.unmoved)
+        .strict(flags.common.strict)
 }
 
 /// The paths, or standard input if there are none and something is piped in.

@@ -23,8 +23,7 @@ use self::args::{Cli, Command, Global};
 use self::context::Context;
 use self::terminal::Stream;
 use crate::adapter;
-use crate::host::Hosts;
-use crate::item::{Adapted, RULES_WORD, RulesLine};
+use crate::item::HookLine;
 use crate::workflow::WorkflowError;
 
 /// What stops a command before it has a report.
@@ -100,15 +99,8 @@ fn run(global: Global, command: Command) -> Result {
 
 /// Any failure makes the handler's fallback run, so it reads no configuration that could be broken.
 fn hook(words: Vec<String>) -> Result {
-    let failure = |reason: String| Error::Failure(format!("agentconv hook: {reason}"));
-    let hosts = |from: &str, to: &str| Hosts::built_in_among(&[from, to]).map_err(usage);
-    let answer = if words.first().is_some_and(|first| first == RULES_WORD) {
-        let line = RulesLine::from_words(words.into_iter().skip(1)).map_err(usage)?;
-        adapter::enforce(&hosts(&line.from, &line.to)?, &line, io::stdin())
-    } else {
-        let adapted = Adapted::from_words(words).map_err(usage)?;
-        adapter::run(&hosts(&adapted.from, &adapted.to)?, &adapted, io::stdin())
-    };
-    let answer = answer.map_err(failure)?;
+    let line = HookLine::from_words(words).map_err(usage)?;
+    let answer = adapter::answer(&line, io::stdin());
+    let answer = answer.map_err(|reason| Error::Failure(format!("agentconv hook: {reason}")))?;
     terminal::print_data(answer.as_bytes()).map(|()| true)
 }

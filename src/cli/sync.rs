@@ -29,7 +29,7 @@ pub(super) fn run(context: &Context, args: &SyncArgs) -> Result {
 
 fn report(args: &SyncArgs, outcomes: Outcomes) -> Report {
     Report::of_changes(listed(&outcomes.hosts, "and"), outcomes.files, &args.flags.preview)
-        .leaving(outcomes.left)
+        .leaving(outcomes.left, outcomes.unmoved)
         .strict(args.flags.strict)
 }
 

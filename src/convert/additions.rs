@@ -88,7 +88,7 @@ impl Additions<'_> {
 
 /// The key by which a skill waits to be called or to be needed.
 fn reason_to_pass_over<'r>(skill: &'r Reading) -> Option<&'r str> {
-    let roles = ["hidden-from-model", "paths"].map(|name| Role::Plain(name.to_owned()));
+    let roles = [Role::hidden_from_model(), Role::Plain("paths".to_owned())];
     let holds = |role: &&Role| skill.item.get(role).is_some_and(|value| *value != false);
     Some(&skill.sources.get(roles.iter().find(holds)?)?.key)
 }

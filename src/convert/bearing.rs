@@ -5,7 +5,7 @@ use std::path::PathBuf;
 
 use serde_json::Value;
 
-use crate::collections::HashMap;
+use crate::collections::{HashMap, HashSet};
 use crate::diagnostic::{Code, Diagnostic, ticked};
 use crate::document::Node;
 use crate::encoding::rule_map::{self, Rules};
@@ -25,6 +25,8 @@ pub(crate) struct Bearing {
     /// A file that may have some, and cannot be read.
     pub unreadable: Option<PathBuf>,
     pub stops_inline_shell: bool,
+    /// The providers of models that the settings name.
+    pub providers: HashSet<String>,
 }
 
 impl Bearing {

@@ -1,13 +1,16 @@
 //! The options of a conversion, and its steps for one text.
 
 use std::borrow::Cow;
+use std::path::Path;
 use std::sync::Arc;
 
 use super::draft::{Draft, Source};
 use super::relocate::relocate;
 use super::route::Trip;
+use crate::collections::HashSet;
 use crate::diagnostic::{Code, Diagnostic, Severity};
-use crate::host::{FileKind, Host};
+use crate::document::commented::MARK;
+use crate::host::{FileKind, Host, Hosts};
 use crate::read::Reading;
 use crate::record::{Recorded, markers};
 use crate::translate::{Choices, Renames};
@@ -47,7 +50,8 @@ pub struct Conversion {
 impl<'h> Converter<'h> {
     /// A converter that writes files for `to`, with a record, and refuses to widen an agent.
     pub fn new(to: Host<'h>) -> Self {
-        Self { to, from: None, choices: Choices::default(), record: true, unsafe_fixes: false }
+        let choices = Choices { providers: Some(HashSet::default()), ..Choices::default() };
+        Self { to, from: None, choices, record: true, unsafe_fixes: false }
     }
 
     /// Names the source's host. Otherwise it is taken from the record, or from the file's words.
@@ -83,8 +87,17 @@ impl<'h> Converter<'h> {
 
     /// Converts the text of one agent file.
     pub fn convert(&self, text: &str) -> Conversion {
-        let (draft, diagnostics) = self.draft(&Source { text, ..Source::default() });
-        Conversion { text: draft.map(|draft| draft.text), diagnostics }
+        let (host, path) = (self.from.or_else(|| host_by_form(self.to.hosts, text)), Path::new(""));
+        let opened = host.map_or_else(|| Ok(text.to_owned()), |host| host.schema.layout.open(path, text.to_owned()));
+        let markdown = match opened {
+            Ok(markdown) => markdown,
+            Err(error) => return Conversion { text: None, diagnostics: vec![error] },
+        };
+        let (draft, mut diagnostics) = self.draft(&Source { text: &markdown, host, ..Source::default() });
+        host.into_iter().for_each(|host| host.schema.layout.relocate(path, [text, &markdown], &mut diagnostics));
+        let closed =
+            draft.map(|draft| self.to.schema.layout.close(path, draft.text).map_err(|it| diagnostics.push(it)));
+        Conversion { text: closed.and_then(Result::ok), diagnostics }
     }
 
     /// The same converter for another kind of file, if both hosts have that kind.
@@ -151,7 +164,10 @@ impl<'h> Converter<'h> {
         let findings = file.findings.diagnostics.iter().filter(|finding| host == self.to || !is_outdated(finding));
         let Self { to, ref choices, record, .. } = *self;
         let choices = &*match source.surroundings {
-            Some(_) => Cow::Owned(Choices { adds_to_prompt: true, ..choices.clone() }),
+            Some(surroundings) => {
+                let providers = surroundings.providers.or(choices.providers.as_ref()).cloned();
+                Cow::Owned(Choices { adds_to_prompt: true, providers, ..choices.clone() })
+            }
             None => Cow::Borrowed(choices),
         };
         let mut trip = Trip { to, choices, record, source, file, losses: findings.cloned().collect() };
@@ -202,4 +218,14 @@ impl<'h> Converter<'h> {
         diagnostics.extend(note);
         Ok((host, None))
     }
+}
+
+/// The host of an agent's `text` that is stored in a form of its own: as TOML, or with fields in comments.
+pub(crate) fn host_by_form<'h>(hosts: &'h Hosts, text: &str) -> Option<Host<'h>> {
+    let has_frontmatter = text.trim_start_matches('\u{feff}').starts_with("---");
+    let is_its = |host: &Host| match &host.schema.layout {
+        layout if layout.is_toml(Path::new("")) => !has_frontmatter && text.contains(layout.prompt_key()),
+        layout => has_frontmatter && layout.commented_keys.iter().any(|key| text.contains(&format!("{MARK}{key}"))),
+    };
+    hosts.iter().find(is_its)
 }

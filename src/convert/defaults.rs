@@ -1,4 +1,4 @@
-//! The name and the description of a file that states none.
+//! What a file leaves to its host, such as its name and its description.
 
 use std::borrow::Cow;
 
@@ -27,6 +27,14 @@ pub(super) fn completed<'r>(file: &'r Reading, to: Host, origin: &Origin, descri
         let from_prompt = || first_line(file.document.body()).filter(|_| host.schema.prompt.describes);
         let text = description.or_else(from_prompt).or(item.name()).map_or_else(by_path, str::to_owned);
         item.to_mut().set(Role::Description, Some(text.into()));
+    }
+    item
+}
+
+/// The `item` of an original, with the flags that its `host` acts on whatever the file says.
+pub(super) fn with_implied_flags<'i>(host: Host, mut item: Cow<'i, Item>) -> Cow<'i, Item> {
+    for role in host.schema.fields.iter().filter(|row| row.always_holds).filter_map(|row| row.role.clone()) {
+        item.to_mut().set(role, Some(true.into()));
     }
     item
 }

@@ -1,6 +1,7 @@
 //! What goes into a conversion, and what comes out of it before anything is written.
 
 use super::bearing::Bearing;
+use crate::collections::HashSet;
 use crate::diagnostic::{Code, Diagnostic};
 use crate::host::{FileKind, Host};
 use crate::item::Item;
@@ -18,6 +19,8 @@ pub(crate) struct Source<'a> {
     pub name: Option<&'a str>,
     /// What its host describes it as, if it has no description.
     pub description: Option<&'a str>,
+    /// Whether a file beside it keeps the model from the skill.
+    pub is_user_only: bool,
     /// Gives the names and paths that the text refers to as they will be in the target.
     pub adapt: Option<&'a dyn Fn(&str) -> String>,
     /// The text at the path that the result is likely to have.
@@ -32,6 +35,8 @@ pub(crate) struct Surroundings<'a> {
     pub find_skill: &'a dyn Fn(Host, &str) -> Result<Preloaded, Unavailable>,
     /// What the settings of its host say.
     pub bearing: Option<&'a Bearing>,
+    /// The providers of models that the target's settings name.
+    pub providers: Option<&'a HashSet<String>>,
     /// The name of the package that the agent is in.
     pub package: Option<&'a str>,
 }

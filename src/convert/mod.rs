@@ -19,6 +19,7 @@ pub(crate) mod three_way;
 mod writer;
 
 pub(crate) use self::bearing::Bearing;
+pub(crate) use self::converter::host_by_form;
 pub use self::converter::{Conversion, Converter};
 pub(crate) use self::draft::{Draft, Preloaded, Route, Source, Surroundings, Unavailable};
 pub(crate) use self::route::{original_of, record_between};

@@ -2,7 +2,7 @@
 
 use super::additions::Additions;
 use super::back::{Returned, kept_edits, surplus, way_back};
-use super::defaults::{completed, second_name};
+use super::defaults::{completed, second_name, with_implied_flags};
 use super::draft::{Draft, Route, Source, unverified};
 use super::references::with_new_references;
 use super::relocate::relocate;
@@ -117,7 +117,7 @@ impl Trip<'_> {
         relocate(&mut losses.of_fields, &original, file);
         self.losses.append(&mut losses.of_fields);
         // The prompt's losses speak of lines, which have to be the lines of the user's file.
-        translate_prompt(file.host, self.to, &file.document, &mut self.losses);
+        translate_prompt(file.host, self.to, &file.document, self.choices.allow_widening, &mut self.losses);
         let draft = self.verified(&written, &original, origin.clone(), recorded.is_ahead())?;
         self.losses.extend(self.restored(&written.item).map(|warning| warning.at(recorded.span.clone())));
         Ok(Draft { original: Some(text.clone()), ..draft })
@@ -142,7 +142,10 @@ impl Trip<'_> {
     /// The target's file for an original, without a record.
     fn write(&self, original: &Reading, origin: &Origin) -> (Written, Losses) {
         let (from, to) = (original.host, self.to);
-        let mut source = completed(original, to, origin, self.source.description);
+        let mut source = with_implied_flags(from, completed(original, to, origin, self.source.description));
+        if self.source.is_user_only {
+            source.to_mut().set(Role::hidden_from_model(), Some(true.into()));
+        }
         // An original that comes from a record lies beside other settings than this file does.
         let bearing = self.source.surroundings.and_then(|it| it.bearing).filter(|_| from == self.file.host);
         let unheld = bearing.map(|bearing| bearing.apply(original, &mut source)).unwrap_or_default();
@@ -164,9 +167,11 @@ impl Trip<'_> {
         let mut frontmatter = Frontmatter::new(original, to, &item, own_fields);
         of_fields.append(&mut frontmatter.losses);
         let mut of_prompt = Vec::new();
-        let prompt = translate_prompt(from, to, &original.document, &mut of_prompt);
+        let prompt = translate_prompt(from, to, &original.document, self.choices.allow_widening, &mut of_prompt);
         let needs_no_fences = original.document.fences.are_absent() && frontmatter.is_empty() && !self.record;
         let text = if needs_no_fences { prompt.into_owned() } else { frontmatter.with_prompt(&prompt) };
+        // The record has to fit the text as it will be read from its file. Verifying shows if that fails.
+        let text = to.schema.layout.as_stored(text);
         (Written { text, item, appendix }, Losses { of_fields, of_prompt })
     }
 

@@ -79,10 +79,6 @@ pub(super) fn entry(host: Host, key: &str, value: &Value) -> String {
     emit::entry(key, value)
 }
 
-fn opens_like_date(text: &str) -> bool {
-    text.split_once('-').is_some_and(|(year, _)| year.len() == 4 && year.bytes().all(|byte| byte.is_ascii_digit()))
-}
-
 struct Writer<'a, 's> {
     source: &'s Reading<'a>,
     to: Host<'a>,
@@ -149,7 +145,7 @@ impl<'a> Writer<'a, '_> {
                 Code::FieldDisarmed,
                 format!("took out {}, which {from} ignores and {to} would obey", ticked(key)),
             )
-        } else if from.schema.syntax.unknown_keys == UnknownKeys::Sent {
+        } else if from.schema.syntax.unknown_keys == UnknownKeys::Sent || from.is_inert(key) {
             // The reading has said what becomes of it there.
             return false;
         } else if to.schema.syntax.unknown_keys != UnknownKeys::Ignore {
@@ -216,7 +212,7 @@ impl<'a> Writer<'a, '_> {
                 .as_str()
                 .filter(|_| is_description)
                 .map_or_else(|| field.node.to_value(), |text| description_as_read(to, text).into());
-            let is_misread = to.schema.syntax.reads_dates && value.as_str().is_some_and(opens_like_date);
+            let is_misread = value.as_str().is_some_and(|text| to.schema.syntax.misreads_unquoted(text));
             if is_copyable && read == *value && !is_misread {
                 return Some(document.source(chunk).into());
             }

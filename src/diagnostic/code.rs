@@ -184,6 +184,20 @@ pub enum Code {
     ///
     /// Set up the tool or its MCP server in the target.
     NeedsSetup,
+    /// The host skips a hook until you have reviewed it.
+    ///
+    /// Till then, the guards and the rules that the hook stands for hold nothing back, and a restricted agent has every
+    /// tool. agentconv never grants that trust. A hook needs it again when it changes, or when one above it comes or goes.
+    /// `check` fails on this only where your own settings of the host trust the project.
+    ///
+    /// Start the host in the project, and trust the hooks that it asks about.
+    HookUntrusted,
+    /// The target loads the file where it lies, so it gets no copy.
+    ///
+    /// The target reads it by its own rules, and passes over the fields that it does not know.
+    ///
+    /// Nothing needs to be done.
+    AlreadyRead,
     /// The target lacks the permission mode, and gets the nearest one.
     ///
     /// Check that the new mode suits the agent.
@@ -452,7 +466,7 @@ impl Code {
             | BrokenPlugin | BrokenSettings | ConflictMarkers | OutOfDate => Severity::Error,
             NotAnAgent | GuessedHost | FieldDisarmed | EnforcedDifferently | PromptMentions | DestinationEdited
             | BackupMade | RecordRenewed | HookAdapted | Merged | Moved | LookAlike | MadePrivate | OwnDifference
-            | Gained => Severity::Note,
+            | Gained | AlreadyRead => Severity::Note,
             _ => Severity::Warning,
         }
     }

@@ -29,9 +29,13 @@ pub(crate) fn bearing_in(folder: &HostFolder, environment: &Environment, disk: &
     let Some(overrides) = &folder.host.table.overrides else { return bearing };
     for file in if folder.level == Level::User { &overrides.user } else { &overrides.project } {
         let path = folder.file(file);
-        let read = || {
+        let mut read = || {
             let text = disk.read_up_to(&path, MAX_SETTINGS_BYTES)?.unwrap_or_default();
-            Ok::<_, Diagnostic>(SettingsFile::parse(folder.host, Container::Loose, &text)?.value(&overrides.key))
+            let file = SettingsFile::parse(folder.host, overrides.container.unwrap_or(Container::Loose), &text)?;
+            bearing
+                .providers
+                .extend(overrides.providers_in.iter().filter_map(|key| file.value(key)).flat_map(providers_in));
+            Ok::<_, Diagnostic>(file.value(&overrides.key))
         };
         let by_name: HashMap<String, Value> = match read() {
             Ok(Some(Value::Object(agents))) => agents.into_iter().collect(),
@@ -49,6 +53,15 @@ pub(crate) fn bearing_in(folder: &HostFolder, environment: &Environment, disk: &
         }
     }
     bearing
+}
+
+/// A value is a model's id, a list of providers, or a map from them.
+fn providers_in(value: Value) -> Vec<String> {
+    match value {
+        Value::Object(providers) => providers.into_iter().map(|(name, _)| name).collect(),
+        Value::Array(names) => names.into_iter().flat_map(providers_in).collect(),
+        id => Vec::from_iter(id.as_str().and_then(|id| id.split('/').next()).map(str::to_owned)),
+    }
 }
 
 fn rules_by_agent(folder: &HostFolder, disk: &Disk) -> Vec<(String, (PathBuf, Rules))> {

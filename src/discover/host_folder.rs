@@ -4,7 +4,8 @@ use std::path::{Path, PathBuf};
 
 use super::environment::Environment;
 use crate::collections::IndexSet;
-use crate::host::setup::Place;
+use crate::files::files_matching;
+use crate::host::setup::{LeftBehind, Place};
 use crate::host::{Host, Level, Part};
 
 #[derive(Clone)]
@@ -19,7 +20,11 @@ pub(crate) struct HostFolder<'h> {
 
 impl<'h> HostFolder<'h> {
     pub fn in_project(host: Host<'h>, environment: &Environment, project: &Path) -> Self {
-        let base = environment.reach(project);
+        Self::at(host, environment.reach(project))
+    }
+
+    /// In the project that this process reaches as `base`.
+    pub fn at(host: Host<'h>, base: PathBuf) -> Self {
         Self { host, level: Level::Project, path: base.join(&host.table.files.folder), base }
     }
 
@@ -48,7 +53,7 @@ impl<'h> HostFolder<'h> {
         let table = self.host.table;
         let places = table.settings.iter().flat_map(|layout| &layout.places);
         let settings =
-            places.filter(|place| parts.contains(&place.holds.part())).map(|place| self.settings_file(place));
+            places.filter(|place| parts.contains(&place.holds.part())).flat_map(|place| self.settings_files(place));
         let context =
             table.context.iter().filter(|_| parts.contains(&Part::Context)).flat_map(|context| match self.level {
                 Level::User => context.user.clone(),
@@ -57,7 +62,41 @@ impl<'h> HostFolder<'h> {
         settings.chain(context.map(|file| self.file(&file))).collect()
     }
 
+    /// The file that gets new entries.
     pub fn settings_file(&self, place: &Place) -> PathBuf {
-        self.file(place.file_at(self.level))
+        let present = if place.takes_any { self.present_files(place).into_iter().next() } else { None };
+        present.unwrap_or_else(|| self.file(place.file_at(self.level)))
+    }
+
+    /// That one, and all others that have such entries, the weakest first.
+    pub fn settings_files(&self, place: &Place) -> IndexSet<PathBuf> {
+        self.present_files(place).into_iter().chain([self.settings_file(place)]).collect()
+    }
+
+    fn present_files(&self, place: &Place) -> Vec<PathBuf> {
+        let root = if self.level == Level::User { &self.path } else { &self.base };
+        place.globs_at(self.level).iter().flat_map(|glob| files_matching(root, glob)).collect()
+    }
+
+    /// The files in it that have an effect, and that no other host gets.
+    pub fn left_behind(&self) -> Vec<(PathBuf, &'h LeftBehind)> {
+        let Some(layout) = &self.host.table.settings else { return Vec::new() };
+        let bridge = layout.bridge.as_ref().map(|bridge| self.path.join(&bridge.file));
+        let of_row = |row: &'h LeftBehind| files_matching(&self.path, &row.files).into_iter().map(move |it| (it, row));
+        layout.left_behind.iter().flat_map(of_row).filter(|(path, _)| Some(path) != bridge.as_ref()).collect()
+    }
+
+    /// Whether it has anything but agents. A folder such as `.github` is there for other reasons too.
+    pub fn has_setup(&self) -> bool {
+        let table = self.host.table;
+        if !table.files.only_where_used {
+            return table.settings.is_some() && self.path.is_dir();
+        }
+        let mut places = table.settings.iter().flat_map(|layout| &layout.places);
+        let is_own = |path: &PathBuf| {
+            path.exists() && !table.settings.iter().flat_map(|it| &it.shared_servers).any(|it| path.ends_with(it))
+        };
+        places.any(|place| self.settings_files(place).iter().any(is_own))
+            || table.schemas.iter().any(|schema| schema.layout.folder_in(&self.path).is_dir())
     }
 }

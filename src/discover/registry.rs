@@ -7,16 +7,20 @@ use serde::Serialize;
 
 use super::definition::Definition;
 use super::environment::Environment;
+use super::host_folder::HostFolder;
+use super::inline_agents::inline_agents;
 use super::package::{Package, PackagePart, installed};
 use super::precedence::{Winners, unsearched};
 use crate::collections::HashSet;
 use crate::convert::json;
 use crate::diagnostic::{Diagnostic, listed, ticked};
-use crate::files::{self, Problem, Walk, real_path};
+use crate::disk::{Disk, InlineFile};
+use crate::files::{Found, Problem, Walk, real_path};
 use crate::host::{FileKind, Host, Level};
 use crate::item::name;
 use crate::parallel;
 use crate::read::Reading;
+use crate::role::Role;
 use crate::typo::likely_meant;
 
 /// The agents that one host finds in one [`Environment`].
@@ -193,9 +197,12 @@ impl Entry {
         let reading = text.as_ref().map_err(Clone::clone).and_then(|text| Reading::new(host, text));
         let stated = reading.as_ref().ok().and_then(|reading| reading.actual().unwrap_or(&reading.item).name());
         let name = defaults.prefix + stated.unwrap_or(&defaults.name);
-        let definition =
-            reading.as_ref().ok().and_then(|it| Definition::of(it, &name, defaults.description.as_deref()));
+        let is_off = reading.as_ref().is_ok_and(|it| it.item.has(&Role::Plain("switched-off".to_owned())));
+        let running = reading.as_ref().ok().filter(|_| !is_off);
+        let definition = running.and_then(|it| Definition::of(it, &name, defaults.description.as_deref()));
         let fault = reading.as_ref().map_or_else(Some, |reading| reading.findings.failure());
+        let reason =
+            fault.map(|fault| fault.message.clone()).or_else(|| is_off.then(|| "it is switched off".to_owned()));
         let state = if definition.is_some() { State::Loaded } else { State::Skipped };
         let owner = path
             .as_deref()
@@ -204,7 +211,7 @@ impl Entry {
         let keys = reading.iter().flat_map(|reading| reading.document.fields.keys());
         let ignored_keys =
             keys.filter(|key| owner.is_some_and(|owner| owner.obeys(key)) && !host.obeys(key)).cloned().collect();
-        Self { name, level, path, state, reason: fault.map(|fault| fault.message.clone()), definition, ignored_keys }
+        Self { name, level, path, state, reason, definition, ignored_keys }
     }
 
     fn unreadable(host: Host, level: Level, path: Option<PathBuf>, name: String, error: Diagnostic) -> Self {
@@ -213,7 +220,8 @@ impl Entry {
 }
 
 fn entries_at(host: Host, environment: &Environment, level: Level, detail: Detail) -> Vec<Entry> {
-    let in_folder = |folder: PathBuf| entries_in(host, &folder, level, detail);
+    let disk = Disk::default().with_inline_files(&inline_files(host, environment, level));
+    let in_folder = |folder: PathBuf| entries_in(host, &disk, &folder, level, detail);
     match level {
         Level::BuiltIn => {
             let entry = |name: &String| Entry {
@@ -250,10 +258,21 @@ fn entries_at(host: Host, environment: &Environment, level: Level, detail: Detai
     }
 }
 
-fn entries_in(host: Host, folder: &Path, level: Level, detail: Detail) -> Vec<Entry> {
-    let Walk { files, problems, .. } = Walk::of(folder, &host.schema.layout.suffixes(), !host.table.files.guest);
+fn inline_files(host: Host, environment: &Environment, level: Level) -> Vec<InlineFile> {
+    let folders: Vec<_> = match level {
+        Level::Project => environment.projects().map(|it| HostFolder::in_project(host, environment, it)).collect(),
+        Level::User => HostFolder::of_user(host, environment).into_iter().collect(),
+        _ => Vec::new(),
+    };
+    folders.iter().flat_map(|folder| inline_agents(folder).into_iter().filter_map(|it| it.as_file(folder))).collect()
+}
+
+fn entries_in(host: Host, disk: &Disk, folder: &Path, level: Level, detail: Detail) -> Vec<Entry> {
+    let Walk { mut files, problems, .. } = Walk::of(folder, &host.schema.layout.suffixes(), !host.table.files.guest);
+    let found = |path: PathBuf| Some(Found { relative: path.strip_prefix(folder).ok()?.to_owned(), path });
+    files.extend(disk.inline_below(folder).filter(|path| !path.exists()).filter_map(found));
     let mut entries = parallel::map(files, |found| {
-        let text = unsearched(host, &found.relative).map_or_else(|| files::read(&found.path), Err);
+        let text = unsearched(host, &found.relative).map_or_else(|| disk.read_item(host, &found.path), Err);
         let mut entry = Entry::read(host, level, Some(found.path), text, Defaults::at(host, &found.relative));
         if let Some(definition) = entry.definition.as_mut().filter(|_| detail == Detail::WithoutPrompts) {
             definition.prompt = String::new();

@@ -23,7 +23,7 @@ impl Disk {
     /// Nothing is changed unless all of them are safe and could be staged. A run can still be killed between two
     /// renames, so callers choose an order in which the next run finishes the job.
     pub fn commit(&self, changes: Vec<Change>) -> Result<Vec<Problem>, Problem> {
-        let (changes, mut notes) = with_backups(changes);
+        let (changes, mut notes) = with_backups(changes.into_iter().map(|it| self.with_real_sources(it)).collect());
         let new_folder = self.new_folder_of(&changes);
         let mut guards = Vec::new();
         for change in &changes {
@@ -59,6 +59,14 @@ impl Disk {
         }
     }
 
+    /// A result is as private as the settings that it really comes from.
+    fn with_real_sources(&self, mut change: Change) -> Change {
+        for source in std::mem::take(&mut change.sources) {
+            change.sources.extend(self.inline_at(&source).map_or_else(|| vec![source], |file| file.sources.clone()));
+        }
+        change
+    }
+
     fn precautions_for(&self, change: &Change, new_folder: Option<&Path>) -> Result<Vec<Precautions>, Diagnostic> {
         self.require_writable(change).map_err(|reason| unwritable(&change.path, reason))?;
         let staged_in = new_folder.map(|folder| self.locate(parent(folder)).real);
@@ -92,6 +100,12 @@ impl Disk {
         }
         if self.excludes(&change.path) {
             return Err("the configuration excludes it");
+        }
+        let moved = if let Action::MoveFrom(old) = &change.action { old } else { &change.path };
+        if self.inline_at(moved).is_some() {
+            return Err(
+                "the host's settings define this agent; make the same edit there, or give it a file of its own",
+            );
         }
         if change.root.as_ref().is_some_and(|root| leaves(root, &change.path)) {
             return Err("a link leads out of the destination");

@@ -8,6 +8,7 @@ use std::sync::{Mutex, MutexGuard};
 
 use super::content::Content;
 use super::exclusions::Exclusions;
+use super::inline_file::InlineFile;
 use super::journal::Journal;
 use super::privacy::{Location, Locations};
 use crate::collections::{HashMap, HashSet};
@@ -28,6 +29,8 @@ pub(crate) struct Disk {
     exclusions: Exclusions,
     /// Only a run of several steps keeps them, since they grow with the files.
     changes: Option<Mutex<Changes>>,
+    /// By their absolute paths.
+    inline: HashMap<PathBuf, InlineFile>,
     pub(super) locations: Locations,
     pub(super) journal: Option<Journal>,
     /// The folders that have been cleared of an earlier run's temporary files.
@@ -42,6 +45,20 @@ impl Disk {
     /// Keeps a journal in this folder, if the run writes anything.
     pub fn with_journal(self, folder: Option<PathBuf>) -> Self {
         Self { journal: folder.map(Journal::new), ..self }
+    }
+
+    pub fn with_inline_files(mut self, files: &[InlineFile]) -> Self {
+        self.inline = files.iter().map(|file| (self.absolute(&file.path), file.clone())).collect();
+        self
+    }
+
+    pub(super) fn inline_at(&self, path: &Path) -> Option<&InlineFile> {
+        if self.inline.is_empty() { None } else { self.inline.get(&self.absolute(path)) }
+    }
+
+    /// Their paths, as they are spelled from `root`.
+    pub fn inline_below(&self, root: &Path) -> impl Iterator<Item = PathBuf> {
+        self.inline.keys().filter_map(move |path| Some(root.join(path.strip_prefix(self.absolute(root)).ok()?)))
     }
 
     /// Whether the run changes files, and is no preview.
@@ -73,20 +90,27 @@ impl Disk {
     }
 
     fn pretended_at(&self, path: &Path) -> Option<Option<Content>> {
-        self.pretended()?.get(path).cloned()
+        let inline = self.inline_at(path).map(|file| Some(Content::Text(file.text.clone())));
+        inline.or_else(|| self.pretended()?.get(path).cloned())
     }
 
     pub fn has_pretended_changes(&self) -> bool {
-        self.pretended().is_some_and(|changes| !changes.is_empty())
+        !self.inline.is_empty() || self.pretended().is_some_and(|changes| !changes.is_empty())
     }
 
     /// Brings the `paths` that were found below `root` up to what a preview would have done there.
     pub fn update_listing(&self, root: &Path, paths: &mut Vec<PathBuf>) {
-        let Some(changes) = self.pretended().filter(|changes| !changes.is_empty()) else { return };
-        paths.retain(|path| !changes.contains_key(path));
-        let present = changes.iter().filter(|(path, content)| content.is_some() && path.starts_with(root));
-        paths.extend(present.map(|(path, _)| path.clone()));
+        if !self.has_pretended_changes() {
+            return;
+        }
+        if let Some(changes) = self.pretended() {
+            paths.retain(|path| !changes.contains_key(path));
+            let present = changes.iter().filter(|(path, content)| content.is_some() && path.starts_with(root));
+            paths.extend(present.map(|(path, _)| path.clone()));
+        }
+        paths.extend(self.inline_below(root));
         paths.sort_by(|one, other| one.as_os_str().cmp(other.as_os_str()));
+        paths.dedup();
     }
 
     pub(super) fn absolute(&self, path: &Path) -> PathBuf {

@@ -5,10 +5,6 @@ use std::ops::Range;
 use serde::Deserialize;
 use serde_json::Value;
 
-use super::json::JsonFile;
-use super::toml::TomlFile;
-use super::yaml::Node;
-
 #[derive(Clone, Copy, Debug, Default, PartialEq, Deserialize, strum::Display)]
 #[serde(rename_all = "kebab-case")]
 #[strum(serialize_all = "kebab-case")]
@@ -22,6 +18,8 @@ pub(crate) enum Container {
     Jsonc,
     /// The same, with a comma after the last member too.
     Loose,
+    /// Calls such as `rule(key = ["value"])`, one after the other. Each name of a function is a list of maps.
+    Calls,
 }
 
 impl Container {
@@ -37,12 +35,6 @@ impl Container {
     }
 }
 
-/// A file of nested keys, such as a host's settings.
-pub(crate) enum DataFile<'t> {
-    Json(JsonFile<'t>),
-    Toml(TomlFile<'t>),
-}
-
 /// Why a file cannot be read or changed.
 #[derive(Debug)]
 pub(crate) struct Fault {
@@ -50,7 +42,7 @@ pub(crate) struct Fault {
     pub span: Range<usize>,
 }
 
-/// A value in a [`DataFile`].
+/// A value in a file of nested keys.
 #[derive(Clone, Debug)]
 pub(crate) struct Member {
     /// The keys that lead to the list or the map that holds it.
@@ -60,37 +52,43 @@ pub(crate) struct Member {
     pub value: Value,
 }
 
-/// Changes to a [`DataFile`]. The lists and maps that an added member needs come with it.
+/// Changes to a file of nested keys. The lists and maps that an added member needs come with it.
 #[derive(Debug, Default)]
 pub(crate) struct Edits {
     pub removed: Vec<Member>,
     /// Each with its new value.
     pub replaced: Vec<(Member, Value)>,
     pub added: Vec<Member>,
+    /// Members of a map whose order matters, each with the key that it is to stand before.
+    pub inserted: Vec<(Member, String)>,
 }
 
-impl<'t> DataFile<'t> {
-    /// A text with nothing in it is an empty map.
-    pub fn parse(container: Container, text: &'t str) -> Result<Self, Fault> {
-        match container {
-            Container::Toml => TomlFile::parse(text).map(Self::Toml),
-            _ => JsonFile::parse(text, container).map(Self::Json),
-        }
-    }
-
-    /// The value at these keys, with the places of all its parts.
-    pub fn node(&self, path: &[String]) -> Option<Node> {
-        match self {
-            Self::Json(file) => file.node(path),
-            Self::Toml(file) => file.node(path),
-        }
-    }
-
-    /// The text after the edits. Comments and the layout of all else stay.
-    pub fn edited(&self, edits: &Edits) -> Result<String, Fault> {
-        match self {
-            Self::Json(file) => file.edited(edits),
-            Self::Toml(file) => file.edited(edits),
+impl Edits {
+    /// Adds what turns the `old` value at `path` into the `new` one. The keys that both have are in the same order.
+    pub fn add_difference(&mut self, path: &[String], old: Option<&Value>, new: &Value) {
+        let member = |parent: &[String], key: &String, value: &Value| Member {
+            parent: parent.to_vec(),
+            key: Some(key.clone()),
+            value: value.clone(),
+        };
+        let (Some(Value::Object(old)), Value::Object(new)) = (old, new) else {
+            match (path.split_last(), old) {
+                (Some((key, parent)), None) => self.added.push(member(parent, key, new)),
+                (Some((key, parent)), Some(old)) if old != new => {
+                    self.replaced.push((member(parent, key, old), new.clone()));
+                }
+                _ => {}
+            }
+            return;
+        };
+        let gone = old.iter().filter(|(key, _)| !new.contains_key(*key));
+        self.removed.extend(gone.map(|(key, value)| member(path, key, value)));
+        for (index, (key, value)) in new.iter().enumerate() {
+            let next = || new.keys().skip(index).find(|key| old.contains_key(*key));
+            match old.get(key) {
+                None if let Some(next) = next() => self.inserted.push((member(path, key, value), next.clone())),
+                old => self.add_difference(&[path, std::slice::from_ref(key)].concat(), old, value),
+            }
         }
     }
 }
@@ -104,42 +102,4 @@ impl Fault {
 /// The keys of a path that has dots between them.
 pub(crate) fn keys_of(dotted: &str) -> Vec<String> {
     dotted.split('.').filter(|key| !key.is_empty()).map(str::to_owned).collect()
-}
-
-#[cfg(test)]
-mod tests {
-    use serde_json::json;
-
-    use super::*;
-
-    fn element(parent: &str, value: &str) -> Member {
-        Member { parent: keys_of(parent), key: None, value: value.into() }
-    }
-
-    fn edited(container: Container, text: &str, edits: &Edits) -> String {
-        DataFile::parse(container, text).unwrap().edited(edits).unwrap()
-    }
-
-    #[test]
-    fn a_list_is_edited_in_its_own_layout() {
-        let edits = Edits {
-            removed: vec![element("rules.deny", "a")],
-            replaced: vec![(element("rules.deny", "b"), "B".into())],
-            added: vec![element("rules.deny", "d")],
-        };
-        let json = |list: &str| format!("// Mine.\r\n{{\"rules\": {{\"deny\": [{list}]}}}}");
-        assert_eq!(edited(Container::Jsonc, &json(r#""b", "a", "c""#), &edits), json(r#""B", "c", "d""#));
-        let toml = |list: &str| format!("# Mine.\r\n[rules]\r\ndeny = [{list}] # why\r\n");
-        assert_eq!(edited(Container::Toml, &toml(r#""b", "a", 'c'"#), &edits), toml(r#""B", 'c', "d""#));
-    }
-
-    #[test]
-    fn a_map_arrives_in_toml_as_a_table() {
-        let value = json!({"command": "serve", "args": ["-v"], "env": {"KEY": "1"}});
-        let server = Member { parent: keys_of("servers"), key: Some("db".into()), value: value.clone() };
-        let text = edited(Container::Toml, "model = 'big'\n", &Edits { added: vec![server], ..Edits::default() });
-        assert!(text.starts_with("model = 'big'\n\n[servers.db]\ncommand = \"serve\"\n"), "{text}");
-        let file = DataFile::parse(Container::Toml, &text).unwrap();
-        assert_eq!(file.node(&keys_of("servers.db")).unwrap().to_value(), value);
-    }
 }

@@ -4,9 +4,12 @@
 //! Frontmatter that is not valid YAML still gives fields: each entry is parsed alone, and one that
 //! fails even so is taken as text. What a host makes of the same file is for `read::loader` to say.
 
+mod calls;
 mod chunk;
 pub(crate) mod code_fences;
+pub(crate) mod commented;
 pub(crate) mod container;
+mod data_file;
 pub(crate) mod edit;
 pub(crate) mod emit;
 mod fences;
@@ -23,6 +26,7 @@ use std::ops::Range;
 use serde_json::Value;
 
 pub(crate) use self::chunk::{Chunk, ChunkKind, key_of};
+pub(crate) use self::data_file::DataFile;
 pub(crate) use self::fences::Fences;
 pub(crate) use self::yaml::{Field, Fields, Kind, Node};
 use crate::collections::{HashMap, HashSet};

@@ -82,6 +82,7 @@ pub(crate) fn read(host: Host, value: &Value) -> Vec<Hook> {
             let handlers = group["hooks"].as_array().into_iter().flatten();
             hooks.push(Hook {
                 event: event.meaning().to_owned(),
+                in_camel_case: event.in_camel_case,
                 matcher: group["matcher"].as_str().map(str::to_owned),
                 handlers: handlers.filter_map(|handler| read_handler(host, handler)).collect(),
             });
@@ -115,7 +116,8 @@ fn read_handler(host: Host, stated: &Value) -> Option<Handler> {
 pub(crate) fn write(host: Host, hooks: &[Hook]) -> Map<String, Value> {
     let mut value = Map::new();
     for hook in hooks {
-        let Some(event) = host.event_meaning(&hook.event) else { continue };
+        let is_its = |row: &&EventRow| row.meaning() == hook.event && row.in_camel_case == hook.in_camel_case;
+        let Some(event) = host.table.events.iter().find(is_its) else { continue };
         let handlers =
             hook.handlers.iter().filter_map(|it| Some(write_handler(handler_row(host, &it.kind)?, it).into()));
         add_group(&mut value, &event.name, hook.matcher.as_deref(), handlers.collect());

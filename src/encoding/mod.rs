@@ -6,4 +6,5 @@ mod fields;
 pub(crate) mod hooks;
 pub(crate) mod rule_lists;
 pub(crate) mod rule_map;
+pub(crate) mod rules;
 pub(crate) mod servers;

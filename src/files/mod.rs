@@ -74,6 +74,15 @@ pub(crate) fn parent(path: &Path) -> &Path {
     path.parent().filter(|parent| !parent.as_os_str().is_empty()).unwrap_or(Path::new("."))
 }
 
+/// The files that a `glob` matches below `folder`, in order.
+pub(crate) fn files_matching(folder: &Path, glob: &str) -> Vec<PathBuf> {
+    if !glob.contains(['*', '?', '[']) {
+        return Vec::from_iter(Some(folder.join(glob)).filter(|path| path.is_file()));
+    }
+    let pattern = Path::new(&glob::Pattern::escape(&folder.to_string_lossy())).join(glob);
+    glob::glob(&pattern.to_string_lossy()).into_iter().flatten().flatten().filter(|path| path.is_file()).collect()
+}
+
 pub(crate) fn means_absent(error: &io::Error) -> bool {
     matches!(error.kind(), io::ErrorKind::NotFound | io::ErrorKind::NotADirectory)
 }

@@ -7,7 +7,7 @@ use serde::Deserialize;
 
 use crate::diagnostic::Diagnostic;
 use crate::document::container::Container;
-use crate::document::toml;
+use crate::document::{commented, toml};
 
 /// Its folders lie below the host's own.
 #[derive(Clone, Debug, Default, Deserialize)]
@@ -34,6 +34,15 @@ pub(crate) struct Layout {
     pub user_first: bool,
     /// Further folders that the host reads, below a project or the user's home.
     pub shared_folders: Vec<PathBuf>,
+    /// Those that it reads only in a project.
+    pub shared_in_projects: Vec<PathBuf>,
+    /// An item in its own folder takes the place of a namesake in those.
+    pub own_folder_wins: bool,
+    /// A skill takes the place of a command that has its name.
+    pub hides_commands: bool,
+    /// The keys that only the adapter reads. They stand in comments, where the host does not see them.
+    #[serde(skip)]
+    pub commented_keys: Vec<String>,
     pub seen: Option<String>,
 }
 
@@ -75,17 +84,27 @@ impl Layout {
 
     /// The `text` of the file at `path` in the Markdown form that conversions work on.
     pub fn open(&self, path: &Path, text: String) -> Result<String, Diagnostic> {
-        if self.is_toml(path) { toml::open(&text, self.prompt_key()) } else { Ok(text) }
+        let markdown = if self.is_toml(path) { toml::open(&text, self.prompt_key())? } else { text };
+        Ok(commented::reveal(markdown, &self.commented_keys))
     }
 
     /// The reverse of [`Self::open`].
     pub fn close(&self, path: &Path, markdown: String) -> Result<String, Diagnostic> {
+        let markdown = commented::hide(markdown, &self.commented_keys);
         if self.is_toml(path) { toml::close(&markdown, self.prompt_key()) } else { Ok(markdown) }
     }
 
     /// `markdown` as it will be read again from the file at `path`.
     pub fn reopened(&self, path: &Path, markdown: String) -> Result<String, Diagnostic> {
         self.open(path, self.close(path, markdown)?)
+    }
+
+    /// The same for a usual file. A text that no such file can hold stays as it is.
+    pub fn as_stored(&self, markdown: String) -> String {
+        if self.container == Container::Frontmatter && self.commented_keys.is_empty() {
+            return markdown;
+        }
+        self.reopened(Path::new(""), markdown.clone()).unwrap_or(markdown)
     }
 
     /// Gives diagnostics about the `markdown` form of the file at `path` the lines that they have in its `text`.
@@ -97,6 +116,11 @@ impl Layout {
             it.line = toml::line_in_toml(text, markdown, self.prompt_key(), it.field.as_deref(), it.line);
             (it.span, it.column) = (None, 1);
         }
+    }
+
+    /// Whether an item can lie in a subfolder that is not its own.
+    pub fn keeps_subfolders(&self) -> bool {
+        self.subfolders && self.main_file.is_none()
     }
 
     pub fn is_hidden(&self, path: &Path) -> bool {
@@ -115,7 +139,8 @@ impl Layout {
     /// The path of the item that is called `stem`, which may have folders in it.
     pub fn path_of(&self, stem: impl AsRef<Path>) -> PathBuf {
         match &self.main_file {
-            Some(file) => stem.as_ref().join(file),
+            // One item's folder cannot hold another's.
+            Some(file) => Path::new(&Vec::from_iter(stem.as_ref()).join("-".as_ref())).join(file),
             None => {
                 let suffix = self.full_suffix.as_ref().unwrap_or(&self.suffix);
                 OsString::from_iter([self.unhidden(stem.as_ref()).as_os_str(), suffix.as_ref()]).into()

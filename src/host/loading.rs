@@ -21,13 +21,15 @@ macro_rules! built_in {
 }
 
 const VOCABULARY: (&str, &str) = built_in!("vocabulary");
-const BUILT_IN: [(&str, &str); 6] = [
+const BUILT_IN: [(&str, &str); 8] = [
     built_in!("claude"),
     built_in!("qwen"),
     built_in!("elftia"),
     built_in!("gemini"),
     built_in!("opencode"),
     built_in!("copilot"),
+    built_in!("codex"),
+    built_in!("shared"),
 ];
 
 /// Why the tables could not be loaded.
@@ -52,7 +54,7 @@ pub struct Hosts {
 }
 
 impl Hosts {
-    /// Claude Code, Qwen Code, Elftia, Gemini CLI, OpenCode and GitHub Copilot.
+    /// Claude Code, Qwen Code, Elftia, Gemini CLI, OpenCode, GitHub Copilot and Codex.
     pub fn built_in() -> Result<Self, TableError> {
         let tables = BUILT_IN.into_iter().map(parse_built_in).collect::<Result<_, _>>()?;
         let mut hosts = Self { tables, vocabulary: parse_built_in(VOCABULARY)? };

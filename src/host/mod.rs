@@ -24,6 +24,7 @@ pub use self::loading::{Hosts, TableError};
 pub use self::part::Part;
 pub(crate) use self::schema::FileKind;
 use self::schema::{FieldRow, Schema};
+use self::setup::{Holds, Place};
 use self::table::{EventRow, Offered, Table, ToolId, ToolRow};
 pub(crate) use self::vocabulary::Weight;
 use crate::document::{self, Document, top_key};
@@ -32,11 +33,16 @@ use crate::role::Role;
 impl Hosts {
     /// The host with this id, such as `claude`, `qwen` or `elftia`.
     pub fn get(&self, id: &str) -> Option<Host<'_>> {
-        self.iter().find(|host| host.id() == id)
+        self.with_lenders().find(|host| host.id() == id)
     }
 
     /// All hosts, the built-in ones first.
     pub fn iter(&self) -> impl Iterator<Item = Host<'_>> {
+        self.with_lenders().filter(|host| !host.table.files.only_lends)
+    }
+
+    /// The same with the folders that several hosts read, each of which has a table as if it were a host.
+    pub(crate) fn with_lenders(&self) -> impl Iterator<Item = Host<'_>> {
         self.tables.iter().filter_map(|table| Some(Host { hosts: self, table, schema: table.schemas.first()? }))
     }
 
@@ -59,11 +65,15 @@ impl Hosts {
     }
 
     /// The host that loads the file at `path` as a command, a skill or a rule, and the folder of that kind.
-    pub(crate) fn other_kind_at<'p>(&self, path: &'p Path) -> Option<(Host<'_>, &'p Path)> {
+    pub(crate) fn other_kind_at<'h, 'p>(&'h self, path: &'p Path) -> Option<(Host<'h>, &'p Path)> {
         let reader = |folder: &'p Path| {
-            let owner = self.iter().find(|host| folder.parent().is_some_and(|own| host.is_own_folder(own)))?;
-            let mut hosts = FileKind::included(Part::ALL).filter_map(|kind| owner.for_kind(kind));
-            Some((hosts.find(|host| folder.ends_with(&host.schema.layout.folder))?, folder))
+            let is_its = |host: &Host| {
+                let name = Path::new(&host.schema.layout.folder);
+                folder.ends_with(name)
+                    && folder.ancestors().nth(name.iter().count()).is_some_and(|own| host.is_own_folder(own))
+            };
+            let kinds = |owner: Host<'h>| FileKind::included(Part::ALL).filter_map(move |kind| owner.for_kind(kind));
+            Some((self.with_lenders().flat_map(kinds).find(is_its)?, folder))
         };
         path.ancestors().skip(1).find_map(reader).filter(|(host, _)| host.schema.kind != FileKind::Agent)
     }
@@ -123,6 +133,26 @@ impl<'h> Host<'h> {
     /// The other hosts that have this kind of file.
     pub(crate) fn others(self) -> impl Iterator<Item = Self> {
         self.hosts.iter().filter(move |&other| other != self).filter_map(move |other| other.for_kind(self.schema.kind))
+    }
+
+    /// The others whose folder of this kind of file it reads too, at this level.
+    pub(crate) fn lenders(self, level: Level) -> impl Iterator<Item = Self> {
+        let layout = &self.schema.layout;
+        let in_projects = layout.shared_in_projects.iter().filter(move |_| level == Level::Project);
+        layout.shared_folders.iter().chain(in_projects).filter_map(move |folder| {
+            let mut hosts = self.hosts.with_lenders().filter_map(|host| host.for_kind(self.schema.kind));
+            hosts.find(|host| Path::new(&host.table.files.folder).join(&host.schema.layout.folder) == *folder)
+        })
+    }
+
+    /// Where its settings keep such entries, if they do.
+    pub(crate) fn place(self, holds: Holds) -> Option<&'h Place> {
+        self.table.settings.as_ref()?.place(holds)
+    }
+
+    /// Whether only the adapter gives this role its effect, through a hook in the settings.
+    pub(crate) fn leaves_to_adapter(self, role: &Role) -> bool {
+        self.field(role).is_some_and(|row| row.in_comment)
     }
 
     /// Whether people take this host's words for another's.
@@ -196,6 +226,12 @@ impl<'h> Host<'h> {
 
     pub(crate) fn obeys(self, key: &str) -> bool {
         self.roles_of(key).next().is_some()
+    }
+
+    /// Whether the host accepts `key`, and does nothing about it.
+    pub(crate) fn is_inert(self, key: &str) -> bool {
+        self.schema.syntax.inert_keys.iter().any(|inert| inert == key)
+            || self.rows_under(key).any(|row| row.inert.is_some())
     }
 
     /// Whether `key` would have an effect, if the file were not in a plugin or an extension.

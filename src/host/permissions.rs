@@ -1,6 +1,9 @@
 //! The `[permissions]` section of a table: what a host's rules mean.
 
+use std::collections::BTreeMap;
+
 use serde::Deserialize;
+use serde_json::{Map, Value};
 
 #[derive(Clone, Debug, Default, Deserialize)]
 #[serde(default, deny_unknown_fields)]
@@ -28,6 +31,14 @@ pub(crate) struct Permissions {
     pub parameters: ParameterStyle,
     /// A search passes over the files that may not be read.
     pub hides_from_searches: bool,
+    /// Its rules only come near another host's, so the adapter checks every call that they concern.
+    pub are_approximate: bool,
+    /// A project's rule can lift the user's denial, which the adapter then upholds.
+    pub project_outranks_user: bool,
+    /// The rules that make it ask where other hosts do without any.
+    pub usual_questions: Vec<String>,
+    /// For rules that are tables: the further keys that one with each effect gets.
+    pub written_with: BTreeMap<String, Map<String, Value>>,
     pub shell: ShellReading,
     pub seen: Option<String>,
 }
@@ -88,6 +99,8 @@ pub(crate) enum ParameterStyle {
 pub(crate) struct ShellReading {
     /// A denial holds whatever folder the program is named with.
     pub drops_folder: bool,
+    /// The rules miss every command in a line with a redirection or an expansion.
+    pub sees_only_plain_lines: bool,
     /// The programs that run the command which follows them, and that a denial sees through.
     pub runners: Vec<String>,
     /// Those that take a word of their own first.

@@ -16,6 +16,8 @@ pub(crate) struct Protocol {
     pub constant_variables: BTreeMap<String, String>,
     /// The host's key for each shared one in the input, where hosts differ.
     pub keys: BTreeMap<String, String>,
+    /// The keys of an event in camel case that have another name too.
+    pub camel_case_keys: BTreeMap<String, String>,
     /// How the input spells a mode, where that is not its name.
     pub mode_spellings: BTreeMap<String, String>,
     /// An agent's hooks also fire for other agents' calls, and an agent's id starts with its name and a hyphen.
@@ -32,6 +34,14 @@ pub(crate) struct Protocol {
     pub progress_type: Option<String>,
     /// What the adapter cannot make up for, in hooks on tools.
     pub caveat: Option<String>,
+    /// Each other host that runs this one's hooks too, by a variable that only that one sets.
+    pub also_run_by: BTreeMap<String, String>,
+    /// Every exit code from 2 on blocks.
+    pub higher_codes_block: bool,
+    /// The tools that an agent keeps whatever its list says, since they reach nothing.
+    pub idle_tools: Vec<String>,
+    /// What an agent without a shell may run, where the host reads files only through that.
+    pub reading_commands: Vec<ReadingCommand>,
     pub calls: Vec<CallRow>,
     pub answers: Vec<AnswerRow>,
     pub seen: Option<String>,
@@ -57,6 +67,26 @@ pub(crate) struct CallRow {
     /// The key of the folder that it works in.
     pub folder: Option<String>,
     pub search: Option<SearchRow>,
+    /// That of a tool which only hooks know by this name.
+    pub ability: Option<String>,
+    /// The key of a patch that changes several files. If it is empty, the whole input may be one.
+    pub patch: Option<String>,
+    /// The host changes files in no other way, so its scripts expect a patch.
+    pub is_sole_way: bool,
+    /// The tool fetches each address that stands anywhere in its input.
+    pub fetches_addresses: bool,
+}
+
+/// A program that can neither write nor start another, as long as its arguments are among these.
+#[derive(Clone, Debug, Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub(crate) struct ReadingCommand {
+    pub programs: Vec<String>,
+    /// What an agent needs to run it. Without one, any way to read will do.
+    pub ability: Option<String>,
+    /// Regular expressions for its first arguments, and one for each further one. Without that, any will do.
+    pub first: Vec<String>,
+    pub further: Option<String>,
 }
 
 /// The keys of a search's input. One with neither lists a folder.
@@ -102,6 +132,10 @@ pub(crate) struct AnswerRow {
     pub fallback: Option<String>,
     /// The same for a line that only enforces rules. The event that has it is the one for such lines.
     pub rules_fallback: Option<String>,
+    /// The same for the line that holds agents to their files. It spares the session's own calls.
+    pub agents_fallback: Option<String>,
+    /// An answer that stops the session counts as a failure.
+    pub refuses_stop: bool,
     /// Keys of a handler with which the host blocks the call if not even the fallback runs.
     pub closing_keys: Map<String, Value>,
     /// This is the event at which a line approves calls by rules.
@@ -112,6 +146,31 @@ pub(crate) struct AnswerRow {
     pub asking_undoes_denial: bool,
     /// A key outside the event's own output that replaces the tool's input too.
     pub flat_new_input: Option<String>,
+    /// Context counts only outside the event's own output.
+    pub flat_context: bool,
+    /// A new input counts only beside an approval, which then approves nothing.
+    pub rewrites_by_approving: bool,
+    /// A blocking answer would take the place of the tool's result.
+    pub blocking_hides_result: bool,
+    pub question: Question,
+}
+
+impl AnswerRow {
+    /// Whether the event fires before a tool runs, and can keep it from running.
+    pub fn is_before_call(&self) -> bool {
+        matches!(self.verdict, VerdictForm::Permission | VerdictForm::Behavior) || self.rules_fallback.is_some()
+    }
+}
+
+/// Whether a hook can have the user asked about a call.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub(crate) enum Question {
+    #[default]
+    Possible,
+    /// Without a terminal it ends the whole session, so rules use the host's own question.
+    OnlyInTerminal,
+    Impossible,
 }
 
 /// How a script says that something is to be blocked or approved.

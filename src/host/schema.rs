@@ -1,7 +1,7 @@
 //! What one host does with one kind of file.
 
 use std::collections::BTreeMap;
-use std::sync::OnceLock;
+use std::sync::{LazyLock, OnceLock};
 
 use regex_lite::Regex;
 use serde::Deserialize;
@@ -91,6 +91,22 @@ pub(crate) struct FieldRow {
     pub memory_files: BTreeMap<String, String>,
     /// A glob without a slash matches at any depth.
     pub any_depth: bool,
+    /// The host does not know the field. It stands in a comment, and the adapter gives it its effect.
+    pub in_comment: bool,
+    /// It has an effect only beside this field, which then has this value.
+    pub only_with: Option<(Role, Value)>,
+    /// Its globs are written as one text, with commas between them.
+    pub joins_globs: bool,
+    /// The host knows the key, and does nothing about it. The text says what that means for the reader.
+    pub inert: Option<String>,
+    /// The tools that the value `false` takes away.
+    pub switches_off: Vec<String>,
+    /// In characters.
+    pub max_length: Option<usize>,
+    /// The host acts as if this flag were set, whatever the file says.
+    pub always_holds: bool,
+    /// The host counts so many more for the same limit.
+    pub counts_more: u64,
     pub seen: Option<String>,
 }
 
@@ -162,6 +178,8 @@ pub(crate) struct Syntax {
     pub description_escapes: bool,
     pub scalars_as_text: bool,
     pub unknown_keys: UnknownKeys,
+    /// Further keys that the host accepts, though they have no effect in this kind of file.
+    pub inert_keys: Vec<String>,
     pub lists: ListStyle,
     /// Any value of a wrong type, null included, makes the host skip the file.
     pub strict: bool,
@@ -171,11 +189,28 @@ pub(crate) struct Syntax {
     pub runs_code: bool,
     /// An unquoted `2024-01-01` is a date, and no text.
     pub reads_dates: bool,
+    /// An unquoted `1:30` is a number.
+    pub reads_times: bool,
     /// A file needs no frontmatter, and one that cannot be read counts as empty.
     pub optional_frontmatter: bool,
     /// A field that does not carry over stays in the file, where the host ignores it.
     pub keeps_lost_fields: bool,
     pub seen: Option<String>,
+}
+
+impl Syntax {
+    /// Whether the host takes `text` for a date or a number, unless it has quotes.
+    pub fn misreads_unquoted(&self, text: &str) -> bool {
+        static PATTERNS: LazyLock<[Option<Regex>; 2]> = LazyLock::new(|| {
+            let date = r"^\d{4}-(\d\d-\d\d|\d\d?-\d\d?([Tt]| +)\d\d?:\d\d:\d\d[\d.: Z+-]*)$";
+            [date, r"^[-+]?[1-9][\d_]*(:[0-5]?\d)+(\.[\d_]*)?$"].map(|pattern| Regex::new(pattern).ok())
+        });
+        let is_like = |form: usize| {
+            text.ends_with(|last: char| last.is_ascii_digit() || last == 'Z')
+                && PATTERNS[form].as_ref().is_some_and(|pattern| pattern.is_match(text))
+        };
+        (self.reads_dates && is_like(0)) || (self.reads_times && is_like(1))
+    }
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Deserialize)]
@@ -263,6 +298,12 @@ pub(crate) struct Prompt {
     pub quotes_arguments: bool,
     /// Its first line is the description of a file that has none.
     pub describes: bool,
+    /// Inline shell runs unasked, even where a rule denies the command.
+    pub shell_escapes_rules: bool,
+    /// The number that the first argument has.
+    pub first_argument: u32,
+    /// Other programs that read the same files cut a prompt after so many characters.
+    pub portable_length: Option<usize>,
     pub seen: Option<String>,
 }
 
@@ -271,7 +312,7 @@ pub(crate) struct Prompt {
 #[serde(deny_unknown_fields)]
 pub(crate) struct FormRow {
     pub means: Meaning,
-    /// A group `text` takes the command or the path, and a group `lead` what has to stand before the form.
+    /// A group `text` takes the command, the path or the argument's number, and a group `lead` what has to stand before the form.
     pub pattern: String,
     /// The pattern is only the opening, and the text runs on to the brace that pairs with it.
     #[serde(default)]

@@ -92,6 +92,7 @@ impl Table {
         if self.syntax.strict {
             fields.iter_mut().for_each(|row| row.invalid = Invalid::Skip);
         }
+        let commented_keys = fields.iter().filter(|row| row.in_comment).map(|row| row.key.clone()).collect();
         let agent = Schema {
             fields,
             layout: Layout {
@@ -103,6 +104,7 @@ impl Table {
                 subfolders,
                 container: self.files.container,
                 prompt_key: self.files.prompt_key.clone(),
+                commented_keys,
                 ..Layout::default()
             },
             syntax: self.syntax.clone(),
@@ -148,6 +150,8 @@ pub(crate) struct ToolRow {
     pub hook_names: Vec<String>,
     /// A tool whose hooks also fire for this one.
     pub matched_with: Option<String>,
+    /// The name in hooks of a tool whose calls may do this one's work, and that the adapter takes apart.
+    pub done_through: Option<String>,
     pub offered: Offered,
     pub meant: Option<String>,
     pub safe: bool,
@@ -231,6 +235,12 @@ pub(crate) struct EventRow {
     pub in_agent: Option<String>,
     /// Its scripts get other input than `protocol` describes, so its hooks go to no other host, and come from none.
     pub own_protocol: bool,
+    /// It is the event that it `means`, with the input's keys in camel case and the tools' first `hook_names`.
+    pub in_camel_case: bool,
+    /// Its matcher is one exact word.
+    pub takes_one_word: bool,
+    /// It also fires for an agent, though it is about the session.
+    pub fires_in_agents: bool,
     pub seen: Option<String>,
 }
 
@@ -301,6 +311,10 @@ pub(crate) struct Files {
     pub only_where_used: bool,
     /// The folder is another host's.
     pub guest: bool,
+    /// It is no program, but a folder of originals that several hosts read.
+    pub only_lends: bool,
+    /// It cannot start an agent whose file is a link.
+    pub refuses_links: bool,
     pub subfolders: bool,
     pub parent_projects: bool,
     /// Of two files with one name, the first in the order of their paths is loaded.
@@ -340,6 +354,8 @@ impl Default for Files {
             parent_variable: None,
             only_where_used: false,
             guest: false,
+            only_lends: false,
+            refuses_links: false,
             subfolders: false,
             parent_projects: false,
             first_wins: false,
@@ -368,6 +384,8 @@ pub(crate) struct McpNames {
     pub not_servers: Vec<String>,
     /// It stands in for `separator` where the name would pick out one of the host's own tools.
     pub other_separator: Option<String>,
+    /// A longer name keeps only its two ends, with three dots between them.
+    pub max_length: Option<usize>,
     pub seen: Option<String>,
 }
 
@@ -380,6 +398,7 @@ impl Default for McpNames {
             ambiguous: false,
             not_servers: Vec::new(),
             other_separator: None,
+            max_length: None,
             seen: None,
         }
     }
@@ -466,6 +485,8 @@ pub(crate) struct ModelIds {
     pub takes_list: bool,
     /// An agent that inherits its model is written without one.
     pub omits_inherit: bool,
+    /// Its ids have a hyphen where other hosts' have a dot.
+    pub without_dots: bool,
     pub seen: Option<String>,
 }
 
@@ -474,7 +495,15 @@ pub(crate) struct ModelIds {
 pub(crate) struct ServerRules {
     pub shape: Shape,
     pub bypass_allow_list: bool,
+    /// The host fills in `$NAME` and its like, in an agent's own servers.
     pub expand_variables: bool,
+    /// The host skips a file in which an argument or a variable's value is no text.
+    pub needs_texts: bool,
+    /// A key and its value, which switch a server off.
+    pub off: Option<(String, Value)>,
+    /// A local server is started through `sh`, where only that can fill in its variables.
+    pub fills_in_by_shell: bool,
+    pub named_variables: Option<NamedVariables>,
     /// Keys of a server that hold some of its tools back.
     pub filters: Vec<String>,
     /// Those of them that name the only tools to give, and the tools to leave out.
@@ -488,6 +517,18 @@ pub(crate) struct ServerRules {
     /// If present, the names of MCP tools have `_` for all but letters, digits and these.
     pub name_punctuation: Option<String>,
     pub seen: Option<String>,
+}
+
+/// The keys that name variables, in a host that fills in none.
+#[derive(Clone, Debug, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub(crate) struct NamedVariables {
+    /// The list of those that a local server gets.
+    pub passed: String,
+    /// The one that holds a bearer token.
+    pub token: String,
+    /// The map from headers to the variables that hold their values.
+    pub headers: String,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Deserialize)]
@@ -518,5 +559,7 @@ pub(crate) struct Matchers {
     pub alias_suffix: Option<String>,
     /// If present, hooks know an MCP tool as its server, this and its own name, so no pattern picks out just those.
     pub mcp_separator: Option<String>,
+    /// Every hook of the host runs through the adapter, which applies the script's own matcher.
+    pub left_to_adapter: bool,
     pub seen: Option<String>,
 }

@@ -93,17 +93,17 @@ fn place(table: &Table, row: &Place) -> Validity {
     require(!row.key.is_empty(), "`key` is empty")?;
     match row.holds {
         Holds::Rules => {
-            require(table.rule_map.is_none(), "the host has a `rule_map`, which settings cannot hold yet")?;
-            require(row.encoding == Some(Encoding::RuleLists), "`encoding` has to be `rule-lists`")
+            let is_map = row.encoding == Some(Encoding::RuleMap);
+            require(is_map == table.rule_map.is_some(), "the encoding `rule-map` goes with the section `rule_map`")?;
+            let is_for_rules = row.encoding.is_some_and(|encoding| encoding != Encoding::HookGroups);
+            require(is_for_rules, "`encoding` has to be `rule-lists`, `rule-map`, `rule-tables` or `prefix-rules`")
         }
         Holds::Hooks => {
             require(row.encoding == Some(Encoding::HookGroups), "`encoding` has to be `hook-groups`")?;
             require(!table.events.is_empty() && !table.handlers.is_empty(), "hooks need `events` and `handlers`")
         }
         Holds::Servers => require(!table.transports.is_empty(), "servers need `transports`"),
-        Holds::ServersOff | Holds::SkillsOff | Holds::CommandsOff | Holds::Mode => {
-            require(row.encoding.is_none(), "only rules and hooks have an `encoding`")
-        }
+        _ => require(row.encoding.is_none(), "only rules and hooks have an `encoding`"),
     }
 }
 

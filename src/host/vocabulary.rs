@@ -15,6 +15,10 @@ pub(crate) struct Vocabulary {
     pub harmless_abilities: Vec<String>,
     /// The abilities that an agent which only plans must not use.
     pub changing_abilities: Vec<String>,
+    /// Those that a session in the usual mode asks about.
+    pub asked_abilities: Vec<String>,
+    /// The folders of agents, in a project, of hosts that have no table.
+    pub other_hosts_folders: Vec<String>,
     pub modes: Vec<SharedMode>,
     /// Modes by how much they let run without a question. Only the built-in vocabulary sets this.
     pub freedom: Vec<Vec<String>>,

@@ -7,8 +7,6 @@ use crate::shell;
 
 const PROGRAM: &str = "agentconv";
 const COMMAND: &str = "hook";
-/// The first word after `agentconv hook` in a line of rules, which runs no script.
-pub(crate) const RULES_WORD: &str = "rules";
 const FALLBACK: &str = " || ";
 
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -22,6 +20,10 @@ pub(crate) struct Adapted {
     pub plugin: Option<String>,
     /// The handler's `if`.
     pub condition: Option<String>,
+    /// The script's own matcher, where the running host's takes more.
+    pub matcher: Option<String>,
+    /// Whether the script is for the form of its event that has its keys in camel case.
+    pub in_camel_case: bool,
     /// Tools that the running host lets the matcher take, and the script's host did not.
     pub except: Vec<String>,
     /// Tools of the running host that the script knows under another tool's name, each with that name.
@@ -49,6 +51,8 @@ impl Adapted {
                 "--agent" => adapted.agent = Some(value()?),
                 "--plugin" => adapted.plugin = Some(value()?),
                 "--if" => adapted.condition = Some(value()?),
+                "--matcher" => adapted.matcher = Some(value()?),
+                "--camel-case" => adapted.in_camel_case = true,
                 "--except" => adapted.except.push(value()?),
                 "--as" => adapted.aliases.push(pair(&value()?)?),
                 "--env" => adapted.env.push(pair(&value()?)?),
@@ -73,7 +77,7 @@ impl Adapted {
     /// Reads a handler's command. None if it does not run through the adapter.
     pub fn parse(line: &str) -> Option<Result<Self, String>> {
         match own_words(line)? {
-            Ok(words) if words.first().is_some_and(|first| first == RULES_WORD) => None,
+            Ok(words) if words.first().is_some_and(|first| !first.starts_with('-')) => None,
             words => Some(words.and_then(Self::from_words)),
         }
     }
@@ -96,12 +100,14 @@ impl Adapted {
         self.agent.iter().for_each(|name| flag("agent", name));
         self.plugin.iter().for_each(|name| flag("plugin", name));
         self.condition.iter().for_each(|rule| flag("if", rule));
+        self.matcher.iter().for_each(|matcher| flag("matcher", matcher));
         self.except.iter().for_each(|tool| flag("except", tool));
         self.aliases.iter().for_each(|(tool, name)| flag("as", &format!("{tool}={name}")));
         self.env.iter().for_each(|(name, value)| flag("env", &format!("{name}={value}")));
         self.folder.iter().for_each(|folder| flag("cwd", folder));
         self.time_limit.iter().for_each(|seconds| flag("timeout", &seconds.to_string()));
         words.extend(self.fails_closed.then(|| "--fail-closed".to_owned()));
+        words.extend(self.in_camel_case.then(|| "--camel-case".to_owned()));
         words.push(if self.arguments.is_some() { "--exec --" } else { "--" }.to_owned());
         // Always in quotes, so that an argument which someone adds lands inside them.
         words.push(hidden(shell::quoted(&self.command)));

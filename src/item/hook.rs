@@ -3,6 +3,7 @@
 use serde_json::{Map, Value};
 
 use super::adapted::Adapted;
+use super::hook_line::HookLine;
 use super::rules_line::RulesLine;
 use crate::document::texts_in;
 
@@ -11,6 +12,8 @@ use crate::document::texts_in;
 pub(crate) struct Hook {
     /// As the vocabulary calls it.
     pub event: String,
+    /// Whether it is for the form of that event which has its keys in camel case.
+    pub in_camel_case: bool,
     /// In the names of the host that runs it.
     pub matcher: Option<String>,
     pub handlers: Vec<Handler>,
@@ -41,6 +44,12 @@ pub(crate) struct Script {
 }
 
 impl Handler {
+    /// One that runs a shell line, with these further keys.
+    pub fn running(command: String, rest: Map<String, Value>) -> Self {
+        let script = Some(Script { command, ..Script::default() });
+        Self { kind: "command".to_owned(), script, condition: None, timeout: None, rest, order: Vec::new() }
+    }
+
     /// The adapter's part of a handler that runs through it.
     pub fn adapted(&self) -> Option<Adapted> {
         Adapted::parse(&self.script.as_ref()?.command)?.ok()
@@ -49,6 +58,12 @@ impl Handler {
     /// Of a handler that has the adapter judge by rules.
     pub fn rules_line(&self) -> Option<RulesLine> {
         RulesLine::parse(&self.script.as_ref()?.command)?.ok()
+    }
+
+    /// Whether it is a line that agentconv makes anew from rules or from agents, and so nobody's hook.
+    pub fn is_derived(&self) -> bool {
+        let line = self.script.as_ref().and_then(|script| HookLine::parse(&script.command));
+        matches!(line, Some(Ok(HookLine::Rules(_) | HookLine::Dispatch(_))))
     }
 
     /// Whether the host goes on without waiting for its answer.
@@ -62,8 +77,9 @@ impl Handler {
             (Some(Adapted { command, arguments, .. }), _) => (command, arguments),
             (None, Some(Script { command, arguments, .. })) => (command.clone(), arguments.clone()),
             (None, None) => {
-                let stated =
-                    ["url", "prompt", "server", "tool"].into_iter().filter_map(|key| self.rest.get(key)?.as_str());
+                let stated = ["url", "prompt", "server", "tool", "powershell"]
+                    .into_iter()
+                    .filter_map(|key| self.rest.get(key)?.as_str());
                 return stated.map(str::to_owned).collect();
             }
         };

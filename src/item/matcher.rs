@@ -1,7 +1,5 @@
 //! A hook's matcher, as one host reads it.
 
-use regex_lite::Regex;
-
 use crate::host::Host;
 use crate::host::table::ToolRow;
 
@@ -30,8 +28,22 @@ pub(crate) fn listed_names(pattern: &str) -> Option<impl Iterator<Item = &str>> 
     is_plain(inner).then(|| words(inner))
 }
 
+/// A regular expression as JavaScript reads it, which the hosts are written in.
+pub(crate) struct Regex(regress::Regex);
+
+impl Regex {
+    pub fn new(pattern: &str) -> Option<Self> {
+        regress::Regex::new(pattern).ok().map(Self)
+    }
+
+    pub fn is_match(&self, text: &str) -> bool {
+        self.0.find(text).is_some()
+    }
+}
+
 pub(crate) struct Matcher<'m> {
     host: Host<'m>,
+    pub text: &'m str,
     /// Those that have to be a tool's whole name.
     pub names: Vec<&'m str>,
     /// The alternatives of a regular expression. Those for MCP tools alone are not compiled.
@@ -42,7 +54,7 @@ impl<'m> Matcher<'m> {
     /// None if it has an expression that cannot be understood.
     pub fn new(host: Host<'m>, matcher: &'m str) -> Option<Self> {
         if host.table.matchers.words_are_exact && is_plain(matcher) {
-            return Some(Self { host, names: words(matcher).collect(), patterns: Vec::new() });
+            return Some(Self { host, text: matcher, names: words(matcher).collect(), patterns: Vec::new() });
         }
         let mut alternatives = alternatives(matcher);
         let mut names = Vec::new();
@@ -50,22 +62,34 @@ impl<'m> Matcher<'m> {
             alternatives = alternatives.into_iter().map(str::trim).filter(|part| !part.is_empty()).collect();
             names.extend(alternatives.iter().filter(|part| is_plain(part)));
         }
-        let compiled = |part: &'m str| match part {
-            _ if part.starts_with(&only_mcp(host))
-                || part.trim_start_matches('^').starts_with(&host.table.mcp_names.prefix) =>
-            {
-                Some((part, None))
-            }
-            "*" => Some((".*", Regex::new(".*").ok())),
-            _ => Some((part, Some(Regex::new(part).ok()?))),
+        let prefix = &host.table.mcp_names.prefix;
+        let is_for_mcp = |part: &str| {
+            !prefix.is_empty()
+                && (part.starts_with(&only_mcp(host)) || part.trim_start_matches('^').starts_with(prefix))
         };
-        Some(Self { host, names, patterns: alternatives.into_iter().map(compiled).collect::<Option<_>>()? })
+        let compiled = |part: &'m str| match part {
+            _ if is_for_mcp(part) => Some((part, None)),
+            "*" => Some((".*", Regex::new(".*"))),
+            _ => Some((part, Some(Regex::new(part)?))),
+        };
+        Some(Self {
+            host,
+            text: matcher,
+            names,
+            patterns: alternatives.into_iter().map(compiled).collect::<Option<_>>()?,
+        })
     }
 
     /// Whether it takes a call of the tool with this name, which is not an MCP tool.
     pub fn takes(&self, name: &str) -> bool {
         let companion = self.host.tool(name).and_then(|tool| tool.matched_with.as_deref());
         [name].into_iter().chain(companion).any(|name| self.takes_by_name(name))
+    }
+
+    /// The same for any tool, and for what else an event is about.
+    pub fn takes_any(&self, name: &str) -> bool {
+        let for_mcp = self.patterns.iter().filter(|(_, regex)| regex.is_none());
+        self.takes(name) || for_mcp.filter_map(|(pattern, _)| Regex::new(pattern)).any(|regex| regex.is_match(name))
     }
 
     pub fn takes_by_name(&self, name: &str) -> bool {

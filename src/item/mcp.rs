@@ -61,6 +61,13 @@ impl Mcp {
         }
     }
 
+    pub fn spelled_in_hooks(&self, host: Host) -> String {
+        match (self, &host.table.matchers.mcp_separator) {
+            (Self::Tool { server, tool }, Some(separator)) => format!("{server}{separator}{tool}"),
+            _ => self.spelled(host),
+        }
+    }
+
     /// Each thing that the name can mean in `host`, this one first.
     pub fn readings(&self, host: Host) -> Vec<Self> {
         /// No real name has more separators, and each reading is as long as the name.
@@ -78,6 +85,28 @@ impl Mcp {
         };
         let others = name.match_indices(separator).take(MOST).map(reading).filter(|other| other != self);
         std::iter::once(self.clone()).chain(others).collect()
+    }
+
+    /// Each tool that a name in a hook's input can stand for, the likeliest first.
+    pub fn called_in_hooks(host: Host, name: &str) -> Vec<Self> {
+        const MOST: usize = 8;
+        let (names, own_separator) = (&host.table.mcp_names, host.table.matchers.mcp_separator.as_ref());
+        let separator = own_separator.unwrap_or(&names.separator);
+        let Some(rest) = name.strip_prefix(&names.prefix).filter(|_| host.hooked_tool(name).is_none()) else {
+            return Vec::new();
+        };
+        let loses_hyphens = Self::legal_name(host, "-") != "-";
+        let spellings = |part: &str| [part.to_owned()].into_iter().chain(loses_hyphens.then(|| part.replace('_', "-")));
+        let mut tools = Vec::new();
+        for (at, _) in
+            rest.match_indices(separator).take(if names.ambiguous || own_separator.is_some() { MOST } else { 1 })
+        {
+            for server in spellings(&rest[..at]) {
+                let own_names = spellings(&rest[at + separator.len()..]);
+                tools.extend(own_names.map(|tool| Self::Tool { server: server.clone(), tool }));
+            }
+        }
+        tools
     }
 
     /// Whether a list that understands `patterns` understands this.
@@ -137,8 +166,13 @@ impl Mcp {
             Self::Prefix { server, start } => Self::Prefix { server: server.as_ref().map(legal), start: legal(start) },
             Self::All => Self::All,
         };
+        let mut name = respelled.spelled(host);
+        if let Some(limit) = host.table.mcp_names.max_length.filter(|&limit| name.len() > limit && name.is_ascii()) {
+            let end = limit.saturating_sub(4) / 2;
+            name.replace_range(end..name.len() - end, "...");
+        }
         // A server's name may hold what this host takes for the separator.
-        Self::parse(host, &respelled.spelled(host)).unwrap_or(respelled)
+        Self::parse(host, &name).unwrap_or(respelled)
     }
 
     /// The same, unless `host` would take that spelling for another sort of entry.

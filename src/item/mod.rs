@@ -6,6 +6,7 @@
 mod adapted;
 mod grants;
 mod hook;
+mod hook_line;
 pub(crate) mod matcher;
 mod mcp;
 pub(crate) mod mode;
@@ -20,9 +21,10 @@ mod server;
 mod tool_policy;
 mod values;
 
-pub(crate) use self::adapted::{Adapted, RULES_WORD};
+pub(crate) use self::adapted::Adapted;
 pub(crate) use self::grants::Grants;
 pub(crate) use self::hook::{Handler, Hook, Script};
+pub(crate) use self::hook_line::{DispatchLine, HookLine, WhoseHooks};
 pub(crate) use self::mcp::Mcp;
 pub(crate) use self::rules_line::{RulesLine, WhoseRules};
 pub(crate) use self::selector::{Selector, unscoped};

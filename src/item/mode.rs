@@ -53,3 +53,9 @@ pub(crate) fn is_looser((host, mode): (Host, Option<&Value>), (other_host, other
 pub(crate) fn is_plan(host: Host, item: &Item) -> bool {
     item.text(&Role::Mode).and_then(|name| meaning(host, name)) == Some(PLAN)
 }
+
+/// Whether the host holds an agent to a mode in which it changes nothing.
+pub(crate) fn can_plan(host: Host) -> bool {
+    host.outside_package().field(&Role::Mode).is_some()
+        && host.table.modes.iter().any(|mode| mode.means == PLAN && !mode.ignored)
+}

@@ -16,7 +16,13 @@ pub(crate) fn counterpart(from: Host, to: Host, name: &str) -> Option<String> {
 }
 
 fn with_id(from: Host, to: Host, id: &str) -> Option<String> {
-    if let Some(row) = to.table.models.iter().find(|row| row.id.as_deref() == Some(id)) {
+    let id = &*if to.table.model_ids.without_dots { id.replace('.', "-") } else { id.to_owned() };
+    if let Some(row) = to
+        .table
+        .models
+        .iter()
+        .find(|row| row.id.as_ref().is_some_and(|own| own.replace('.', "-") == id.replace('.', "-")))
+    {
         return Some(row.name.clone());
     }
     // A host that takes any id would send it to a provider that has never heard of it.

@@ -77,9 +77,14 @@ pub(crate) fn slug(name: &str) -> String {
 
 /// `name` and `suffix`, with the name cut so that both fit.
 pub(crate) fn with_suffix(host: Host, name: &str, suffix: &str) -> String {
-    let mut room = host.schema.names.max_length.unwrap_or(usize::MAX).saturating_sub(suffix.len());
+    let room = host.schema.names.max_length.unwrap_or(usize::MAX).saturating_sub(suffix.len());
+    cut_to(name, room).trim_end_matches('-').to_owned() + suffix
+}
+
+/// As much of `text` as has this length in JavaScript.
+pub(crate) fn cut_to(text: &str, mut room: usize) -> String {
     let fits = |character: &char| room.checked_sub(character.len_utf16()).map(|left| room = left).is_some();
-    name.chars().take_while(fits).collect::<String>().trim_end_matches('-').to_owned() + suffix
+    text.chars().take_while(fits).collect()
 }
 
 /// What two names must share for the host to take them for one.

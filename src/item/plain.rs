@@ -2,7 +2,7 @@
 
 use serde_json::Value;
 
-use crate::document::as_text;
+use crate::document::{as_text, list};
 use crate::host::schema::{FieldRow, Quoted, Type};
 
 /// What an accepted value means in the words that all hosts share. None if it is as good as no field.
@@ -12,12 +12,21 @@ pub(crate) fn meaning(row: &FieldRow, accepted: Value) -> Option<Value> {
     if row.neutral.iter().any(|neutral| *neutral == accepted || reaches(neutral)) {
         return None;
     }
+    if let Some(count) = accepted.as_u64().filter(|_| row.counts_more > 0) {
+        return Some(count.saturating_sub(row.counts_more).max(1).into());
+    }
     Some(row.spellings.iter().find(|(_, own)| *own == accepted).map_or(accepted, |(shared, _)| shared.clone()))
 }
 
 /// The reverse of [`meaning`].
 pub(crate) fn stated(row: &FieldRow, meaning: Option<&Value>) -> Option<Value> {
     let Some(meaning) = meaning else { return row.default.as_ref().and(row.neutral.first()).cloned() };
+    if let Some(count) = meaning.as_u64().filter(|_| row.counts_more > 0) {
+        return Some(count.saturating_add(row.counts_more).into());
+    }
+    if row.joins_globs {
+        return Some(Vec::from_iter(list::names(meaning)).join(",").into());
+    }
     Some(row.spellings.iter().find(|(shared, _)| shared == meaning).map_or(meaning, |(_, own)| own).clone())
 }
 
@@ -39,6 +48,7 @@ pub(crate) fn accept(row: &FieldRow, value: &Value) -> Option<Value> {
             let word = as_text(value);
             Some(row.true_words.iter().any(|known| known.eq_ignore_ascii_case(&word)).into())
         }
+        Type::Globs if row.joins_globs && value.is_string() => Some(globs_in(value.as_str()?).collect()),
         Type::List | Type::Globs => value.is_array().then(|| value.clone()),
         Type::Number => value.as_f64().filter(|&number| number > 0.0).map(|_| value.clone()),
         Type::Flag => value.as_bool().or_else(|| quoted?.0.parse().ok()).map(Value::from),

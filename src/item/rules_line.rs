@@ -4,10 +4,13 @@
 
 use serde_json::{Map, Value};
 
-use super::adapted::{RULES_WORD, own_words, with_fallback};
+use super::adapted::{own_words, with_fallback};
 use crate::diagnostic::ticked;
 use crate::host::Level;
 use crate::shell;
+
+/// The first word after `agentconv hook`.
+pub(super) const RULES_WORD: &str = "rules";
 
 #[derive(Clone, Debug, PartialEq)]
 pub(crate) struct RulesLine {

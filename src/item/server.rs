@@ -3,6 +3,7 @@
 use serde_json::Value;
 
 use crate::collections::IndexMap;
+use crate::document::as_text;
 
 #[derive(Clone, Debug)]
 pub(crate) struct Server {
@@ -27,7 +28,28 @@ pub(crate) enum ServerKey {
     Shared(String),
 }
 
+impl Server {
+    /// In its arguments and its environment, where people type `5432` for a text.
+    pub fn turn_scalars_into_texts(&mut self) {
+        for key in [ServerKey::arguments(), ServerKey::environment()] {
+            match self.values.get_mut(&key) {
+                Some(Value::Array(list)) => list.iter_mut().for_each(|value| *value = as_text(value).into()),
+                Some(Value::Object(map)) => map.values_mut().for_each(|value| *value = as_text(value).into()),
+                _ => {}
+            }
+        }
+    }
+}
+
 impl ServerKey {
+    pub fn environment() -> Self {
+        Self::Shared("env".to_owned())
+    }
+
+    pub fn headers() -> Self {
+        Self::Shared("headers".to_owned())
+    }
+
     pub fn arguments() -> Self {
         Self::Shared("args".to_owned())
     }

@@ -1,6 +1,7 @@
 //! Which file belongs to which, across the hosts' folders. Nothing here writes.
 
 mod allocator;
+mod borrowing;
 mod lineage;
 mod marks;
 mod moved_originals;
@@ -11,9 +12,10 @@ mod renames;
 mod shelf;
 
 pub(crate) use self::allocator::Allocator;
+pub(crate) use self::borrowing::{Borrowed, Borrower};
 pub(crate) use self::lineage::Lineage;
 pub(crate) use self::namesakes::Namesakes;
 pub(crate) use self::paths::{flattened, is_usual_path, numbered};
 pub(crate) use self::provenance::{Provenance, Standing};
 pub(crate) use self::renames::renames;
-pub(crate) use self::shelf::{Shelf, Tie, is_shared_with};
+pub(crate) use self::shelf::{Shelf, Tie};

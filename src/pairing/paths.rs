@@ -34,5 +34,5 @@ pub(crate) fn is_usual_path((home, original): (Host, &Path), (host, result): (Ho
         .iter()
         .map(|usual| name(&layout.unhidden(Path::new(usual))))
         .any(|usual| usual == own || Some(&*usual) == unnumbered);
-    is_usual_name && (!(home.subfolders && layout.subfolders) || original.parent() == result.parent())
+    is_usual_name && (!(home.keeps_subfolders() && layout.keeps_subfolders()) || original.parent() == result.parent())
 }

@@ -10,7 +10,7 @@ use crate::disk::Disk;
 use crate::files::{Found, Problem, real_path};
 use crate::host::{FileKind, Host, Level};
 use crate::parallel;
-use crate::record::{Origin, Recorded, Sum, markers};
+use crate::record::{Origin, Recorded, Sum, derived, markers};
 
 /// One host's folder of agents, commands, skills or rules.
 #[derive(Clone)]
@@ -79,10 +79,9 @@ impl<'h> Shelf<'h> {
         origins.filter(|origin| origin.place.level == self.level).map(|origin| origin.host).collect()
     }
 
-    /// Whether its host loads another host's command, skill or rule as it is, through a link or a shared folder.
-    /// People set that up on purpose. For an agent it is a mistake, since the hosts' tools have other names.
-    pub fn reads_already(&self, found: &Found) -> bool {
-        self.host.schema.kind != FileKind::Agent && is_shared_with(self.host, &self.root, &found.relative, &found.path)
+    /// The folder above its host's own.
+    pub fn project(&self) -> Option<&Path> {
+        self.root.ancestors().nth(1 + Path::new(&self.host.schema.layout.folder).iter().count())
     }
 }
 
@@ -91,7 +90,8 @@ impl<'h> Shelves<'h> {
         let (mut files, mut problems) = (Vec::new(), Vec::new());
         for (index, shelf) in shelves.iter().enumerate() {
             let walk = disk.walk(shelf.host, &shelf.root);
-            files.extend(parallel::map(walk.files, |found| ShelvedFile::read(shelf.host, index, found, disk)));
+            let read = parallel::map(walk.files, |found| ShelvedFile::read(shelf.host, index, found, disk));
+            files.extend(read.into_iter().flatten());
             problems.push(walk.problems);
         }
         let by_path =
@@ -127,10 +127,24 @@ impl<'h> Shelves<'h> {
         (0..self.files.len()).filter(move |&file| self.files[file].shelf == shelf)
     }
 
-    /// Whether another shelf's host loads this very file.
-    pub fn is_read_elsewhere(&self, file: usize) -> bool {
-        let mut others = self.shelves.iter().enumerate().filter(|(shelf, _)| *shelf != self.files[file].shelf);
-        others.any(|(_, shelf)| shelf.reads_already(&self.found(file)))
+    /// Whether it is only a link to a command, a skill or a rule on another shelf. People set that up on purpose.
+    pub fn is_link_to_other(&self, file: usize) -> bool {
+        let rank = |file: usize| {
+            let (path, depth) = (self.path(file), self.files[file].relative.iter().count());
+            (path.ancestors().take(depth + 1).any(Path::is_symlink), self.files[file].shelf)
+        };
+        let is_same = |other: &usize| {
+            self.files[*other].sum == self.files[file].sum
+                && real_path(&self.path(*other)) == real_path(&self.path(file))
+        };
+        self.host(file).schema.kind != FileKind::Agent
+            && self.at_same_path(file).filter(is_same).any(|other| rank(other) < rank(file))
+    }
+
+    /// The files on other shelves that lie where this one does on its own.
+    pub fn at_same_path(&self, file: usize) -> impl Iterator<Item = usize> {
+        let others = (0..self.shelves.len()).filter_map(move |shelf| self.at(shelf, &self.files[file].relative));
+        others.filter(move |&other| other != file)
     }
 
     /// Notes that a file has been moved on its shelf.
@@ -168,8 +182,10 @@ impl<'h> Shelves<'h> {
 }
 
 impl ShelvedFile {
-    fn read(host: Host, shelf: usize, Found { path, relative }: Found, disk: &Disk) -> Self {
+    /// None for a file that agentconv has made to go with another.
+    fn read(host: Host, shelf: usize, Found { path, relative }: Found, disk: &Disk) -> Option<Self> {
         let (text, mut fault) = match disk.read_item(host, &path) {
+            Ok(text) if derived::is_marked(&text) => return None,
             Ok(text) => {
                 let fault = markers::check(&text).err().map(|error| error.positioned_in(&text));
                 (text, fault)
@@ -183,14 +199,6 @@ impl ShelvedFile {
         let is_ahead = recorded.as_ref().is_some_and(Recorded::is_ahead);
         let is_apart = recorded.as_ref().is_some_and(|it| it.record.own().is_some());
         let origin = recorded.map(|recorded| recorded.record.origin).filter(|origin| origin.host != host.id());
-        Self { shelf, relative, sum: Sum::of(&text), origin, is_ahead, is_apart, fault }
+        Some(Self { shelf, relative, sum: Sum::of(&text), origin, is_ahead, is_apart, fault })
     }
-}
-
-/// Whether `to` loads the very file at `path` already, through a link or from a folder that hosts share.
-/// `root` is the folder of `to` for this kind of file.
-pub(crate) fn is_shared_with(to: Host, root: &Path, relative: &Path, path: &Path) -> bool {
-    let base = root.parent().and_then(Path::parent).unwrap_or(root);
-    let mut folders = to.schema.layout.shared_folders.iter().map(|folder| base.join(folder)).chain([root.to_owned()]);
-    folders.any(|folder| folder.join(relative).exists() && real_path(&folder.join(relative)) == real_path(path))
 }

@@ -13,6 +13,11 @@ use crate::role::Role;
 
 pub(super) fn read(reader: &mut FieldReader, node: &Node) -> Option<Value> {
     let text = read_text(reader, node)?;
+    if let Some(limit) = reader.row.max_length.filter(|&limit| text.encode_utf16().count() > limit) {
+        let message =
+            format!("{} skips this file, because its description has more than {limit} characters", reader.host);
+        reader.note_skip(Diagnostic::new(Code::HostSkips, message).at(node.span.clone()));
+    }
     Some(description_as_read(reader.host, &text).into())
 }
 
@@ -36,6 +41,17 @@ pub(super) fn read_text(reader: &mut FieldReader, node: &Node) -> Option<String>
 
 pub(super) fn check(host: Host, document: &Document, findings: &mut Findings) {
     findings.diagnostics.extend(cut_short(host, document));
+    for row in [Role::Name, Role::Description].iter().filter_map(|role| host.field(role)) {
+        let Some(node) = document.fields.get(&row.key).map(|field| &field.node) else { continue };
+        let Some(typed) = document.text.get(node.span.clone()).filter(|it| host.schema.syntax.misreads_unquoted(it))
+        else {
+            continue;
+        };
+        let message = format!("{host} skips this file, because {} is no text without quotes", ticked(typed));
+        let fix = Edit::Replace { span: node.span.clone(), text: emit::quoted(typed) };
+        let finding = Diagnostic::new(Code::HostSkips, message).at(node.span.clone()).with_fix(Safety::Unsafe, fix);
+        FieldReader { host, row, findings }.note_skip(finding);
+    }
 }
 
 /// Finds a comment that was probably meant as text, as in `Finds bug #12 fast`.

@@ -1,6 +1,5 @@
 //! Hooks, of which only those that would run are kept.
 
-use regex_lite::Regex;
 use serde_json::{Map, Value};
 
 use super::field::FieldReader;
@@ -10,9 +9,9 @@ use crate::encoding::hooks;
 use crate::encoding::hooks::HookScope;
 use crate::host::Host;
 use crate::host::schema::Invalid;
-use crate::host::table::EventRow;
+use crate::host::table::{EventRow, HandlerRow};
 use crate::item::Adapted;
-use crate::item::matcher::is_plain;
+use crate::item::matcher::{Matcher, Regex, is_plain, matches_all};
 
 pub(super) fn read(reader: &mut FieldReader, node: &Node, scope: HookScope) -> Option<Value> {
     let host = reader.host;
@@ -21,11 +20,12 @@ pub(super) fn read(reader: &mut FieldReader, node: &Node, scope: HookScope) -> O
         None if node.as_str() == Some("") => return None,
         None => return reader.reject(node, "a map from events to lists of hooks", None),
     };
+    let is_strict = host.schema.syntax.strict && scope == HookScope::Agent && !reader.row.in_comment;
     let mut hooks = Map::new();
     for (name, field) in events {
         let ignored = |message| Diagnostic::new(Code::IgnoredValue, message).at(field.key_span.clone()).about("hooks");
         let Some(event) = host.event(name) else {
-            if host.schema.syntax.strict {
+            if is_strict {
                 let message = format!("{host} skips this file, because it has no hook event {}", ticked(name));
                 reader.note_skip(Diagnostic::new(Code::HostSkips, message).at(field.key_span.clone()).about(name));
             } else {
@@ -46,9 +46,7 @@ pub(super) fn read(reader: &mut FieldReader, node: &Node, scope: HookScope) -> O
                 stated.unwrap_or_default().iter().filter_map(|handler| read_handler(reader, handler)).collect();
             is_malformed |= stated.is_none_or(|stated| stated.len() > handlers.len());
             let matcher = group.get("matcher");
-            if let Some(empty) =
-                matcher.filter(|it| host.schema.syntax.strict && event.matches_tools && it.as_str() == Some(""))
-            {
+            if let Some(empty) = matcher.filter(|it| is_strict && event.matches_tools && it.as_str() == Some("")) {
                 let message = format!("{host} skips this file, because a matcher is empty; leave it out");
                 reader.note_skip(Diagnostic::new(Code::HostSkips, message).at(empty.span.clone()));
             }
@@ -81,7 +79,12 @@ fn in_regular_shape(host: Host, group: &Node) -> Node {
     let regular = |mut handler: Node| {
         if let Kind::Map(keys) = &mut handler.kind {
             *keys = keys.drain(..).map(|(key, value)| (row.aliases.get(&key).cloned().unwrap_or(key), value)).collect();
-            keys.entry("type".to_owned()).or_insert_with(|| field(Kind::Scalar(row.name.as_str().into())));
+            // The host goes by the keys, whatever type the handler names.
+            let has_keys = |row: &&HandlerRow| row.needs.iter().all(|key| keys.contains_key(key));
+            let is_usual = keys.get("type").is_none_or(|it| it.node.as_str() == Some(&row.name));
+            if let Some(kind) = host.table.handlers.iter().find(has_keys).filter(|_| is_usual) {
+                keys.insert("type".to_owned(), field(Kind::Scalar(kind.name.as_str().into())));
+            }
         }
         handler
     };
@@ -91,9 +94,13 @@ fn in_regular_shape(host: Host, group: &Node) -> Node {
 
 /// A finding if the matcher keeps its hooks from ever firing.
 fn check_matcher(host: Host, event: &EventRow, node: &Node) -> Option<Diagnostic> {
-    let matcher = node.as_str().filter(|matcher| event.matches_tools && is_foreign(host, matcher))?;
+    let matcher = node.as_str().filter(|matcher| event.matches_tools && !matches_all(matcher))?;
+    let reason = match Matcher::new(host, matcher) {
+        None => "is no regular expression of JavaScript".to_owned(),
+        Some(_) => is_foreign(host, matcher).then(|| format!("matches none of {host}'s tool names"))?,
+    };
     let code = if event.blocks { Code::VoidRestriction } else { Code::IgnoredValue };
-    let message = format!("this hook never fires: {} matches none of {host}'s tool names", ticked(matcher));
+    let message = format!("this hook never fires: {} {reason}", ticked(matcher));
     Some(Diagnostic::new(code, message).at(node.span.clone()).about("hooks"))
 }
 
@@ -145,7 +152,7 @@ fn adapter_fault(host: Host, command: &str) -> Option<String> {
 fn is_foreign(host: Host, matcher: &str) -> bool {
     let may_take_mcp =
         matcher.contains("mcp") || matcher.split(['^', '(', '|']).any(|part| part.starts_with(['.', '\\']));
-    let Some(pattern) = (!is_plain(matcher) && !may_take_mcp).then(|| Regex::new(matcher).ok()).flatten() else {
+    let Some(pattern) = (!is_plain(matcher) && !may_take_mcp).then(|| Regex::new(matcher)).flatten() else {
         return false;
     };
     let matches = |host: Host| host.table.tools.iter().any(|tool| pattern.is_match(tool.name_in_hooks()));

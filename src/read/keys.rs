@@ -18,7 +18,9 @@ pub(super) fn check(host: Host, document: &Document, item: &Item, findings: &mut
     let mut taken = HashSet::default();
     for (key, field) in &document.fields {
         let placed = |finding: Diagnostic| finding.at(field.key_span.clone()).in_field(key).about(key);
-        if host.obeys(key) {
+        if let Some(finding) = inert_key(host, key, item) {
+            findings.note(placed(finding));
+        } else if host.obeys(key) {
             findings.diagnostics.extend(ignored_children(host, key, field));
         } else if host.schema.syntax.unknown_keys == UnknownKeys::Skip {
             let message = format!("{host} skips this file, because it does not know {}", ticked(key));
@@ -43,6 +45,18 @@ pub(super) fn check(host: Host, document: &Document, item: &Item, findings: &mut
                 .extend(ignored_key(host, (key, field), document, item, &mut taken).or_else(sent).map(placed));
         }
     }
+}
+
+/// The finding on a key that the host accepts, and does nothing about.
+fn inert_key(host: Host, key: &str, item: &Item) -> Option<Diagnostic> {
+    if !host.is_inert(key) {
+        return None;
+    }
+    let row = host.rows_under(key).next();
+    let effect = row.and_then(|row| row.inert.as_deref()).unwrap_or("the session's settings count");
+    let is_restriction = row.and_then(|row| row.role.as_ref()).is_some_and(|role| item.has(role));
+    let code = if is_restriction { Code::VoidRestriction } else { Code::IgnoredField };
+    Some(Diagnostic::new(code, format!("{} is inert in an agent of {host}: {effect}", ticked(key))))
 }
 
 /// Under a key such as `modelConfig`, only the keys that the table lists have an effect.

@@ -22,7 +22,7 @@ pub(super) fn read(reader: &mut FieldReader, node: &Node) -> Option<Value> {
         .map(|(spelling, name)| (spelling.as_str(), name.as_str()))
         .collect();
     let stated = node.as_str();
-    if stated == Some("") {
+    if stated == Some("") || row.neutral.contains(&node.to_value()) {
         return None;
     }
     if let Some(&(_, name)) = spellings.iter().find(|(spelling, _)| Some(*spelling) == stated) {

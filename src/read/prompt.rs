@@ -8,6 +8,11 @@ use crate::item::prompt::{describe_spans, is_too_short, is_variable, live_placeh
 
 pub(super) fn check(host: Host, document: &Document, findings: &mut Findings) {
     let (body, start, rules) = (document.body(), document.fences.body.start, &host.schema.prompt);
+    if let Some(limit) = rules.portable_length.filter(|&limit| body.len() > limit && body.chars().count() > limit) {
+        let message =
+            format!("other programs that read {host}'s files take no more than {limit} characters of a prompt");
+        findings.note(Diagnostic::new(Code::TextCut, message).at(start..start));
+    }
     if rules.min_length == 1 && is_too_short(host, body) {
         let finding = Diagnostic::new(Code::DispatchFails, format!("{host} cannot start an agent without a prompt"));
         findings.note_start_failure(finding.at(start..start).with_fix(Safety::Unsafe, Edit::Prompt));

@@ -57,6 +57,14 @@ fn check_keys(reader: &mut FieldReader, node: &Node) {
     if entry.get("type").is_some_and(|kind| !types.is_empty() && types.iter().all(|known| kind != known)) {
         faults.push(format!("takes only {} as its `type`", listed(types, "or")));
     }
+    let as_read = servers::read(host, &entry).filter(|_| host.table.servers.needs_texts);
+    if as_read.is_some_and(|server| {
+        let mut with_texts = server.clone();
+        with_texts.turn_scalars_into_texts();
+        with_texts.values != server.values
+    }) {
+        faults.push("takes only texts in quotes as its arguments and variables".to_owned());
+    }
     if !faults.is_empty() {
         let message = format!("{host} skips this file, because a server {}", listed(faults, "and"));
         reader.note_skip(Diagnostic::new(Code::HostSkips, message).at(node.span.clone()));

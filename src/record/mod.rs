@@ -5,6 +5,7 @@
 
 mod appendix;
 mod compare;
+pub(crate) mod derived;
 mod format;
 pub(crate) mod kept;
 pub(crate) mod markers;

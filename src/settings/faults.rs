@@ -2,10 +2,11 @@
 
 use serde_json::json;
 
+use super::server_entry::{in_agents_keys, is_off};
 use super::setting::{Setting, Slot};
 use crate::diagnostic::{Code, Diagnostic, ticked};
-use crate::encoding::rule_lists::{self, Unread};
-use crate::encoding::servers;
+use crate::encoding::rule_lists::Unread;
+use crate::encoding::{rules, servers};
 use crate::host::setup::{Holds, SettingsLayout, Variables};
 use crate::host::{Host, Level};
 use crate::item::mode;
@@ -19,7 +20,9 @@ pub(crate) fn faults(host: Host, layout: &SettingsLayout, setting: &Setting) -> 
     let ignored = |message: String| Diagnostic::new(Code::IgnoredValue, message);
     match slot {
         Slot::Hook(event) => hooks_of_session(host, &json!({ event: [value] })).1,
-        Slot::Server(name) if servers::known_part(host, value).is_none() => {
+        Slot::Server(name)
+            if servers::known_part(host, &in_agents_keys(layout, value)).is_none() && !is_off(host, value) =>
+        {
             vec![ignored(format!("the server {} {}", ticked(name), servers::why_not_started(host, value))).about(name)]
         }
         Slot::Server(name) if layout.variables(Holds::Servers) == Variables::Plain => {
@@ -32,7 +35,7 @@ pub(crate) fn faults(host: Host, layout: &SettingsLayout, setting: &Setting) -> 
         }
         Slot::Rule(effect) => {
             let code = if *effect == Effect::Allow { Code::IgnoredValue } else { Code::VoidRestriction };
-            match rule_lists::read(host, Level::Project, *effect, setting.text()) {
+            match rules::read(host, Level::Project, *effect, setting.text()) {
                 Err(Unread::Void(reason)) => {
                     vec![Diagnostic::new(code, format!("this {effect} rule has no effect in {host}: {reason}"))]
                 }

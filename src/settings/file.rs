@@ -7,10 +7,12 @@ use strum::IntoEnumIterator;
 
 use super::setting::{Setting, Slot};
 use crate::diagnostic::{Code, Diagnostic, ticked};
+use crate::document::DataFile;
 use crate::document::Node;
-use crate::document::container::{Container, DataFile, Edits, Fault, Member, keys_of};
+use crate::document::container::{Container, Edits, Fault, Member, keys_of};
+use crate::encoding::rules;
 use crate::host::Host;
-use crate::host::setup::{Holds, Place, SettingsLayout};
+use crate::host::setup::{Encoding, Holds, Place, SettingsLayout};
 use crate::item::policy::Effect;
 
 /// Some hosts keep their history in a file of settings, so it grows far beyond what a person writes.
@@ -64,6 +66,9 @@ impl<'f> SettingsFile<'f> {
         let mut settings = Vec::new();
         match place.holds {
             Holds::Mode => settings.push(stated(Slot::Mode, &node)),
+            Holds::ContextLimit => settings.push(stated(Slot::ContextLimit, &node)),
+            Holds::ContextFiles if node.as_str().is_some() => settings.push(stated(Slot::ContextFile, &node)),
+            Holds::ContextFiles => settings = self.list(Slot::ContextFile, &node, &place.key)?,
             Holds::ServersOff => settings = self.list(Slot::ServerOff, &node, &place.key)?,
             Holds::SkillsOff | Holds::CommandsOff if place.off_value.is_none() => {
                 settings = self.list(Slot::ItemOff(place.holds, None), &node, &place.key)?;
@@ -90,22 +95,59 @@ impl<'f> SettingsFile<'f> {
                     )?);
                 }
             }
+            Holds::RuleFolders => settings = self.list(Slot::RuleFolder, &node, &place.key)?,
             Holds::Rules => {
-                if let Some((_, field)) = members()?.iter().find(|(_, field)| states_effect(&field.node)) {
-                    return Err(self.wrong_kind(
-                        &field.node,
-                        &place.key,
-                        "made of the lists `allow`, `ask` and `deny`",
-                    ));
-                }
-                for effect in Effect::iter() {
-                    if let Some(list) = node.get(&effect.to_string()) {
-                        settings.extend(self.list(Slot::Rule(effect), list, &format!("{}.{effect}", place.key))?);
-                    }
-                }
+                settings = match place.encoding {
+                    Some(Encoding::RuleMap) => self.rules_in_map(&node, &place.key)?,
+                    Some(encoding) if is_of_tables(encoding) => self.rules_in_tables(encoding, &node, &place.key)?,
+                    _ => self.rules_in_lists(&node, &place.key)?,
+                };
             }
         }
         Ok(settings)
+    }
+
+    fn rules_in_lists(&self, node: &Node, key: &str) -> Result<Vec<Stated>, Diagnostic> {
+        let members = node.fields().ok_or_else(|| self.wrong_kind(node, key, "an object"))?;
+        if let Some(field) = members.values().find(|field| states_effect(&field.node)) {
+            return Err(self.wrong_kind(&field.node, key, "made of the lists `allow`, `ask` and `deny`"));
+        }
+        let mut rules = Vec::new();
+        for effect in Effect::iter() {
+            if let Some(list) = node.get(&effect.to_string()) {
+                rules.extend(self.list(Slot::Rule(effect), list, &format!("{key}.{effect}"))?);
+            }
+        }
+        Ok(rules)
+    }
+
+    fn rules_in_map(&self, node: &Node, key: &str) -> Result<Vec<Stated>, Diagnostic> {
+        // An effect alone stands for a map with `*`.
+        fn members(node: &Node) -> Vec<(&str, &Node)> {
+            node.fields()
+                .map_or(vec![("*", node)], |all| all.iter().map(|(key, it)| (key.as_str(), &it.node)).collect())
+        }
+        let mut rules = Vec::new();
+        for (tool, patterns) in members(node) {
+            for (pattern, node) in members(patterns) {
+                let effect = node.as_str().and_then(|word| word.parse().ok());
+                let effect = effect
+                    .ok_or_else(|| self.wrong_kind(node, &format!("{key}.{tool}"), "`allow`, `ask` or `deny`"))?;
+                let setting = Setting::new(Slot::Rule(effect), rules::map::text(tool, pattern));
+                rules.push(Stated { setting, span: node.span.clone() });
+            }
+        }
+        Ok(rules)
+    }
+
+    fn rules_in_tables(&self, encoding: Encoding, node: &Node, key: &str) -> Result<Vec<Stated>, Diagnostic> {
+        let rule = |node: &Node| {
+            let table = node.to_value();
+            let effect =
+                rules::effect_of(encoding, &table).ok_or_else(|| self.wrong_kind(node, "decision", "a valid word"))?;
+            Ok(Stated { setting: Setting::new(Slot::Rule(effect), rules::text_of(table)), span: node.span.clone() })
+        };
+        node.items().ok_or_else(|| self.wrong_kind(node, key, "a list"))?.iter().map(rule).collect()
     }
 
     fn list(&self, slot: Slot, node: &Node, key: &str) -> Result<Vec<Stated>, Diagnostic> {
@@ -120,23 +162,58 @@ impl<'f> SettingsFile<'f> {
 
     /// The text after the `swaps`. The two entries of a swap have the same slot.
     pub fn revised(&self, layout: &SettingsLayout, swaps: &[Swap]) -> Result<String, Diagnostic> {
+        let encoding = layout.place(Holds::Rules).and_then(|place| place.encoding);
         let member = |Setting { slot, value }: &Setting| {
             let mut parent = slot.path(layout);
+            if matches!(slot, Slot::Rule(_)) && encoding.is_some_and(is_of_tables) {
+                parent.pop();
+                return Member { parent, key: None, value: rules::table_of(value.as_str().unwrap_or_default()) };
+            }
             let key = if slot.is_list() { None } else { parent.pop() };
             Member { parent, key, value: value.clone() }
         };
         let mut edits = Edits::default();
-        for swap in swaps {
+        let is_in_map = |swap: &&Swap| {
+            encoding == Some(Encoding::RuleMap)
+                && swap.old.iter().chain(&swap.new).any(|it| it.slot.holds() == Holds::Rules)
+        };
+        let (in_map, others): (Vec<_>, Vec<_>) = swaps.iter().partition(is_in_map);
+        if let Some(place) = layout.place(Holds::Rules).filter(|_| !in_map.is_empty()) {
+            let old = self.value(&place.key);
+            edits.add_difference(&keys_of(&place.key), old.as_ref(), &revised_map(old.as_ref(), &in_map));
+        }
+        for swap in others {
             match (&swap.old, &swap.new) {
                 (Some(old), Some(new)) => edits.replaced.push((member(old), new.value.clone())),
                 (Some(old), None) => edits.removed.push(member(old)),
                 (None, new) => edits.added.extend(new.as_ref().map(member)),
             }
         }
-        self.data.edited(&edits).map_err(|Fault { reason, .. }| {
+        self.edited(&edits)
+    }
+
+    pub fn edited(&self, edits: &Edits) -> Result<String, Diagnostic> {
+        self.data.edited(edits).map_err(|Fault { reason, .. }| {
             Diagnostic::new(Code::BrokenSettings, format!("this file takes no entry, because {reason}"))
         })
     }
+}
+
+fn is_of_tables(encoding: Encoding) -> bool {
+    matches!(encoding, Encoding::RuleTables | Encoding::PrefixRules)
+}
+
+fn revised_map(old: Option<&Value>, swaps: &[&Swap]) -> Value {
+    let mut map = old.map(rules::map::as_map).unwrap_or_default();
+    for old in swaps.iter().filter_map(|swap| swap.old.as_ref()) {
+        rules::map::remove(&mut map, old.text());
+    }
+    for new in swaps.iter().filter_map(|swap| swap.new.as_ref()) {
+        if let Slot::Rule(effect) = new.slot {
+            rules::map::insert(&mut map, effect, new.text());
+        }
+    }
+    map.into()
 }
 
 fn stated(slot: Slot, node: &Node) -> Stated {

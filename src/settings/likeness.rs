@@ -22,7 +22,7 @@ pub(crate) struct HookLook {
 impl HookLook {
     /// None for any other entry, and for a hook that never runs.
     pub fn of(host: Host, setting: &Setting) -> Option<Self> {
-        let Hook { event, matcher, handlers } = hook_in(host, setting)?;
+        let Hook { event, matcher, handlers, .. } = hook_in(host, setting)?;
         let adapted_from = handlers.iter().find_map(Handler::adapted).map(|line| line.from);
         let tools = main_tools(host, matcher.as_deref()).into_iter().flatten().map(str::to_owned).collect();
         Some(Self { tools, event, matcher, programs: handlers.iter().map(Handler::program).collect(), adapted_from })

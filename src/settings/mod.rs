@@ -5,6 +5,7 @@
 mod faults;
 mod file;
 mod likeness;
+mod server_entry;
 mod setting;
 mod stored_rules;
 mod switches;
@@ -13,7 +14,8 @@ mod translation;
 pub(crate) use self::faults::faults;
 pub(crate) use self::file::{MAX_SETTINGS_BYTES, SettingsFile, Stated, Swap};
 pub(crate) use self::likeness::{HookLook, are_twins, shared_ends};
+pub(crate) use self::server_entry::is_off;
 pub(crate) use self::setting::{Setting, Slot};
-pub(crate) use self::stored_rules::{RULES_FILE, RuleLists, StoredRules};
+pub(crate) use self::stored_rules::{RULES_FILE, StoredRule, StoredRules, Verb};
 pub(crate) use self::switches::Switch;
-pub(crate) use self::translation::{Carried, SettingTranslation};
+pub(crate) use self::translation::{Carried, SettingTranslation, skill_denial};

@@ -4,8 +4,10 @@ use serde_json::Value;
 
 use crate::document::container::keys_of;
 use crate::document::texts_in;
-use crate::host::Part;
+use crate::encoding::hooks;
 use crate::host::setup::{Holds, SettingsLayout};
+use crate::host::{Host, Part};
+use crate::item::Hook;
 use crate::item::policy::Effect;
 use crate::record::Sum;
 use crate::translate::variables_in;
@@ -28,7 +30,12 @@ pub(crate) enum Slot {
     /// The list of an event's groups.
     Hook(String),
     Rule(Effect),
+    /// The list of the folders that have rules.
+    RuleFolder,
     Mode,
+    /// The list of further context files.
+    ContextFile,
+    ContextLimit,
 }
 
 impl Slot {
@@ -46,7 +53,10 @@ impl Slot {
             Self::ItemOff(holds, _) => *holds,
             Self::Hook(_) => Holds::Hooks,
             Self::Rule(_) => Holds::Rules,
+            Self::RuleFolder => Holds::RuleFolders,
             Self::Mode => Holds::Mode,
+            Self::ContextFile => Holds::ContextFiles,
+            Self::ContextLimit => Holds::ContextLimit,
         }
     }
 
@@ -56,16 +66,16 @@ impl Slot {
 
     /// Whether it holds any number of entries. Otherwise it holds one.
     pub fn is_list(&self) -> bool {
-        !matches!(self, Self::Server(_) | Self::Mode | Self::ItemOff(_, Some(_)))
+        !matches!(self, Self::Server(_) | Self::Mode | Self::ContextLimit | Self::ItemOff(_, Some(_)))
     }
 
-    /// The keys that lead to it.
+    /// The keys that lead to it. Rules count as one list for each effect, however their file holds them.
     pub fn path(&self, layout: &SettingsLayout) -> Vec<String> {
         let mut keys = layout.place(self.holds()).map(|place| keys_of(&place.key)).unwrap_or_default();
         match self {
             Self::Server(name) | Self::Hook(name) | Self::ItemOff(_, Some(name)) => keys.push(name.clone()),
             Self::Rule(effect) => keys.push(effect.to_string()),
-            Self::ServerOff | Self::Mode | Self::ItemOff(_, None) => {}
+            _ => {}
         }
         keys
     }
@@ -76,9 +86,24 @@ impl Setting {
         Self { slot, value: value.into() }
     }
 
+    /// One for each of the `hooks`, as `host` states it.
+    pub fn of_hooks(host: Host, hooks: &[Hook]) -> Vec<Self> {
+        let mut settings = Vec::new();
+        for (event, groups) in hooks::write(host, hooks) {
+            let groups = groups.as_array().into_iter().flatten();
+            settings.extend(groups.map(|group| Self::new(Slot::Hook(event.clone()), group.clone())));
+        }
+        settings
+    }
+
     /// The value, if it is a text, as that of a rule is.
     pub fn text(&self) -> &str {
         self.value.as_str().unwrap_or_default()
+    }
+
+    /// Whether it is a hook with a line of the adapter that starts with this word, however a person has edited that.
+    pub fn runs_adapter_for(&self, word: &str) -> bool {
+        matches!(self.slot, Slot::Hook(_)) && self.value.to_string().contains(&format!("hook {word} "))
     }
 
     /// Of the value, however a host has rewritten the file since.
@@ -92,6 +117,8 @@ impl Setting {
     pub fn masked(&self) -> Value {
         let mut value = self.value.clone();
         let (objects, open): (Vec<_>, &[&str]) = match self.slot {
+            // A list there holds the arguments too.
+            Slot::Server(_) if value["command"].is_array() => (vec![&mut value], &["type"]),
             Slot::Server(_) => (vec![&mut value], &["type", "command"]),
             Slot::Hook(_) => {
                 let handlers = value.get_mut("hooks").and_then(Value::as_array_mut).into_iter().flatten();

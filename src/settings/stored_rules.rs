@@ -3,13 +3,12 @@
 //! `docs/reference/formats.md` gives the format, which every later release has to read.
 
 use std::collections::BTreeMap;
+use std::fmt;
 
 use serde::{Deserialize, Serialize};
 
-use crate::encoding::rule_lists;
 use crate::files::parse_json;
-use crate::host::{Host, Level};
-use crate::item::policy::{Effect, Policy};
+use crate::item::policy::Effect;
 
 pub(crate) const RULES_FILE: &str = ".agentconv-rules.json";
 const VERSION: u32 = 1;
@@ -17,14 +16,27 @@ const VERSION: u32 = 1;
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub(crate) struct StoredRules {
     version: u32,
-    /// By the id of the host that they were written for.
-    pub rules: BTreeMap<String, RuleLists>,
+    /// By the id of the host that they were written for, in the order that they have there.
+    pub rules: BTreeMap<String, Vec<StoredRule>>,
 }
 
-/// In that host's own words.
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-#[serde(transparent)]
-pub(crate) struct RuleLists(pub BTreeMap<Effect, Vec<String>>);
+/// It is stored as one text: its verb, a space, and the rule in its own host's words.
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[serde(try_from = "String", into = "String")]
+pub(crate) struct StoredRule {
+    pub verb: Verb,
+    pub text: String,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, strum::Display, strum::EnumString)]
+#[strum(serialize_all = "lowercase")]
+pub(crate) enum Verb {
+    Allow,
+    /// It takes calls out of the rules before it, and approves none.
+    Except,
+    Ask,
+    Deny,
+}
 
 impl Default for StoredRules {
     fn default() -> Self {
@@ -47,17 +59,43 @@ impl StoredRules {
     }
 }
 
-impl RuleLists {
-    pub fn add(&mut self, effect: Effect, rule: &str) {
-        self.0.entry(effect).or_default().push(rule.to_owned());
+impl Verb {
+    pub fn effect(self) -> Effect {
+        match self {
+            Self::Allow | Self::Except => Effect::Allow,
+            Self::Ask => Effect::Ask,
+            Self::Deny => Effect::Deny,
+        }
     }
+}
 
-    /// What `host` makes of those with one of the `effects`, in a file at this `level`.
-    pub fn policy(&self, host: Host, level: Level, effects: &[Effect]) -> Policy {
-        let lists = self.0.iter().filter(|(effect, _)| effects.contains(effect));
-        let rules = lists.flat_map(|(&effect, texts)| {
-            texts.iter().filter_map(move |it| rule_lists::read(host, level, effect, it).ok())
-        });
-        Policy::strictest_wins(rules.flatten())
+impl From<Effect> for Verb {
+    fn from(effect: Effect) -> Self {
+        match effect {
+            Effect::Allow => Self::Allow,
+            Effect::Ask => Self::Ask,
+            Effect::Deny => Self::Deny,
+        }
+    }
+}
+
+impl fmt::Display for StoredRule {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(formatter, "{} {}", self.verb, self.text)
+    }
+}
+
+impl From<StoredRule> for String {
+    fn from(rule: StoredRule) -> Self {
+        rule.to_string()
+    }
+}
+
+impl TryFrom<String> for StoredRule {
+    type Error = strum::ParseError;
+
+    fn try_from(stored: String) -> Result<Self, Self::Error> {
+        let (verb, text) = stored.split_once(' ').unwrap_or_default();
+        Ok(Self { verb: verb.parse()?, text: text.to_owned() })
     }
 }

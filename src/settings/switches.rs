@@ -7,7 +7,7 @@ use serde_json::Value;
 use super::file::SettingsFile;
 use crate::diagnostic::{Code, Diagnostic, ticked};
 use crate::document::container::keys_of;
-use crate::document::texts_in;
+use crate::document::{as_text, texts_in};
 use crate::host::Host;
 use crate::host::setup::{SwitchMeaning, SwitchRow};
 use crate::item::policy::wildcard;
@@ -40,7 +40,7 @@ impl<'h> Switch<'h> {
             SwitchMeaning::Denies if self.row.when.is_some() => vec![rule("")],
             SwitchMeaning::Denies => {
                 let entries = self.value.as_object().into_iter().flatten();
-                let of_map = entries.filter(|(_, value)| self.row.values.iter().any(|it| *value == it));
+                let of_map = entries.filter(|(_, value)| self.row.values.iter().any(|it| as_text(value) == *it));
                 names().chain(of_map.map(|(name, _)| name.as_str())).map(rule).collect()
             }
             // An empty list is as good as none.

@@ -3,18 +3,18 @@
 use serde_json::{Value, json};
 
 use super::faults::faults;
+use super::server_entry::{in_agents_keys, in_own_keys};
 use super::setting::{Setting, Slot};
 use crate::diagnostic::{Code, Diagnostic, Severity, ticked};
-use crate::encoding::{hooks, rule_lists, servers};
-use crate::host::permissions::ScopeKind;
+use crate::encoding::{rules, servers};
 use crate::host::setup::{Holds, Place, SettingsLayout, Variables};
 use crate::host::{FileKind, Host, Level};
-use crate::item::mode;
-use crate::item::policy::{Effect, Tools};
+use crate::item::policy::{Effect, Rule, Scope, Tools};
+use crate::item::{Handler, mode};
 use crate::read::hooks_of_session;
 use crate::translate::{
     Choices, Duty, Fit, HookOwner, RuleTranslation, TranslatedRule, Translator, server_name, server_renamed,
-    translate_hooks, translate_server, translate_variables, variables_in,
+    translate_hooks, translate_server, variables_in,
 };
 
 #[derive(Clone, Copy)]
@@ -25,6 +25,8 @@ pub(crate) struct SettingTranslation<'t> {
     pub choices: &'t Choices,
     /// Whether the target's settings let hooks run.
     pub runs_hooks: bool,
+    /// Whether the target runs the hooks in the source's own file.
+    pub shares_hooks: bool,
 }
 
 /// What stands for one setting in the target.
@@ -42,6 +44,8 @@ pub(crate) struct Carried {
     pub duty: Option<Duty>,
     /// Whether it is a rule that holds back less in the target, even with the adapter.
     pub is_weaker: bool,
+    /// Whether it is a question that the target's usual mode stands for.
+    pub is_left_to_mode: bool,
 }
 
 impl SettingTranslation<'_> {
@@ -49,9 +53,14 @@ impl SettingTranslation<'_> {
         let mut translator = Translator::new(self.from.0, self.to.0, self.choices);
         let mut carried = match &setting.slot {
             Slot::Server(name) => self.server(&mut translator, name, &setting.value),
+            // Its server is left out, which is all that a host without such a list needs.
+            Slot::ServerOff if self.to.1.place(Holds::ServersOff).is_none() => Carried::default(),
+            Slot::RuleFolder | Slot::ContextFile | Slot::ContextLimit => {
+                Carried { is_shared: true, ..Carried::default() }
+            }
             Slot::ServerOff => Carried { settings: vec![setting.clone()], ..Carried::default() },
             Slot::ItemOff(holds, name) => self.item_off(*holds, name.as_deref(), setting.text()),
-            Slot::Hook(event) => hook(&mut translator, event, &setting.value),
+            Slot::Hook(event) => hook(&mut translator, event, &setting.value, self.shares_hooks),
             Slot::Rule(effect) => self.rule(*effect, setting.text()),
             Slot::Mode => self.mode(setting.text()),
         };
@@ -78,7 +87,8 @@ impl SettingTranslation<'_> {
 
     /// The original of a setting that came from the target, with what [`Carried::was`] remembered.
     pub fn restore(&self, result: &Setting, was: Option<&str>) -> Vec<Setting> {
-        if let Slot::Rule(_) = result.slot {
+        let is_spelled_alike = rules::encoding_of(self.from.0) == rules::encoding_of(self.to.0);
+        if matches!(result.slot, Slot::Rule(_)) && (is_spelled_alike || was.is_some()) {
             return vec![Setting::new(result.slot.clone(), was.unwrap_or(result.text()))];
         }
         let mut originals = self.carry(result).settings;
@@ -96,15 +106,22 @@ impl SettingTranslation<'_> {
 
     fn server(&self, translator: &mut Translator, name: &str, entry: &Value) -> Carried {
         let ((from, source), (to, target)) = (self.from, self.to);
-        let Some(mut new_entry) =
-            servers::known_part(from, entry).and_then(|it| translate_server(translator, name, &it))
-        else {
-            return Carried::default();
-        };
         let [old_variables, new_variables] = [source, target].map(|layout| layout.variables(Holds::Servers));
-        translate_variables(translator, (old_variables, new_variables), name, &mut new_entry);
+        let known = servers::known_part(from, &in_agents_keys(source, entry));
+        let new_entry =
+            known.and_then(|it| translate_server(translator, name, &it, Some((old_variables, new_variables))));
+        let Some(new_entry) = new_entry.map(|entry| in_own_keys(target, &entry)) else { return Carried::default() };
 
         let reads_file = self.reads_sources_servers();
+        if reads_file && target.prefers_shared_servers {
+            let mut losses = Vec::new();
+            for variable in variables_in(&entry.to_string()).filter(|it| !it.is_filled_by(old_variables)) {
+                let message = format!("{to} fills in {}, which {from} passes on as text", ticked(variable.name));
+                losses.push(Diagnostic::new(Code::ServerChanged, message).about(name));
+            }
+            let settings = vec![Setting::new(Slot::Server(name.to_owned()), new_entry)];
+            return Carried { settings, losses, is_shared: true, ..Carried::default() };
+        }
         let has_variable = variables_in(&entry.to_string()).any(|variable| variable.is_filled_by(old_variables));
         let new_name = server_name(from, to, name);
         let mut carried = Carried { is_shared: reads_file && !has_variable && new_name == name, ..Carried::default() };
@@ -124,6 +141,9 @@ impl SettingTranslation<'_> {
         }
         let name = key.unwrap_or(value);
         let name = self.choices.renames.get(FileKind::Skill, name).unwrap_or(name);
+        if target.place(Holds::SkillsOff).is_none() {
+            return self.skill_denied(name);
+        }
         let has_one_list = [source, target].iter().any(|layout| layout.place(Holds::CommandsOff).is_none());
         let places = [Holds::SkillsOff, Holds::CommandsOff].into_iter().filter(|it| has_one_list || *it == holds);
         let entry = |place: &Place| match &place.off_value {
@@ -131,6 +151,14 @@ impl SettingTranslation<'_> {
             None => Setting::new(Slot::ItemOff(place.holds, None), name),
         };
         Carried { settings: places.filter_map(|holds| target.place(holds)).map(entry).collect(), ..Carried::default() }
+    }
+
+    /// For a target without a list of the skills that are off.
+    fn skill_denied(&self, name: &str) -> Carried {
+        let settings = skill_denial(self.to.0, self.level, name);
+        let message = format!("{} cannot switch the skill {} off", self.to.0, ticked(name));
+        let losses = Vec::from_iter(settings.is_empty().then(|| Diagnostic::new(Code::RuleWeaker, message)));
+        Carried { settings, losses, ..Carried::default() }
     }
 
     fn rule(&self, effect: Effect, text: &str) -> Carried {
@@ -145,9 +173,12 @@ impl SettingTranslation<'_> {
             let gap = format!("{to} fills in a variable in a rule, which then matches other text");
             fit = if effect == Effect::Allow { Fit::ApprovesMore } else { Fit::Looser(gap) };
         }
-        let is_about_command = rule_lists::row_of(from, text).is_some_and(|row| row.scope == ScopeKind::Command);
+        let is_about_command = rules::read(from, level, effect, text)
+            .into_iter()
+            .flatten()
+            .any(|rule| matches!(rule.scope, Scope::Command(_) | Scope::Input(_)));
         let mut carried = Carried {
-            was: (texts != [text] && !(is_about_command && text.contains('('))).then(|| text.to_owned()),
+            was: (texts != [text] && !is_about_command).then(|| text.to_owned()),
             settings: texts.into_iter().map(|text| Setting::new(Slot::Rule(effect), text)).collect(),
             tools,
             ..Carried::default()
@@ -157,17 +188,25 @@ impl SettingTranslation<'_> {
         carried
     }
 
+    pub fn has_adapter_for(&self, duty: Duty) -> bool {
+        self.runs_hooks && self.from.0.table.protocol.is_some() && duty.event(self.to.0, self.choices).is_some()
+    }
+
     /// Has the adapter do what the target's rules do not, and returns the loss that is left.
     fn make_up_for(&self, fit: Fit, effect: Effect, carried: &mut Carried) -> Option<(Code, String)> {
         let (from, to) = (self.from.0, self.to.0);
-        let duty = if effect == Effect::Allow { Duty::Approve } else { Duty::Guard };
-        let has_adapter = self.runs_hooks && from.table.protocol.is_some() && duty.event(to, self.choices).is_some();
+        let duty = if effect == Effect::Allow && !matches!(fit, Fit::NeedsCheck) { Duty::Approve } else { Duty::Guard };
+        let has_adapter = self.has_adapter_for(duty);
         let left_out = |reason: String| Some((Code::RuleDropped, format!("left out, because {reason}")));
         match fit {
             Fit::Same => None,
             Fit::Moot(reason) => left_out(reason),
             Fit::Unclear(reason) if effect == Effect::Allow => left_out(reason),
-            Fit::ApprovesMore if self.choices.allow_widening => {
+            Fit::NeedsCheck if has_adapter => {
+                carried.duty = Some(duty);
+                None
+            }
+            Fit::ApprovesMore | Fit::NeedsCheck if self.choices.allow_widening => {
                 Some((Code::Widened, format!("carried, though {to} allows more by the same words")))
             }
             Fit::ApprovesMore | Fit::ApprovesLess(_) | Fit::Looser(_) if has_adapter => {
@@ -177,7 +216,7 @@ impl SettingTranslation<'_> {
                 carried.duty = Some(duty);
                 None
             }
-            Fit::ApprovesMore => {
+            Fit::ApprovesMore | Fit::NeedsCheck => {
                 carried.settings.clear();
                 left_out(format!("{to} would allow more than {from} did; --allow-widening carries such rules"))
             }
@@ -206,7 +245,11 @@ impl SettingTranslation<'_> {
             .vocabulary
             .mode_and_fallbacks(meaning)
             .filter(|it| *it != mode::BYPASS || self.choices.allow_widening);
-        let Some(new) = fallbacks.filter_map(nearest).next() else { return Carried::default() };
+        let Some(new) = fallbacks.filter_map(nearest).next().filter(|_| target.place(Holds::Mode).is_some()) else {
+            let code = if meaning == mode::PLAN { Code::RuleWeaker } else { Code::ModeApproximated };
+            let loss = Diagnostic::new(code, format!("{to} has no mode like {} in its settings", ticked(name)));
+            return Carried { losses: Vec::from_iter((meaning != mode::USUAL).then_some(loss)), ..Carried::default() };
+        };
         let mut carried = Carried { settings: vec![Setting::new(Slot::Mode, new)], ..Carried::default() };
         if name != stated {
             let message = format!("{from} does not honour {} here, so {to} gets {}", ticked(stated), ticked(new));
@@ -226,18 +269,29 @@ impl SettingTranslation<'_> {
     }
 }
 
-fn hook(translator: &mut Translator, event: &str, group: &Value) -> Carried {
+/// The rules by which `host` keeps the model from a skill.
+pub(crate) fn skill_denial(host: Host, level: Level, name: &str) -> Vec<Setting> {
+    let scope = Scope::Name(FileKind::Skill, vec![name.to_owned()]);
+    let texts = rules::write(host, level, &Rule { effect: Effect::Deny, tools: Tools::able("skill"), scope });
+    texts.into_iter().flatten().map(|text| Setting::new(Slot::Rule(Effect::Deny), text)).collect()
+}
+
+/// With `is_run_as_it_is`, only a hook that can block a call gets a copy, since any other would act twice.
+fn hook(translator: &mut Translator, event: &str, group: &Value, is_run_as_it_is: bool) -> Carried {
     let (read, _) = hooks_of_session(translator.from, &json!({ event: [group] }));
-    // A line of rules is made anew from those rules, and is nobody's hook.
-    if read.iter().flat_map(|hook| &hook.handlers).any(|handler| handler.rules_line().is_some()) {
+    let mut handlers = read.iter().flat_map(|hook| &hook.handlers);
+    if handlers.clone().any(Handler::is_derived) {
         return Carried { is_shared: true, ..Carried::default() };
     }
-    let translated = translate_hooks(translator, &read, HookOwner::Settings);
-    let mut carried = Carried::default();
-    for (event, groups) in hooks::write(translator.to, &translated) {
-        let groups = groups.as_array().into_iter().flatten();
-        carried.settings.extend(groups.map(|group| Setting::new(Slot::Hook(event.clone()), group.clone())));
+    let Translator { from, to, .. } = *translator;
+    let can_block = from.event(event).is_some_and(|row| row.blocks) && !handlers.all(Handler::runs_in_background);
+    if is_run_as_it_is && !can_block && to.event(event).is_some() {
+        let message = format!("{to} runs this hook from this file, with its own keys in the input, so it gets no copy");
+        let losses = vec![Diagnostic::new(Code::HookChanged, message).about("shared")];
+        return Carried { losses, is_shared: true, ..Carried::default() };
     }
+    let translated = translate_hooks(translator, &read, HookOwner::Settings);
+    let mut carried = Carried { settings: Setting::of_hooks(to, &translated), ..Carried::default() };
     let is_changed = |old: &&str| carried.settings.iter().any(|new| new.value["matcher"] != *old);
     carried.was = group["matcher"].as_str().filter(is_changed).map(str::to_owned);
     carried

@@ -89,6 +89,11 @@ impl Line {
         line
     }
 
+    /// Whether it gives a variable a value, such as another `PATH`.
+    pub fn sets_variables(&self) -> bool {
+        !self.variables.is_empty()
+    }
+
     fn walk(&mut self, text: &str, root: Node) {
         let mut waiting = vec![(root, None)];
         while let Some((node, statement)) = waiting.pop() {

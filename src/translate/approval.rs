@@ -5,6 +5,7 @@ use std::borrow::Cow;
 use super::translator::Translator;
 use crate::diagnostic::{Code, listed, ticked};
 use crate::document::list;
+use crate::host::Host;
 use crate::item::{Condition, Grants, Item, Mcp, Selector, ToolPolicy, mode};
 use crate::role::Role;
 
@@ -15,8 +16,22 @@ pub(super) fn restate_approval(translator: &mut Translator, item: &mut Cow<Item>
         withhold_scoped_tools(translator, item.to_mut());
         ask_by_mode(translator, item.to_mut());
     }
-    if mode::is_plan(translator.from, item) && translator.to.table.modes.is_empty() {
+    withhold_switched_off(translator.from, item);
+    if mode::is_plan(translator.from, item) && !(mode::can_plan(translator.from) && mode::can_plan(translator.to)) {
         withhold_changing_tools(translator, item.to_mut());
+    }
+}
+
+/// A flag may take tools away.
+fn withhold_switched_off(from: Host, item: &mut Cow<Item>) {
+    for row in from.schema.fields.iter().filter(|row| !row.switches_off.is_empty()) {
+        if let Some(role) = row.role.as_ref().filter(|role| item.has(role)) {
+            item.to_mut().values.remove(role);
+            row.switches_off
+                .iter()
+                .filter_map(|name| from.tool(name))
+                .for_each(|it| item.to_mut().tools.withhold(&it.into()));
+        }
     }
 }
 
@@ -70,8 +85,8 @@ fn ask_by_mode(translator: &mut Translator, item: &Item) {
         return;
     }
     let names = listed(item.tools.conditions.keys().map(|tool| ticked(tool.spelled(from))), "and");
-    let instead = match mode::counterpart(to, mode::USUAL) {
-        Some((name, _)) => format!("the agent gets the mode {}, in which {to} decides what to ask", ticked(name)),
+    let instead = match asking_mode(translator, item) {
+        Some(name) => format!("the agent gets the mode {}, in which {to} decides what to ask", ticked(name)),
         None => "the session's settings decide".to_owned(),
     };
     let message = format!("{to} has no rule that asks before {names}, so {instead}");
@@ -80,6 +95,7 @@ fn ask_by_mode(translator: &mut Translator, item: &Item) {
 
 /// The target's mode for an item that has tools which ask.
 pub(super) fn asking_mode<'h>(translator: &Translator<'h>, item: &Item) -> Option<&'h str> {
+    translator.to.field(&Role::Mode)?;
     mode::counterpart(translator.to, mode::USUAL).filter(|_| !item.tools.conditions.is_empty()).map(|(name, _)| name)
 }
 
@@ -96,7 +112,10 @@ fn withhold_changing_tools(translator: &mut Translator, item: &mut Item) {
         names if names.is_empty() => "but none of the agent's tools changes anything".to_owned(),
         names => format!("so the agent goes without {names}, which can change things"),
     };
-    let message = format!("{to} has no mode like {}, {effect}", ticked(name));
+    let message = match mode::can_plan(from) {
+        true => format!("{to} has no mode like {}, {effect}", ticked(name)),
+        false => format!("{} restricts nothing in {from}, and was meant to, {effect}", ticked(name)),
+    };
     translator.report(Code::ModeApproximated, &Role::Mode, name, message);
     if to.table.servers.bypass_allow_list && item.has(&Role::Servers) {
         let message = format!("{to} would give the agent the tools of its own servers, which may change things");

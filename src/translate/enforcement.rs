@@ -9,7 +9,7 @@ use crate::encoding::{hooks, rule_map};
 use crate::host::Host;
 use crate::host::protocol::AnswerRow;
 use crate::item::policy::Tools;
-use crate::item::{Condition, Grants, Handler, Hook, Item, RulesLine, Script, WhoseRules};
+use crate::item::{Condition, Grants, Handler, Hook, Item, RulesLine, WhoseRules};
 use crate::role::Role;
 
 /// What a line of rules does.
@@ -33,16 +33,11 @@ impl Duty {
 
 /// The hook with a line of rules for the calls of some `tools` of `to`.
 pub(crate) fn rules_hook(to: Host, row: &AnswerRow, line: &RulesLine, tools: &[Tools]) -> Option<Hook> {
-    let handler = Handler {
-        kind: "command".to_owned(),
-        script: Some(Script { command: line.line(row.rules_fallback.as_deref()), ..Script::default() }),
-        condition: None,
-        timeout: None,
-        rest: if row.rules_fallback.is_some() { row.closing_keys.clone() } else { Map::new() },
-        order: Vec::new(),
-    };
+    let keys = if row.rules_fallback.is_some() { row.closing_keys.clone() } else { Map::new() };
+    let handler = Handler::running(line.line(row.rules_fallback.as_deref()), keys);
     Some(Hook {
         event: to.event(&row.event)?.meaning().to_owned(),
+        in_camel_case: false,
         matcher: matcher_for(to, tools),
         handlers: vec![handler],
     })
@@ -58,11 +53,15 @@ fn matcher_for(to: Host, tools: &[Tools]) -> Option<String> {
             Tools::Mcp(_) => has_mcp = true,
         }
     }
+    if to.table.matchers.left_to_adapter || (has_mcp && to.table.mcp_names.prefix.is_empty()) {
+        return None;
+    }
     let is_concerned = |ability: &str| abilities.contains(ability);
     let own = to.table.tools.iter().filter(|tool| {
         tool.nearest_ability().is_some_and(is_concerned) || tool.part_of.as_deref().is_some_and(is_concerned)
     });
-    let names: IndexSet<_> = own.map(|tool| tool.name_in_hooks()).chain(names).collect();
+    let own = own.flat_map(|tool| [tool.name_in_hooks()].into_iter().chain(tool.done_through.as_deref()));
+    let names: IndexSet<_> = own.chain(names).collect();
     let own = (!names.is_empty()).then(|| format!("^({})$", Vec::from_iter(names).join("|")));
     Some(Vec::from_iter(own.into_iter().chain(has_mcp.then(|| format!("^{}", to.table.mcp_names.prefix)))).join("|"))
 }

@@ -15,14 +15,14 @@ use crate::shell;
 
 /// The new text of `body`, if it changes. It lies at `offset` in its file.
 pub(super) fn translate_forms(
-    from: Host,
-    to: Host,
+    [from, to]: [Host; 2],
     body: &str,
     offset: usize,
+    allows_widening: bool,
     losses: &mut Vec<Diagnostic>,
 ) -> Option<String> {
     let (mut splices, mut reported) = (Vec::new(), HashSet::default());
-    for Rewrite { span, text, problem } in rewrites(from, to, body) {
+    for Rewrite { span, text, problem } in rewrites(from, to, body, allows_widening) {
         let form = &body[span.clone()];
         if let Some(problem) = problem.filter(|_| reported.insert(form)) {
             let code = match (to.schema.kind, &text) {
@@ -47,10 +47,13 @@ struct Rewrite {
     problem: Option<String>,
 }
 
-fn rewrites(from: Host, to: Host, body: &str) -> Vec<Rewrite> {
+fn rewrites(from: Host, to: Host, body: &str, allows_widening: bool) -> Vec<Rewrite> {
     let (mut rewrites, mut done) = (Vec::new(), 0);
     for form in forms(from, body) {
         let mut rewrite = translated(from, to, &form);
+        if form.row.means == Meaning::Shell && to.schema.prompt.shell_escapes_rules {
+            rewrite = past_the_rules(to, rewrite, allows_widening);
+        }
         rewrite.text = rewrite.text.map(|text| set_apart(to, &body[..form.span.start], text));
         // A form that stays is plain text in the target, like what stands around it.
         if rewrite.text.is_some() {
@@ -62,6 +65,20 @@ fn rewrites(from: Host, to: Host, body: &str) -> Vec<Rewrite> {
     rewrites.extend(defused(from, to, body, done..body.len()));
     rewrites.extend(unclosed(to, body));
     rewrites
+}
+
+/// Inline shell for a host that would run it unasked, even against a denial. The model can still run the command.
+fn past_the_rules(to: Host, rewrite: Rewrite, allows_widening: bool) -> Rewrite {
+    let row = to.schema.prompt.forms.iter().find(|row| row.means == Meaning::Shell);
+    let Some((text, (part, harmless))) = rewrite.text.as_ref().zip(row.and_then(|row| row.defused.as_ref())) else {
+        return rewrite;
+    };
+    if allows_widening {
+        return Rewrite { problem: Some(format!("runs unasked in {to}, whatever its rules say")), ..rewrite };
+    }
+    let problem =
+        format!("is left for the model to run, because {to} would run it past its rules; --allow-widening keeps it");
+    Rewrite { text: Some(text.replacen(part, harmless, 1)), problem: Some(problem), span: rewrite.span }
 }
 
 /// `form` with a space before it, if the target would not see it right after `before`.
@@ -94,6 +111,11 @@ fn translated(from: Host, to: Host, form: &Form) -> Rewrite {
     let (means, kind) = (form.row.means, to.schema.kind);
     let with_text = |text: &str| spelling(to, means).map(|spelling| spelling.replacen("TEXT", text, 1));
     let (text, problem) = match (means, form.text) {
+        (Meaning::OneArgument, Some(number)) => {
+            let [old, new] = [from, to].map(|host| host.schema.prompt.first_argument);
+            let number = number.parse::<u32>().ok().and_then(|number| number.checked_sub(old)?.checked_add(new));
+            (number.and_then(|number| with_text(&number.to_string())), None)
+        }
         (Meaning::Shell, Some(command)) => {
             let (command, has_single_argument) = shell_command(from, to, command);
             let text = with_text(&command);
@@ -147,6 +169,9 @@ fn shell_command(from: Host, to: Host, command: &str) -> (String, bool) {
 fn defused_in_shell(from: Host, to: Host, command: &str) -> String {
     let own: HashSet<_> = forms(from, command).into_iter().map(|form| form.span.start).collect();
     let starts = defused(from, to, command, 0..command.len()).into_iter().map(|rewrite| rewrite.span.start);
+    // The host would also end the command at an opening such as that of `@{u}`.
+    let starts =
+        starts.chain(to.schema.prompt.must_close.keys().flat_map(|it| command.match_indices(it)).map(|it| it.0));
     let mut gaps: Vec<_> =
         starts.filter(|start| !own.contains(start)).map(|start| command.ceil_char_boundary(start + 1)).collect();
     gaps.sort_unstable();

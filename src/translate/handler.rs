@@ -41,6 +41,7 @@ pub(super) struct HandlerPlace<'p> {
     pub event: &'p EventRow,
     pub owner: HookOwner<'p>,
     pub matcher: NewMatcher,
+    pub in_camel_case: bool,
 }
 
 pub(super) fn can_block(event: &EventRow, handler: &Handler) -> bool {
@@ -59,7 +60,7 @@ pub(super) fn translate_handler(
     let mut handler = Handler { timeout: translated_timeout(source, target, stated.timeout), ..stated.clone() };
     translate_hook_model(translator, &mut handler);
 
-    if handler.rules_line().is_some() {
+    if handler.is_derived() {
         return Err("this hook enforces the rules of another host, so convert that host's file instead".to_owned());
     }
     if handler.adapted().is_some() {
@@ -184,8 +185,10 @@ fn line(to: Host, place: &HandlerPlace, script: Adapted) -> String {
         .and_then(|protocol| protocol.answer(&to.event_meaning(place.event.meaning())?.name)?.fallback.as_deref());
     let fills_in_settings = to.table.settings.as_ref().is_some_and(|it| it.variables(Holds::Hooks) != Variables::None);
     let hides_variables = plugin.is_some() || (matches!(place.owner, HookOwner::Settings) && fills_in_settings);
-    let NewMatcher { except, aliases, .. } = place.matcher.clone();
-    Adapted { to: to.id().to_owned(), agent, plugin, except, aliases, ..script }.line(fallback, hides_variables)
+    let NewMatcher { except, aliases, own, .. } = place.matcher.clone();
+    let (matcher, in_camel_case) = (script.matcher.clone().or(own), script.in_camel_case || place.in_camel_case);
+    let line = Adapted { to: to.id().to_owned(), agent, plugin, except, aliases, matcher, in_camel_case, ..script };
+    line.line(fallback, hides_variables)
 }
 
 /// Without the adapter, a script or a server gets the target's input, and its answer is read the target's way.

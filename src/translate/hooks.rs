@@ -7,9 +7,11 @@ use super::matcher::{NewMatcher, Scripts, has_become_void, translate_matcher};
 use super::translator::Translator;
 use crate::diagnostic::{Code, ticked};
 use crate::encoding::hooks::{self, HookScope};
+use crate::host::Host;
+use crate::host::protocol::VerdictForm;
 use crate::host::setup::Holds;
 use crate::host::table::EventRow;
-use crate::item::{Handler, Hook};
+use crate::item::{Adapted, Handler, Hook};
 use crate::role::Role;
 
 /// The value of a field of hooks, for the target's field.
@@ -33,7 +35,8 @@ fn translate_hook(translator: &mut Translator, hook: &Hook, owner: HookOwner) ->
             return None;
         }
     };
-    let place = HandlerPlace { event, owner, matcher: matcher.clone().unwrap_or_default() };
+    let place =
+        HandlerPlace { event, owner, matcher: matcher.clone().unwrap_or_default(), in_camel_case: hook.in_camel_case };
     let mut handlers = Vec::new();
     for handler in &hook.handlers {
         match translate_handler(translator, &place, handler) {
@@ -41,7 +44,10 @@ fn translate_hook(translator: &mut Translator, hook: &Hook, owner: HookOwner) ->
             Err(obstacle) => report_lost(translator, event, handler, obstacle),
         }
     }
-    (!handlers.is_empty()).then(|| Hook { event: hook.event.clone(), matcher: matcher.map(|it| it.text), handlers })
+    let comes_home = |line: Adapted| line.from == translator.to.id() && line.in_camel_case;
+    let in_camel_case = hook.handlers.iter().filter_map(Handler::adapted).any(comes_home);
+    let matcher = matcher.filter(|it| it.own.is_none() || !it.text.is_empty()).map(|it| it.text);
+    (!handlers.is_empty()).then(|| Hook { event: hook.event.clone(), in_camel_case, matcher, handlers })
 }
 
 /// What holds for all hooks in the target is said once.
@@ -76,7 +82,7 @@ fn hook_matcher(
     let (from, to, name) = (translator.from, translator.to, event.name.as_str());
     let scope = if matches!(owner, HookOwner::Agent(_)) { HookScope::Agent } else { HookScope::Session };
     let has_place = match owner {
-        HookOwner::Settings => to.table.settings.as_ref().is_some_and(|it| it.place(Holds::Hooks).is_some()),
+        HookOwner::Settings => to.place(Holds::Hooks).is_some(),
         _ => to.field(&Role::Hooks).is_some(),
     };
     let counterpart =
@@ -87,10 +93,17 @@ fn hook_matcher(
     if counterpart.is_none() {
         return Err(format!("{to} has no {} hooks here", ticked(name)));
     }
+    let line = hook.handlers.iter().find_map(Handler::adapted);
+    if let Some(text) = line.as_ref().filter(|line| line.from == to.id()).and_then(|line| line.matcher.clone()) {
+        return Ok(Some(NewMatcher { text, ..NewMatcher::default() }));
+    }
+    if can_block_at(from, name) && counterpart.is_some_and(|other| !can_block_at(to, &other.name)) {
+        let message = format!("in {to}, a hook of {} only reports, and cannot block", ticked(name));
+        translator.report(Code::HookChanged, &Role::Hooks, name, message);
+    }
     let is_refused = |stated: &&str| stated.is_empty() && to.schema.syntax.strict;
     let Some(stated) = hook.matcher.as_deref().filter(|stated| !is_refused(stated)) else { return Ok(None) };
     let obstacle = || format!("the matcher {} cannot be put in {to}'s tool names", ticked(stated));
-    let line = hook.handlers.iter().find_map(Handler::adapted);
     let scripts = match &line {
         Some(line) if line.from == to.id() => Scripts::Unwrapped(line),
         _ if translator.choices.plain_hooks || !has_adapter(from, to) => Scripts::Bare,
@@ -99,11 +112,25 @@ fn hook_matcher(
     let renamed = if event.matches_agents { translator.choices.renames.in_matcher(stated) } else { stated.to_owned() };
 
     let matcher = translate_matcher(from, to, event, &renamed, scripts).ok_or_else(obstacle)?;
+    if matcher.own.is_some() && hook.handlers.iter().any(|handler| handler.script.is_none()) {
+        return Err(obstacle());
+    }
     if event.matches_tools && has_become_void(from, stated, &matcher) {
         let message = format!("{to} has no tool like {}, so this hook never fires there", ticked(stated));
         translator.report(Code::HookChanged, &Role::Hooks, stated, message);
     }
     Ok(Some(matcher))
+}
+
+/// After a tool has run, a reason that only reaches the model is as good.
+fn can_block_at(host: Host, event: &str) -> bool {
+    let has_verdict = host
+        .table
+        .protocol
+        .as_ref()
+        .and_then(|it| it.answer(event))
+        .is_some_and(|row| row.verdict != VerdictForm::None);
+    has_verdict || host.event(event).is_some_and(|row| row.matches_tools)
 }
 
 fn report_lost(translator: &mut Translator, event: &EventRow, handler: &Handler, obstacle: String) {

@@ -69,8 +69,21 @@ pub(crate) fn translate(from: Host, to: Host, item: &Item, choices: &Choices) ->
         all.insert(0, keeper);
         result.set(Role::Hooks, Some(hooks::write(to, &all).into()));
     }
+    settle_dependent_fields(from, to, &mut result);
     report_widening(translator, item, &result);
     (result, std::mem::take(&mut translator.losses))
+}
+
+/// A field may have an effect only beside another. So it has none in the result either, or brings that one along.
+fn settle_dependent_fields(from: Host, to: Host, result: &mut Item) {
+    let needs = |host: Host<'_>, role: &Role| host.field(role)?.only_with.clone();
+    for role in Vec::from_iter(result.values.keys().filter(|role| needs(from, role) != needs(to, role)).cloned()) {
+        match (needs(from, &role), needs(to, &role)) {
+            (Some((other, _)), _) if !result.has(&other) => result.set(role, None),
+            (_, Some((other, value))) => result.set(other, Some(value)),
+            _ => {}
+        }
+    }
 }
 
 /// What the tables alone make of `item`, without the user's choice of models.

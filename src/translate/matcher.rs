@@ -3,12 +3,10 @@
 //! The host's own tools are listed by name. MCP tools cannot be, since only a running server tells
 //! them, so what the old matcher says of those goes on as a pattern.
 
-use regex_lite::Regex;
-
 use crate::collections::IndexSet;
 use crate::host::Host;
 use crate::host::table::{EventRow, Offered, ToolRow};
-use crate::item::matcher::{Matcher, is_plain, listed_names, matches_all, only_mcp, words};
+use crate::item::matcher::{Matcher, Regex, is_plain, listed_names, matches_all, only_mcp, words};
 use crate::item::{Adapted, Mcp};
 
 #[derive(Clone, Default)]
@@ -18,6 +16,8 @@ pub(crate) struct NewMatcher {
     pub except: Vec<String>,
     /// See [`Adapted::aliases`].
     pub aliases: Vec<(String, String)>,
+    /// See [`Adapted::matcher`]. With one, an empty `text` stands for no matcher.
+    pub own: Option<String>,
 }
 
 /// What becomes of the scripts below a matcher.
@@ -37,11 +37,34 @@ pub(crate) fn translate_matcher(
     stated: &str,
     scripts: Scripts,
 ) -> Option<NewMatcher> {
+    let can_leave_to_adapter = matches!(scripts, Scripts::Wrapped) && !matches_all(stated);
+    let left_to_adapter = || Some(NewMatcher { own: Some(stated.to_owned()), ..NewMatcher::default() });
     if event.matches_tools && !matches_all(stated) {
-        return for_tools(from, to, &Matcher::new(from, stated)?, scripts);
+        let matcher = Matcher::new(from, stated)?;
+        let can_state =
+            is_safe_for_mcp(from, to, &matcher) && !(can_leave_to_adapter && to.table.matchers.left_to_adapter);
+        let new = if can_state { for_tools(from, to, &matcher, scripts) } else { None };
+        return new.or_else(|| left_to_adapter().filter(|_| can_leave_to_adapter));
+    }
+    let takes_one_word = to.event_meaning(event.meaning()).is_some_and(|row| row.takes_one_word);
+    if can_leave_to_adapter && takes_one_word && !stated.chars().all(|it| it.is_alphanumeric() || it == '_') {
+        return left_to_adapter();
     }
     let text = if event.matches_agents { for_agents(from, to, stated) } else { stated.to_owned() };
     Some(NewMatcher { text, ..NewMatcher::default() })
+}
+
+/// Whether what a matcher says of MCP tools can go on in its own words, or it says nothing of them.
+fn is_safe_for_mcp(from: Host, to: Host, matcher: &Matcher) -> bool {
+    let [old, new] =
+        [from, to].map(|host| Mcp::Tool { server: "a-b".into(), tool: "c".into() }.in_host(host).spelled(host));
+    let is_own_tool = |word: &str| matcher.tool_called(word).is_some();
+    let lists_own_tools = |(pattern, _): &(&str, _)| {
+        is_own_tool(pattern) || listed_names(pattern).is_some_and(|mut names| names.all(is_own_tool))
+    };
+    old == new
+        || [from, to].iter().any(|host| host.table.matchers.mcp_separator.is_some())
+        || (matcher.names.iter().all(|word| is_own_tool(word)) && matcher.patterns.iter().all(lists_own_tools))
 }
 
 /// Whether a matcher that took one of `from`'s tools takes nothing in the target.
@@ -51,7 +74,7 @@ pub(super) fn has_become_void(from: Host, stated: &str, new: &NewMatcher) -> boo
             .is_some_and(|matcher| from.usable_tools().any(|tool| matcher.takes(tool.name_in_hooks())))
 }
 
-fn for_tools(from: Host, to: Host, matcher: &Matcher, scripts: Scripts) -> Option<NewMatcher> {
+fn for_tools<'h>(from: Host, to: Host<'h>, matcher: &Matcher, scripts: Scripts) -> Option<NewMatcher> {
     let is_taken = |tool: &&ToolRow| {
         let name = from.tool_in_hooks(tool).unwrap_or(tool).name_in_hooks();
         matcher.takes(name) && !matches!(scripts, Scripts::Unwrapped(line) if line.except.iter().any(|it| it == name))
@@ -62,7 +85,7 @@ fn for_tools(from: Host, to: Host, matcher: &Matcher, scripts: Scripts) -> Optio
     let comes_along = |tool: &ToolRow| taken.iter().any(|other| Some(&other.name) == tool.matched_with.as_ref());
     let alias = |tool: &&ToolRow| {
         let known = from.tool_in_hooks(tool).filter(|known| !matcher.takes_by_name(&known.name))?;
-        Some((tool.name_in_hooks().to_owned(), known.matched_with.clone()?))
+        Some((tool.name_in_hooks().to_owned(), known.matched_with.clone().filter(|_| known.done_through.is_none())?))
     };
     let is_listed = |tool: &&ToolRow| match scripts {
         _ if !comes_along(tool) => is_taken(tool),
@@ -76,12 +99,19 @@ fn for_tools(from: Host, to: Host, matcher: &Matcher, scripts: Scripts) -> Optio
         let names = other_names(to, matcher).into_iter().map(str::to_owned).collect();
         McpPart { names, patterns: mcp_patterns(to, matcher, &spared), aliases: Vec::new() }
     };
-    let own = own_tools(to).filter(is_listed).map(ToolRow::name_in_hooks);
-    let names: Vec<_> = own.chain(mcp.names.iter().map(String::as_str)).collect();
+    // The adapter takes the calls apart that may do the work of several tools, and then picks among the parts.
+    let through = |tools: &[&'h ToolRow]| IndexSet::from_iter(tools.iter().filter_map(|it| it.done_through.as_deref()));
+    let own: IndexSet<_> = own_tools(to).filter(is_listed).map(ToolRow::name_in_hooks).collect();
+    let ways = if matches!(scripts, Scripts::Wrapped) { through(&taken) } else { IndexSet::default() };
+    let is_spared = |name: &&str| spared.iter().any(|tool| tool.name_in_hooks() == *name);
+    let takes_more =
+        ways.iter().any(is_spared) || through(&spared).iter().any(|it| own.contains(it) || ways.contains(it));
+    let names: Vec<_> = own.union(&ways).copied().chain(mcp.names.iter().map(String::as_str)).collect();
     Some(NewMatcher {
         text: joined(to, &names, mcp.patterns),
         except: spared.iter().filter(|tool| comes_along(tool)).map(|tool| tool.name.clone()).collect(),
         aliases: taken.iter().filter_map(alias).chain(mcp.aliases).collect(),
+        own: (takes_more && matches!(scripts, Scripts::Wrapped)).then(|| matcher.text.to_owned()),
     })
 }
 

@@ -17,6 +17,7 @@ mod prompted;
 mod renames;
 mod respell;
 mod rules;
+mod server_variables;
 mod servers;
 pub(crate) mod tools;
 mod translator;

@@ -22,6 +22,7 @@ pub(crate) fn translate_prompt<'t>(
     from: Host,
     to: Host,
     document: &Document<'t>,
+    allows_widening: bool,
     losses: &mut Vec<Diagnostic>,
 ) -> Cow<'t, str> {
     let original = document.body();
@@ -48,9 +49,14 @@ pub(crate) fn translate_prompt<'t>(
         body = Cow::Owned(body.replace(&format!("${{{old}}}"), &format!("${{{new}}}")));
     }
     if from != to
-        && let Some(translated) = translate_forms(from, to, &body, document.fences.body.start, losses)
+        && let Some(translated) =
+            translate_forms([from, to], &body, document.fences.body.start, allows_widening, losses)
     {
         body = Cow::Owned(translated);
+    }
+    if let Some(limit) = to.schema.prompt.portable_length.filter(|&limit| from != to && body.chars().count() > limit) {
+        let message = format!("other programs that read {to}'s files take no more than {limit} characters of a prompt");
+        losses.push(Diagnostic::new(Code::TextCut, message).at(document.fences.body.start..document.fences.body.start));
     }
     if is_too_short(to, &body) {
         let line_end = document.line_end();

@@ -3,6 +3,7 @@
 use super::renames::Renames;
 use crate::diagnostic::ticked;
 use crate::encoding::rule_lists::{self, Unread};
+use crate::encoding::rules;
 use crate::host::permissions::RuleRow;
 use crate::host::{Host, Level};
 use crate::item::policy::{Anchor, Effect, Policy, Rule, Scope, Tools, wildcard};
@@ -33,6 +34,8 @@ pub(crate) enum Fit {
     ApprovesLess(String),
     /// They approve calls that their source did not.
     ApprovesMore,
+    /// They may approve such calls, which the adapter can refuse.
+    NeedsCheck,
     /// Calls run that the source held back.
     Looser(String),
     /// What the rule matches is not known, so that the adapter cannot judge by it either.
@@ -46,13 +49,14 @@ impl RuleTranslation<'_> {
     pub fn translate(&self, effect: Effect, text: &str) -> Option<TranslatedRule> {
         let Self { from, to, level, .. } = *self;
         let without_texts = |fit, tools| Some(TranslatedRule { texts: Vec::new(), fit, tools });
-        let readings = match rule_lists::read(from, level, effect, text) {
+        let readings = match rules::read(from, level, effect, text) {
             Ok(readings) => readings,
             Err(Unread::Void(_)) => return None,
-            Err(Unread::UnknownTool(reason)) => return without_texts(Fit::Moot(reason), Vec::new()),
+            Err(Unread::Foreign(reason)) => return without_texts(Fit::Moot(reason), Vec::new()),
             Err(Unread::Unclear(reason)) => {
-                let whole = rule_lists::read(from, level, effect, unscoped(text.trim())).unwrap_or_default();
-                return without_texts(Fit::Unclear(reason), whole.into_iter().map(|rule| rule.tools).collect());
+                let whole = rules::read(from, level, effect, unscoped(text.trim()));
+                let tools = whole.map(|rules| rules.into_iter().map(|rule| rule.tools).collect());
+                return without_texts(Fit::Unclear(reason), tools.unwrap_or_else(|_| vec![Tools::Named("*".into())]));
             }
         };
         let rules: Vec<_> = readings.into_iter().flat_map(|rule| self.in_target(rule)).collect();
@@ -65,7 +69,9 @@ impl RuleTranslation<'_> {
             let (texts, fit) = self.stated(&rule, rule_lists::row_of(from, text));
             translated.texts.extend(texts);
             translated.tools.extend(self.tools_of(rule));
-            if !matches!(fit, Fit::Same) && !matches!(translated.fit, Fit::ApprovesMore | Fit::Looser(_)) {
+            if !matches!(fit, Fit::Same)
+                && !matches!(translated.fit, Fit::ApprovesMore | Fit::NeedsCheck | Fit::Looser(_))
+            {
                 translated.fit = fit;
             }
         }
@@ -74,7 +80,7 @@ impl RuleTranslation<'_> {
 
     fn stated(&self, rule: &Rule, source_row: Option<&RuleRow>) -> (Vec<String>, Fit) {
         let is_exception = matches!(&rule.scope, Scope::Path(path) if path.is_exception);
-        match rule_lists::write(self.to, self.level, rule) {
+        match rules::write(self.to, self.level, rule) {
             Ok(texts) if is_exception => (texts, Fit::Same),
             Ok(texts) => {
                 let fit = self.fit(rule, source_row, &texts);
@@ -95,7 +101,7 @@ impl RuleTranslation<'_> {
             }
         }
         let tools = match &rule.tools {
-            Tools::Able(abilities) if abilities.iter().all(|ability| to.tool_for(ability).is_none()) => Vec::new(),
+            Tools::Able(abilities) if abilities.iter().all(|ability| !has_tool_for(to, ability)) => Vec::new(),
             Tools::Able(_) => vec![rule.tools.clone()],
             Tools::Mcp(mcp) => vec![Tools::Mcp(mcp.in_host(to))],
             Tools::Named(pattern) => {
@@ -121,13 +127,22 @@ impl RuleTranslation<'_> {
             Scope::Domain(_) => !shell.fetchers.is_empty(),
             _ => false,
         };
-        let in_shell = Tools::Able(vec!["shell".to_owned(), "monitor".to_owned()]);
+        let in_shell = Tools::shell();
         [rule.tools].into_iter().chain((reaches_shell && rule.effect != Effect::Allow).then_some(in_shell)).collect()
     }
 
     fn fit(&self, rule: &Rule, source_row: Option<&RuleRow>, texts: &[String]) -> Fit {
         let Self { from, to, level, .. } = *self;
-        let read_back = texts.iter().filter_map(|text| rule_lists::read(to, level, rule.effect, text).ok()).flatten();
+        let has_doubtful_name = matches!(&rule.tools, Tools::Mcp(mcp) if mcp.readings(from).len() > 1);
+        if to.table.permissions.are_approximate || (has_doubtful_name && rule.effect != Effect::Allow) {
+            return match rule.effect {
+                Effect::Allow if texts.is_empty() => Fit::Same,
+                Effect::Allow => Fit::NeedsCheck,
+                Effect::Deny if rule.scope == Scope::Everything && !has_doubtful_name => Fit::Same,
+                _ => Fit::Looser(format!("{to} misses some spellings of these calls")),
+            };
+        }
+        let read_back = texts.iter().filter_map(|text| rules::read(to, level, rule.effect, text).ok()).flatten();
         let [written, source] = [read_back.collect(), vec![rule.clone()]].map(|rules| self.for_present_tools(rules));
         let is_within = written.is_within(&source);
         // What a host makes of a scope beyond its pattern is a fact of its table.
@@ -165,6 +180,11 @@ impl RuleTranslation<'_> {
         }
         Policy::strictest_wins(rules)
     }
+}
+
+/// The session may have a tool that no agent gets.
+fn has_tool_for(host: Host, ability: &str) -> bool {
+    host.tool_for(ability).is_some() || host.table.tools.iter().any(|tool| tool.part_of.as_deref() == Some(ability))
 }
 
 /// Whether the rule may match a change in a folder for which its host takes no approval.

@@ -2,6 +2,7 @@
 
 use serde_json::{Map, Value};
 
+use super::server_variables::translate_server_variables;
 use super::tools::any_tool_of;
 use super::translator::Translator;
 use crate::diagnostic::{Code, Diagnostic, ticked};
@@ -9,6 +10,7 @@ use crate::document::list;
 use crate::encoding::servers;
 use crate::encoding::servers::Servers;
 use crate::host::Host;
+use crate::host::setup::Variables;
 use crate::host::table::Shape;
 use crate::item::{Grants, Item, Mcp, Selector, ServerKey, ToolPolicy};
 use crate::role::Role;
@@ -38,12 +40,8 @@ pub(super) fn translate_servers(
             translator.losses.push(server_renamed(to, &name, &new_name).for_role(&Role::Servers));
         }
         warn_of_tool_lists(translator, &new_name, tools, new_tools);
-        let has_variable = entry.as_ref().is_some_and(|entry| entry.to_string().contains("${"));
-        if has_variable && from.table.servers.expand_variables && !to.table.servers.expand_variables {
-            let message = format!("{to} does not fill in the `${{…}}` in the server {server}");
-            translator.report(Code::ServerChanged, &Role::Servers, &name, message);
-        }
-        match entry.map(|entry| translate_server(translator, &name, &entry)) {
+        let variables = Some((filled_in_by(from), filled_in_by(to)));
+        match entry.map(|entry| translate_server(translator, &name, &entry, variables)) {
             Some(None) => {}
             entry => drop(servers.insert(new_name, entry.flatten())),
         }
@@ -85,10 +83,21 @@ fn warn_of_tool_lists(translator: &mut Translator, name: &str, tools: &ToolPolic
     translator.report(code, &Role::Servers, name, message);
 }
 
-/// One server's entry for the target, if the target has its transport.
-pub(crate) fn translate_server(translator: &mut Translator, name: &str, entry: &Value) -> Option<Value> {
+/// One server's entry for the target, if the target has its transport. `variables` are those that each host fills in.
+pub(crate) fn translate_server(
+    translator: &mut Translator,
+    name: &str,
+    entry: &Value,
+    variables: Option<(Variables, Variables)>,
+) -> Option<Value> {
     let (from, to, shown) = (translator.from, translator.to, ticked(name));
     let (source, mut server) = servers::transport(from, entry).zip(servers::read(from, entry))?;
+    if to.table.servers.needs_texts {
+        server.turn_scalars_into_texts();
+    }
+    if let Some(variables) = variables {
+        translate_server_variables(translator, variables, name, &mut server);
+    }
     let mut report = |code, message| translator.report(code, &Role::Servers, name, message);
     let Some(target) = to.table.transports.iter().find(|row| row.name == server.transport) else {
         report(Code::ServerDropped, format!("{to} cannot reach the server {shown} over {}", server.transport));
@@ -138,4 +147,9 @@ fn translate_oauth(from: Host, to: Host, oauth: &Map<String, Value>) -> (Map<Str
         }
     }
     (translated, lost)
+}
+
+/// In an agent's own servers.
+fn filled_in_by(host: Host) -> Variables {
+    if host.table.servers.expand_variables { Variables::Any } else { Variables::None }
 }

@@ -24,6 +24,10 @@ pub(crate) struct Choices {
     pub withholds_scopes: bool,
     /// The prompt gets what preloaded skills and memory would add, so those fields are not lost.
     pub adds_to_prompt: bool,
+    /// The target's settings get the hook that gives effect to what an agent's file has in comments.
+    pub has_agent_line: bool,
+    /// The providers of models that the target is known to have. Without this, it may have any.
+    pub providers: Option<HashSet<String>>,
     /// Abilities that the item is known to have had, so that a tool for one of them is no gain.
     pub held_abilities: HashSet<String>,
     /// The servers that it is known to have named.
@@ -43,7 +47,7 @@ impl Choices {
 
     /// What the tables alone would do, with hooks in the same style.
     pub fn without_models(&self) -> Self {
-        Self { models: BTreeMap::new(), ..self.clone() }
+        Self { models: BTreeMap::new(), providers: None, ..self.clone() }
     }
 }
 

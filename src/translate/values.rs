@@ -40,8 +40,14 @@ pub(super) fn translate_name(translator: &mut Translator, value: &Value) -> Opti
 
 pub(super) fn translate_description(translator: &mut Translator, value: &Value) -> Option<Value> {
     let text = value.as_str()?;
-    let read = description_as_read(translator.to, text);
-    if read != text {
+    let mut read = description_as_read(translator.to, text);
+    let limit = translator.to.field(&Role::Description).and_then(|row| row.max_length);
+    if let Some(limit) = limit.filter(|&limit| read.encode_utf16().count() > limit) {
+        read = name::cut_to(&read, limit).trim_end().to_owned();
+        let message =
+            format!("the description was cut, because {} takes no more than {limit} characters", translator.to);
+        translator.report(Code::DescriptionChanged, &Role::Description, "description", message);
+    } else if read != text {
         let message = format!("{} reads each `\\n` in the description as a line break", translator.to);
         translator.report(Code::DescriptionChanged, &Role::Description, "description", message);
     }
@@ -79,7 +85,8 @@ pub(super) fn translate_model(translator: &mut Translator, value: &Value) -> Opt
         None if model::inherits(from, name) => return None,
         None => {}
     }
-    let (source, relative) = (model::family(from, name).unwrap_or(name), model::relative(from, to, name));
+    let source = model::family(from, name).unwrap_or(name);
+    let relative = model::relative(from, to, name).filter(|model| has_provider(to, model, translator.choices));
     let instead =
         relative.as_ref().map_or("inherits the session's model".to_owned(), |it| format!("gets {}", ticked(it)));
     let message = format!(
@@ -99,7 +106,13 @@ pub(crate) fn served_model(from: Host, to: Host, name: &str, choices: &Choices) 
     let chosen =
         chosen.map(|(_, chosen)| chosen).filter(|chosen| !model::without_provider(to, chosen).trim().is_empty());
     let chosen = chosen.map(|chosen| model::word(to, chosen).map_or(chosen, |word| &word.name).clone());
-    chosen.or_else(|| model::counterpart(from, to, name))
+    chosen.or_else(|| model::counterpart(from, to, name).filter(|model| has_provider(to, model, choices)))
+}
+
+/// A model of a provider that is not set up fails at each use.
+fn has_provider(to: Host, model: &str, choices: &Choices) -> bool {
+    let provider = to.table.model_ids.provider_separator.as_ref().and_then(|separator| model.split_once(separator));
+    provider.zip(choices.providers.as_ref()).is_none_or(|((provider, _), known)| known.contains(provider))
 }
 
 /// A value that means the same in both hosts, but for globs, which not every host looks for in subfolders.

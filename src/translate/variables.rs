@@ -13,18 +13,22 @@ use crate::document::texts_in;
 use crate::host::setup::Variables;
 use crate::role::Role;
 
-/// `$NAME`, `${NAME}` or `${NAME:-DEFAULT}`.
+/// `$NAME`, `${NAME}`, `${NAME:-DEFAULT}` or `{env:NAME}`.
 pub(crate) struct Variable<'t> {
-    span: Range<usize>,
+    pub(super) span: Range<usize>,
     pub name: &'t str,
     has_braces: bool,
+    is_tagged: bool,
     pub default: Option<&'t str>,
 }
 
 impl Variable<'_> {
     pub fn is_filled_by(&self, style: Variables) -> bool {
         match style {
+            Variables::Tagged => self.is_tagged,
+            _ if self.is_tagged => false,
             Variables::None => false,
+            Variables::Any => true,
             Variables::Braced => self.has_braces,
             Variables::Plain => self.default.is_none(),
         }
@@ -32,7 +36,12 @@ impl Variable<'_> {
 }
 
 pub(crate) fn variables_in(text: &str) -> impl Iterator<Item = Variable<'_>> {
-    text.match_indices('$').filter_map(|(start, _)| {
+    text.match_indices(['$', '{']).filter_map(|(start, opening)| {
+        if opening == "{" {
+            let (name, after) = text[start..].strip_prefix("{env:")?.split_once('}')?;
+            let span = start..text.len() - after.len();
+            return Some(Variable { span, name, has_braces: true, is_tagged: true, default: None });
+        }
         let (rest, has_braces) =
             text[start + 1..].strip_prefix('{').map_or((&text[start + 1..], false), |rest| (rest, true));
         let after = rest.trim_start_matches(|character: char| character.is_ascii_alphanumeric() || character == '_');
@@ -43,7 +52,7 @@ pub(crate) fn variables_in(text: &str) -> impl Iterator<Item = Variable<'_>> {
             Some(rest) => split_at_closing_brace(rest).map(|(default, after)| (Some(default), after))?,
             None => (None, after.strip_prefix('}')?),
         };
-        Some(Variable { span: start..text.len() - after.len(), name, has_braces, default })
+        Some(Variable { span: start..text.len() - after.len(), name, has_braces, is_tagged: false, default })
     })
 }
 
@@ -67,12 +76,15 @@ pub(crate) fn translate_variables(
     for text in texts_in(entry) {
         let mut splices = Vec::new();
         for variable in variables_in(text).filter(|it| it.is_filled_by(old) != it.is_filled_by(new)) {
-            let (name, braced) = (ticked(variable.name), format!("${{{}}}", variable.name));
+            let (name, bare) = (ticked(variable.name), variable.name);
+            let braced = if new == Variables::Tagged { format!("{{env:{bare}}}") } else { format!("${{{bare}}}") };
             let (text, problem) = match variable.default {
                 _ if !variable.is_filled_by(old) => {
                     (None, Some(format!("{to} fills in {name}, which {from} passed on as text")))
                 }
+                None | Some("") if new == Variables::None => (None, Some(format!("{to} does not fill in {name}"))),
                 None => (Some(braced), None),
+                Some("") if new == Variables::Tagged => (Some(braced), None),
                 Some("") => {
                     (Some(braced), Some(format!("{name} has to be set, since {to} has no defaults for variables")))
                 }

@@ -17,11 +17,35 @@ pub(super) fn report_widening(translator: &mut Translator, source: &Item, result
     if source.tools.restricts() {
         report_tools(translator, source, result);
     }
+    report_commented_fields(translator, result);
     let (from, to) = (translator.from, translator.to);
     if mode::is_looser((to, result.get(&Role::Mode)), (from, source.get(&Role::Mode))) {
         let name = source.text(&Role::Mode).unwrap_or_default();
         let message = format!("{to} has no mode as strict as {}, so the agent could do more unasked", ticked(name));
         translator.report(Code::Widened, &Role::Mode, name, message);
+    }
+}
+
+/// What stands in a comment holds only through a hook in the target's settings.
+fn report_commented_fields(translator: &mut Translator, result: &Item) {
+    let to = translator.to;
+    let restricts = to.leaves_to_adapter(&Role::Tools) && result.tools.restricts();
+    let hooks = result.get(&Role::Hooks).filter(|_| to.leaves_to_adapter(&Role::Hooks));
+    let can_block =
+        hooks.is_some_and(|hooks| to.table.events.iter().any(|it| it.blocks && hooks.get(&it.name).is_some()));
+    let (role, what) = if restricts { (Role::Tools, "tool list") } else { (Role::Hooks, "hooks") };
+    if translator.choices.has_agent_line && !translator.choices.plain_hooks {
+        if restricts {
+            let message = format!(
+                "`agentconv hook` holds the agent to its tools, so whoever runs it in {to} needs agentconv on the path"
+            );
+            translator.report(Code::HookAdapted, &role, "tools", message);
+        }
+    } else if restricts || hooks.is_some() {
+        let message = format!(
+            "{to} heeds an agent's {what} only through `agentconv hook` in its settings, which `migrate` and `sync` put there"
+        );
+        translator.report(if restricts || can_block { Code::Widened } else { Code::HookDropped }, &role, what, message);
     }
 }
 

@@ -59,7 +59,7 @@ impl Adopting<'_> {
             let path = workspace.absolute(&lineage.path(file));
             self.paths.iter().any(|named| path.starts_with(workspace.absolute(named)))
         };
-        let is_usable = |file: usize| !workspace.excludes(&lineage.path(file)) && !lineage.is_read_elsewhere(file);
+        let is_usable = |file: usize| !workspace.excludes(&lineage.path(file)) && !lineage.is_link_to_other(file);
         let mut pairs = Vec::new();
         for Namesakes { original, copies } in lineage.namesakes(&context.disk, preferred, is_usable) {
             let is_wanted = |&copy: &usize| self.paths.is_empty() || is_named(copy) || is_named(original);

@@ -2,7 +2,8 @@
 
 use std::path::{Path, PathBuf};
 
-use super::check_setup::{SettingsFiles, missing_servers, missing_skills};
+use super::check_setup::{SettingsFiles, missing_servers, missing_skills, unheld_restrictions};
+use super::deprecated_settings::DeprecatedSettings;
 use super::error::WorkflowError;
 use super::inputs::Inputs;
 use super::options::Options;
@@ -10,6 +11,7 @@ use super::outcomes::Outcomes;
 use super::workspace::Workspace;
 use crate::collections::{HashMap, HashSet};
 use crate::diagnostic::{Code, Diagnostic, Severity};
+use crate::discover::HostFolder;
 use crate::discover::precedence::{duplicates, unsearched};
 use crate::disk::Disk;
 use crate::host::{FileKind, Host, Hosts, Level, Part};
@@ -69,7 +71,7 @@ impl Check {
                 .flatten()
                 .collect()
         };
-        let check_one = |input| match examine(workspace, stated, input, &look_around) {
+        let check_one = |input| match examine(workspace, &context.disk, stated, input, &look_around) {
             Ok((host, text, outcome)) => {
                 let status = if outcome.diagnostics.iter().any(Diagnostic::is_error) {
                     Status::Failed
@@ -85,7 +87,10 @@ impl Check {
         let (hosts, mut outcomes): (Vec<_>, Vec<_>) =
             parallel::map(inputs.files.iter().collect(), check_one).into_iter().unzip();
         warn_of_shared_names(workspace, &hosts, &inputs.files, &mut outcomes);
+        let folders = self.own_folders(workspace, stated, &inputs);
         outcomes.extend(inputs.outcomes.into_iter().chain(settings));
+        outcomes.extend(folders.iter().flat_map(|folder| unheld_restrictions(workspace, folder, &context)));
+        outcomes.extend(self.deprecated_settings(workspace, stated).into_iter().map(DeprecatedSettings::check));
         Ok(Outcomes::new(outcomes, &context))
     }
 
@@ -95,23 +100,60 @@ impl Check {
         if inputs.files.iter().any(|input| input.text.is_some()) {
             return Err(WorkflowError::in_options("upgrade rewrites files, so it cannot take standard input"));
         }
-        let context = workspace.run_context(options).for_files(inputs.files.len());
+        let mut context = workspace.run_context(options).for_files(inputs.files.len());
+        // Here the real files are meant, and a preview has to see what the settings have given them.
+        context.disk = context.disk.with_inline_files(&[]);
+        context.disk.keep_changes();
         let mut outcomes =
-            parallel::map(inputs.files, |input| match examine(workspace, stated, &input, &|_, _| Vec::new()) {
+            Vec::from_iter(self.deprecated_settings(workspace, stated).into_iter().map(|it| it.upgrade(&context)));
+        outcomes.extend(parallel::map(inputs.files, |input| {
+            match examine(workspace, &context.disk, stated, &input, &|_, _| Vec::new()) {
                 Ok((host, text, outcome)) => upgrade_one(host, text, outcome, options.unsafe_fixes, &context),
                 Err(outcome) => *outcome,
-            });
+            }
+        }));
         settings.iter_mut().for_each(leave_to_check);
         outcomes.extend(inputs.outcomes.into_iter().chain(settings));
         Ok(Outcomes::new(outcomes, &context))
     }
 
+    /// The hosts' folders that are checked whole, or that one of the `inputs` lies in.
+    fn own_folders<'w>(&self, workspace: &'w Workspace, only: Option<Host>, inputs: &Inputs) -> Vec<HostFolder<'w>> {
+        let needs_hooks =
+            |host: &Host| !host.schema.layout.commented_keys.is_empty() && only.is_none_or(|it| it == *host);
+        let is_checked = |folder: &HostFolder| {
+            let own = workspace.absolute(&folder.path);
+            let mut paths =
+                inputs.files.iter().filter(|it| it.host == Some(folder.host)).map(|it| &it.path).chain(&self.paths);
+            (self.paths.is_empty() && folder.level == Level::Project)
+                || paths.any(|it| workspace.absolute(it).starts_with(&own))
+        };
+        workspace
+            .hosts
+            .iter()
+            .filter(needs_hooks)
+            .flat_map(|host| workspace.host_folders(host))
+            .filter(is_checked)
+            .collect()
+    }
+
+    fn deprecated_settings(&self, workspace: &Workspace, only: Option<Host>) -> Vec<DeprecatedSettings> {
+        let hosts = workspace.hosts.iter().filter(|&host| only.is_none_or(|only| only == host));
+        let with_some = hosts.filter(|host| host.table.settings.as_ref().is_some_and(|it| !it.deprecated.is_empty()));
+        let of_folder = |folder: HostFolder| {
+            let is_whole = self.paths.is_empty() && folder.level == Level::Project;
+            let settings = DeprecatedSettings::of(workspace, &folder)?;
+            (is_whole || self.paths.iter().any(|path| settings.concerns(workspace, path))).then_some(settings)
+        };
+        with_some.flat_map(|host| workspace.host_folders(host)).filter_map(of_folder).collect()
+    }
+
     fn gather<'w>(&self, workspace: &'w Workspace) -> Result<Subjects<'w>, WorkflowError> {
         let stated = workspace.optional_host(self.host.as_deref())?;
         let wants = |host: Host| stated.is_none_or(|stated| stated.shares_folder_with(host));
-        let is_json = |path: &PathBuf| path.extension().is_some_and(|extension| extension == "json");
-        let all_settings =
-            (!self.include.is_empty() || self.paths.iter().any(is_json)).then(|| SettingsFiles::find(workspace, None));
+        let may_be_settings = |path: &PathBuf| path.extension().is_some_and(|ending| ending != "md");
+        let all_settings = (!self.include.is_empty() || self.paths.iter().any(may_be_settings))
+            .then(|| SettingsFiles::find(workspace, None));
         let is_settings = |path: &PathBuf| all_settings.as_ref().is_some_and(|all| all.has(&workspace.absolute(path)));
         let (mut settings, mut paths): (Vec<_>, Vec<_>) = self.paths.iter().cloned().partition(is_settings);
         if self.paths.is_empty() {
@@ -170,11 +212,12 @@ impl Check {
 /// A file's host, its text, and what is found in it.
 fn examine<'w>(
     workspace: &'w Workspace,
+    disk: &Disk,
     stated: Option<Host<'w>>,
     input: &Input<'w>,
     look_around: &dyn Fn(&Input, &Reading) -> Vec<Diagnostic>,
 ) -> Result<(Host<'w>, String, Outcome), Box<Outcome>> {
-    let text = input.read(&Disk::default(), stated)?;
+    let text = input.read(disk, stated)?;
     let unread = |error: Diagnostic| Box::new(Outcome::without_result(&input.path, vec![error.positioned_in(&text)]));
     markers::check(&text).map_err(unread)?;
     let (host, note) = host_of(&workspace.hosts, stated, input.host, &text).map_err(unread)?;
@@ -188,6 +231,12 @@ fn examine<'w>(
     let mut findings: Vec<_> = note.into_iter().chain(lint::findings(reading)).collect();
     if workspace.hosts.agents_folder_of(&input.path).is_some() && input.host == Some(host) {
         findings.extend(unsearched(host, &input.relative));
+        if host.table.files.refuses_links && input.path.is_symlink() {
+            findings.push(Diagnostic::new(
+                Code::DispatchFails,
+                format!("{host} cannot start an agent whose file is a link"),
+            ));
+        }
     }
     if let Some(reader) =
         input.host.filter(|&reader| stated.is_none() && reader != host && !reader.shares_folder_with(host))

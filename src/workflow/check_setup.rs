@@ -5,8 +5,8 @@ use std::path::{Path, PathBuf};
 use super::workspace::Workspace;
 use crate::collections::{HashSet, IndexMap};
 use crate::convert::Unavailable;
-use crate::diagnostic::{Code, Diagnostic, position, ticked};
-use crate::discover::HostFolder;
+use crate::diagnostic::{Code, Diagnostic, Severity, position, ticked};
+use crate::discover::{HostFolder, untrusted_hooks};
 use crate::disk::Disk;
 use crate::document::list;
 use crate::encoding::servers;
@@ -14,7 +14,7 @@ use crate::files;
 use crate::host::setup::Place;
 use crate::host::{Host, Level, Part};
 use crate::item::{Mcp, Selector};
-use crate::plan::{Input, Outcome, SkillSearch, Status};
+use crate::plan::{Input, Outcome, Restraints, RunContext, SkillSearch, Status};
 use crate::read::Reading;
 use crate::role::Role;
 use crate::settings::{MAX_SETTINGS_BYTES, SettingsFile, Slot, Stated, faults};
@@ -24,14 +24,17 @@ pub(super) struct SettingsFiles<'w>(IndexMap<PathBuf, (HostFolder<'w>, Vec<&'w P
 
 impl<'w> SettingsFiles<'w> {
     pub fn find(workspace: &'w Workspace, only: Option<Host>) -> Self {
-        let mut found: IndexMap<_, (_, Vec<_>)> = IndexMap::default();
+        let mut found: IndexMap<_, (HostFolder, Vec<_>)> = IndexMap::default();
         for host in workspace.hosts.iter().filter(|&host| only.is_none_or(|only| only == host)) {
             let Some(layout) = &host.table.settings else { continue };
             for folder in workspace.host_folders(host) {
                 for place in &layout.places {
-                    let path = folder.settings_file(place);
-                    if path.is_file() && !workspace.excludes(&path) {
-                        found.entry(workspace.absolute(&path)).or_insert((folder.clone(), Vec::new())).1.push(place);
+                    for path in folder.settings_files(place).iter().filter(|it| it.is_file() && !workspace.excludes(it))
+                    {
+                        let (owner, places) =
+                            found.entry(workspace.absolute(path)).or_insert((folder.clone(), Vec::new()));
+                        // A file that two hosts read is checked as the first reads it.
+                        places.extend((owner.host == host).then_some(place));
                     }
                 }
             }
@@ -95,6 +98,20 @@ impl<'w> SettingsFiles<'w> {
         };
         paths.filter_map(|path| self.read(path).ok()).flat_map(|(_, settings)| settings).filter_map(name).collect()
     }
+}
+
+/// The errors for a folder whose host would not run the hooks that its agents and rules count on.
+pub(super) fn unheld_restrictions(workspace: &Workspace, folder: &HostFolder, context: &RunContext) -> Vec<Outcome> {
+    let (host, disk, mut errors) = (folder.host, &context.disk, Vec::new());
+    if (Restraints { folder, context }).for_agents().is_some_and(|need| !need.is_met(folder, disk)) {
+        let message = format!(
+            "{host} runs no hook that gives effect to what these agents have in comments; `agentconv sync` writes it"
+        );
+        errors.push((host.schema.layout.folder_in(&folder.path), Diagnostic::new(Code::VoidRestriction, message)));
+    }
+    let untrusted = untrusted_hooks(folder, &workspace.environment, disk).filter(|it| it.is_in_use);
+    errors.extend(untrusted.map(|it| (it.warning.0, Diagnostic { severity: Severity::Error, ..it.warning.1 })));
+    errors.into_iter().filter(|(_, error)| !workspace.ignored.contains(&error.code)).map(Outcome::of_problem).collect()
 }
 
 /// A warning for each skill that the agent preloads, and that its host would not find.

@@ -78,8 +78,9 @@ pub(crate) fn to_text(converter: &Converter, context: &RunContext, inputs: Input
     let (Inputs { files, mut outcomes, .. }, mut text) = (inputs, String::new());
     for input in &files {
         outcomes.push(match input.convert(converter, context) {
-            Ok(Converted { source, draft, outcome }) => {
-                text += &draft.text;
+            Ok(Converted { source, draft, mut outcome }) => {
+                let stored = converter.to.schema.layout.close(Path::new(""), draft.text.clone());
+                text += &stored.map_err(|error| outcome.fail(error)).unwrap_or_default();
                 Outcome {
                     diff: context.diff((&input.path, &source), (Path::new(STANDARD_INPUT), &draft.text)),
                     ..outcome

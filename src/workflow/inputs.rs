@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 
 use super::error::{WorkflowError, WorkflowErrorKind};
 use super::workspace::Workspace;
+use crate::convert::host_by_form;
 use crate::discover::HostFolder;
 use crate::files::{self, Found, Walk, real_path, unreadable};
 use crate::host::{FileKind, Host, Level};
@@ -33,7 +34,7 @@ impl<'c> Inputs<'c> {
         for stated in paths {
             let path = &workspace.environment.given(stated);
             if stated == Path::new(STANDARD_INPUT) {
-                inputs.add_standard_input();
+                inputs.add_standard_input(workspace);
             } else if let Some(pattern) = path.to_str().filter(|text| text.contains(['*', '?', '[']) && !path.exists())
             {
                 add_matches(workspace, &mut walk, pattern, wants)?;
@@ -59,7 +60,8 @@ impl<'c> Inputs<'c> {
             let (owner, subfolder) =
                 (workspace.hosts.owner_of(&absolute), below.and_then(Path::parent).map(Path::to_owned));
             for input in neighbours.iter_mut().filter(|input| input.text.is_none()) {
-                input.host = workspace.stated_host_at(&input.path).or(owner);
+                let by_form = || host_by_form(&workspace.hosts, &files::read(&input.path).ok()?);
+                input.host = workspace.stated_host_at(&input.path).or(owner).or_else(by_form);
                 input.level = at_user_level.map(|_| Level::User);
                 if let Some((subfolder, name)) = subfolder.as_ref().zip(input.path.file_name()) {
                     input.relative = subfolder.join(name);
@@ -111,10 +113,13 @@ impl<'c> Inputs<'c> {
             .extend(walk.problems.into_iter().filter(|(path, _)| !workspace.excludes(path)).map(Outcome::of_problem));
     }
 
-    fn add_standard_input(&mut self) {
+    fn add_standard_input(&mut self, workspace: &'c Workspace) {
         let path = Path::new(STANDARD_INPUT);
         match files::read_from(io::stdin()) {
-            Ok(text) => self.files.push(Input { text: Some(text), ..Input::new(path, None) }),
+            Ok(text) => {
+                let input = Input::new(path, host_by_form(&workspace.hosts, &text));
+                self.files.push(Input { text: Some(text), ..input });
+            }
             Err(error) => self.outcomes.push(Outcome::without_result(path, vec![error])),
         }
     }

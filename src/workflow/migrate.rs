@@ -80,6 +80,10 @@ impl Migration {
             in_place(&way, &converters, context)
         } else {
             let (sites, mut tally) = (self.sites(&way), Tally::default());
+            converters.expect_agent_line(
+                &Vec::from_iter(sites.iter().filter_map(|site| site.last().cloned())),
+                &context.disk,
+            );
             let unmovable = sites.first().and_then(|site| warn_of_unmovable(site, &self.include));
             let job = Job {
                 workspace,
@@ -91,7 +95,12 @@ impl Migration {
             };
             job.run(&mut context, &mut tally);
             tally.files.extend(unmovable);
-            Outcomes { folders: tally.folders, left: tally.left, ..Outcomes::new(tally.files, &context) }
+            Outcomes {
+                folders: tally.folders,
+                left: tally.left,
+                unmoved: tally.unmoved,
+                ..Outcomes::new(tally.files, &context)
+            }
         };
         Ok(Outcomes { searched: outcomes.files.is_empty().then(|| way.nothing_found()), ..outcomes })
     }
@@ -110,7 +119,16 @@ impl Migration {
             _ => None,
         };
         let levels = from.table.files.levels.iter().copied().filter(|&level| self.scope.has(level)).collect();
-        Ok(OneWay { workspace, from, to, is_source_stated: stated.is_some(), scope: self.scope, levels, output })
+        Ok(OneWay {
+            workspace,
+            from,
+            to,
+            borrower: None,
+            is_source_stated: stated.is_some(),
+            scope: self.scope,
+            levels,
+            output,
+        })
     }
 
     fn objection_to_destination(&self, from: Host, to: Host) -> Option<String> {

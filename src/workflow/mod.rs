@@ -5,6 +5,7 @@ mod check;
 mod check_setup;
 mod config;
 pub(crate) mod convert;
+mod deprecated_settings;
 mod error;
 mod import;
 pub(crate) mod inputs;

@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 
 use super::job::Left;
-use crate::collections::HashSet;
+use crate::collections::{HashSet, IndexSet};
 use crate::diagnostic::Code;
 use crate::disk::Changes;
 use crate::plan::{Outcome, RunContext};
@@ -23,6 +23,8 @@ pub struct Outcomes {
     /// The command that installs each of an import's folders.
     pub(crate) install_commands: Vec<String>,
     pub(crate) left: Left,
+    /// What no flag would take along, each by its name.
+    pub(crate) unmoved: IndexSet<String>,
     /// What a sync wrote, and the titles of its hosts.
     pub(crate) changes: Changes,
     pub(crate) hosts: Vec<String>,

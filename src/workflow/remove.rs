@@ -7,8 +7,8 @@ use super::site::Site;
 use super::workspace::Workspace;
 use crate::discover::HostFolder;
 use crate::host::{FileKind, Level, Part};
-use crate::pairing::Lineage;
-use crate::plan::{ContextTransfer, Outcome, RunContext, SkillFiles, withdraw_entries, withdraw_results};
+use crate::pairing::{Borrower, Lineage, Shelf};
+use crate::plan::{ContextTransfer, Outcome, Restraints, RunContext, SkillFiles, withdraw_entries, withdraw_results};
 
 pub(crate) fn remove(
     workspace: &Workspace,
@@ -49,8 +49,14 @@ fn withdraw(site: &Site, context: &RunContext) -> Vec<Outcome> {
         }
         outcomes.extend(withdrawn);
     }
-    outcomes.extend(withdraw_entries(folder, others, context));
-    let transfers = others.iter().filter_map(|other| ContextTransfer::new(other, folder, context));
-    outcomes.extend(transfers.flat_map(|transfer| transfer.withdraw()));
+    let restraints = Restraints { folder, context };
+    let lenders = Shelf::of(folder, FileKind::Skill)
+        .zip(context.environment.as_ref())
+        .map(|(it, env)| Borrower::new(&it, env).lenders);
+    let (for_skills, files) = restraints.for_skills(&[], &lenders.unwrap_or_default());
+    let needs = restraints.for_agents().into_iter().chain(for_skills).filter(|need| !need.settings.is_empty());
+    outcomes.extend(withdraw_entries(folder, others, &Vec::from_iter(needs.map(|need| need.part)), context));
+    outcomes.extend(files);
+    outcomes.extend(ContextTransfer::new(others.iter(), folder, context).into_iter().flat_map(|it| it.withdraw()));
     outcomes
 }

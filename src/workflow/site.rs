@@ -13,16 +13,24 @@ pub(super) struct Site<'s> {
     pub folders: Vec<HostFolder<'s>>,
     /// The plain folders of agents that the configuration adds. Each takes the place of its host's own.
     pub plain: Vec<Shelf<'s>>,
+    /// The folders that are no host's, and that may hold originals all the same.
+    shared: Vec<HostFolder<'s>>,
 }
 
 impl<'s> Site<'s> {
     pub fn of_hosts(folders: Vec<HostFolder<'s>>) -> Self {
-        Self { folders, plain: Vec::new() }
+        Self { folders, plain: Vec::new(), shared: Vec::new() }
     }
 
     /// With the plain folders of the same project.
     pub fn new(workspace: &'s Workspace, folders: Vec<HostFolder<'s>>) -> Result<Self, WorkflowError> {
         let mut site = Self::of_hosts(folders);
+        if let Some(HostFolder { level, base, .. }) = site.folders.first() {
+            let lenders = workspace.hosts.with_lenders().filter(|host| host.table.files.only_lends);
+            let folders = lenders.flat_map(|lender| workspace.host_folders(lender));
+            site.shared =
+                folders.filter(|it| it.level == *level && (it.base == *base || *level == Level::User)).collect();
+        }
         let project = site
             .folders
             .first()
@@ -43,7 +51,15 @@ impl<'s> Site<'s> {
     pub fn shelves(&self, kind: FileKind) -> Vec<Shelf<'s>> {
         let plain = if kind == FileKind::Agent { &self.plain[..] } else { &[] };
         let own = self.folders.iter().filter(|folder| plain.iter().all(|shelf| shelf.host != folder.host));
-        own.filter_map(|folder| Shelf::of(folder, kind)).chain(plain.iter().cloned()).collect()
+        let mut shelves: Vec<_> =
+            own.filter_map(|folder| Shelf::of(folder, kind)).chain(plain.iter().cloned()).collect();
+        shelves.extend(
+            self.shared
+                .iter()
+                .filter_map(|it| Shelf::of(it, kind))
+                .filter(|it| kind != FileKind::Agent && it.root.is_dir()),
+        );
+        shelves
     }
 
     /// Of the hosts of all the `sites`.

@@ -74,7 +74,13 @@ impl Synchronization {
         }
         tally.files.extend(sites.first().and_then(|site| warn_of_unmovable(&site.folders, include)));
         let outcomes = Outcomes::new(without_repeats(tally.files), &context);
-        Ok(Outcomes { hosts: Site::titles(&sites), left: tally.left, changes: context.disk.take_changes(), ..outcomes })
+        Ok(Outcomes {
+            hosts: Site::titles(&sites),
+            left: tally.left,
+            unmoved: tally.unmoved,
+            changes: context.disk.take_changes(),
+            ..outcomes
+        })
     }
 
     pub(super) fn parts(&self, workspace: &Workspace) -> Vec<Part> {
@@ -99,7 +105,9 @@ impl Synchronization {
         let mut sites =
             sites.into_iter().map(|folders| Site::new(workspace, folders)).collect::<Result<Vec<_>, _>>()?;
         if named.is_empty() {
-            sites.iter_mut().for_each(|site| keep_those_in_use(&mut site.folders, !self.parts(workspace).is_empty()));
+            sites
+                .iter_mut()
+                .for_each(|site| keep_those_in_use(workspace, &mut site.folders, !self.parts(workspace).is_empty()));
         }
         sites.retain(|site| site.shelves(FileKind::Agent).len() > 1);
         sites.iter().flat_map(|site| &site.folders).try_for_each(require_one_folder)?;
@@ -139,10 +147,10 @@ impl Synchronization {
 
 /// Those that have a folder of agents or, with `takes_more` than agents, any. Git drops a folder with its last
 /// file, so a lone one's records count too.
-fn keep_those_in_use(folders: &mut Vec<HostFolder>, takes_more: bool) {
+fn keep_those_in_use(workspace: &Workspace, folders: &mut Vec<HostFolder>, takes_more: bool) {
     let agents = |folder: &HostFolder<'_>| folder.host.schema.layout.folder_in(&folder.path);
     let is_there = |folder: &HostFolder| {
-        agents(folder).is_dir() || (takes_more && folder.host.table.settings.is_some() && folder.path.is_dir())
+        workspace.has_items_in(folder.host, &agents(folder)) || (takes_more && folder.has_setup())
     };
     let origins = match Vec::from_iter(folders.iter().filter(|folder| is_there(folder)))[..] {
         [only] => Shelf::of(only, FileKind::Agent).map(|shelf| shelf.origins()).unwrap_or_default(),

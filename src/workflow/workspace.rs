@@ -8,10 +8,11 @@ use super::options::Options;
 use crate::collections::IndexSet;
 use crate::convert::Converter;
 use crate::diagnostic::{Code, listed, ticked};
-use crate::discover::{Environment, HostFolder};
-use crate::disk::{Disk, Exclusions, History};
-use crate::files::{lexically_absolute, real_path};
-use crate::host::{Host, Hosts, Level, Part};
+use crate::discover::{Environment, HostFolder, inline_agents};
+use crate::disk::{Disk, Exclusions, History, InlineFile};
+use crate::files::{self, lexically_absolute, real_path};
+use crate::host::setup::Overrides;
+use crate::host::{FileKind, Host, Hosts, Level, Part};
 use crate::plan::{RunContext, Terms};
 use crate::record::Sum;
 
@@ -88,7 +89,8 @@ impl Workspace {
 
     pub(crate) fn host(&self, id: &str) -> Result<Host<'_>, WorkflowError> {
         let known = || listed(self.hosts.iter().map(Host::id), "and");
-        self.hosts.get(id).or_else(|| self.hosts.get(&id.to_lowercase())).ok_or_else(|| {
+        let host = self.hosts.get(id).or_else(|| self.hosts.get(&id.to_lowercase()));
+        host.filter(|host| !host.table.files.only_lends).ok_or_else(|| {
             WorkflowError::new(
                 WorkflowErrorKind::UnknownHost,
                 format!("there is no host {}; the hosts are {}", ticked(id), known()),
@@ -224,7 +226,28 @@ impl Workspace {
     }
 
     fn disk(&self, options: &Options, exclusions: Exclusions) -> Disk {
-        Disk::new(!options.dry_run, exclusions).with_journal(self.journal_folder())
+        let inline = Vec::from_iter(self.hosts.iter().flat_map(|host| self.inline_files_of(host)));
+        Disk::new(!options.dry_run, exclusions).with_journal(self.journal_folder()).with_inline_files(&inline)
+    }
+
+    /// The agents that need a host's settings to be whole.
+    fn inline_files_of(&self, host: Host) -> Vec<InlineFile> {
+        if !host.table.overrides.as_ref().is_some_and(Overrides::define_agents) {
+            return Vec::new();
+        }
+        let mut files = Vec::new();
+        for folder in self.host_folders(host) {
+            let agents = inline_agents(&folder).into_iter().filter(|agent| !self.excludes(&agent.settings_file));
+            files.extend(agents.filter_map(|agent| agent.as_file(&folder)));
+        }
+        files.retain(|file| files::read(&file.path).ok().as_ref() != Some(&file.text));
+        files
+    }
+
+    /// Whether a host's `folder` of agents is there, or its settings define some.
+    pub(crate) fn has_items_in(&self, host: Host, folder: &Path) -> bool {
+        let is_there = |file: &InlineFile| self.absolute(&file.path).starts_with(self.absolute(folder));
+        folder.exists() || (host.schema.kind == FileKind::Agent && self.inline_files_of(host).iter().any(is_there))
     }
 
     /// Each repository has its own, and so does each folder outside one.

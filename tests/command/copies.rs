@@ -176,7 +176,7 @@ fn overrides_record_a_decision_for_some_files() {
     scene.write("agentconv.toml", format!("[[overrides]]\n{row}\n")).run(0, line);
     assert!(scene.path(".opencode/agents/aa.md").exists() && !scene.path(".gemini").exists());
     scene.run(0, &format!("{line} --check"));
-    scene.run(1, &format!("{line} --scope user"));
+    scene.run(1, &format!("{line} --scope user --plain-hooks"));
     scene.write("agentconv.toml", "[[overrides]]\nfiles = ['a']\nskip = ['gemni']\n");
     assert!(scene.run(2, line).err.contains("there is no host `gemni`"));
 }
@@ -338,7 +338,7 @@ fn what_does_not_move_is_named() {
     scene.write(".claude/settings.json", json!({ "env": { "A": "1" }, "enabledPlugins": { "a@b": true } }).to_string());
     let out = scene.run(0, "sync --hosts claude,qwen,gemini --include all -v").out;
     assert!(
-        ["to or from Gemini CLI", "`env` is not carried", "`enabledPlugins` is not carried"]
+        ["No flag moves `env` or `enabledPlugins`", "`env` is not carried", "`enabledPlugins` is not carried"]
             .iter()
             .all(|it| out.contains(it)),
         "{out}"

@@ -195,7 +195,7 @@ fn the_line_stays_the_same_when_the_rules_change_and_goes_with_the_last_of_them(
 #[test]
 fn rules_of_version_1_are_read() {
     let scene = Scene::new();
-    scene.write(".qwen/.agentconv-rules.json", r#"{"version": 1, "rules": {"claude": {"deny": ["Bash(rm *)"]}}}"#);
+    scene.write(".qwen/.agentconv-rules.json", r#"{"version": 1, "rules": {"claude": ["deny Bash(rm *)"]}}"#);
     let call = json!({ "hook_event_name": "PreToolUse", "cwd": scene.path(""), "tool_name": "monitor", "tool_input": { "command": "nice rm a" } });
     assert!(
         scene.pipe("hook rules --from claude --to qwen --level project", &call.to_string()).out.contains(r#""deny""#)

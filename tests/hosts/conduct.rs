@@ -57,6 +57,7 @@ pub fn own_prompt(host: Host, run: &Run) -> &str {
         }
         Host::OpenCode => &["\nYou are powered by the model named "],
         Host::Copilot => &["<prohibited_actions>\nThings you *must not* do", "<tools>\n<"],
+        Host::Codex => &[],
     };
     let opening = run.system.split_once("Claude Agent SDK.\n").filter(|_| host == Host::Claude);
     let prompt = opening.map_or(run.system.as_str(), |(_, rest)| rest);
@@ -71,7 +72,7 @@ pub fn is_servable(host: Host, run: &Run, listing: &Listing) -> bool {
             Host::Claude => is_like("^claude-"),
             Host::Qwen => !is_like("claude|sonnet|opus|haiku|fable"),
             Host::Gemini => is_like("^(gemini|gemma)-"),
-            Host::OpenCode => !listing.has_unknown_model,
+            Host::OpenCode | Host::Codex => !listing.has_unknown_model,
             Host::Copilot => is_like(r"^(claude-[a-z]+-\d(\.\d)?(-fast)?$|gpt-[56]|gemini-[34]|grok-|kimi-|mai-)"),
         }
 }

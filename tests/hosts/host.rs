@@ -13,9 +13,11 @@ pub enum Host {
     Gemini,
     OpenCode,
     Copilot,
+    Codex,
 }
 
 impl Host {
+    /// Those whose agents are Markdown, and show by the tools that they are offered what they can do.
     pub const ALL: [Self; 5] = [Self::Claude, Self::Qwen, Self::Gemini, Self::OpenCode, Self::Copilot];
 
     /// Chooses between two spellings, in a test of the two hosts that share whole set-ups. The
@@ -36,6 +38,7 @@ impl Host {
             Self::Gemini => "gemini",
             Self::OpenCode => "opencode",
             Self::Copilot => "copilot",
+            Self::Codex => "codex",
         }
     }
 
@@ -51,6 +54,7 @@ impl Host {
             Self::Gemini => ".gemini/agents",
             Self::OpenCode => ".config/opencode/agents",
             Self::Copilot => ".github/agents",
+            Self::Codex => ".codex/agents",
         }
     }
 

@@ -30,16 +30,36 @@ macro_rules! for_each_host {
     )+};
 }
 
+/// Declares a test for each of the further hosts, for each function that takes one.
+macro_rules! for_each_further_host {
+    ($needs:literal: $($test:ident),+ $(,)?) => {$(
+        mod $test {
+            for_each_further_host!($needs, $test: opencode OpenCode, copilot Copilot, gemini Gemini, codex Codex);
+        }
+    )+};
+    ($needs:literal, $test:ident: $($name:ident $host:ident),+) => {$(
+        #[test]
+        #[ignore = $needs]
+        fn $name() {
+            super::$test(crate::host::Host::$host);
+        }
+    )+};
+}
+
+mod act;
 mod conduct;
 mod corpus;
 mod faults;
 mod host;
+#[path = "../projects/mod.rs"]
+mod projects;
 mod sandbox;
 mod session;
 mod table;
 
 mod adoption;
 mod behaviour;
+mod codex;
 mod faithfulness;
 mod guards;
 mod import;

@@ -8,10 +8,12 @@ use std::sync::{Mutex, PoisonError};
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
+use crate::act::Act;
 use crate::host::Host;
 use crate::sandbox::Sandbox;
 
 const DRIVER: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/hosts/driver");
+pub const SERVER: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/hosts/driver/server.mjs");
 /// The parent's conversation grows with each agent, and every turn sends all of it.
 pub const AGENTS_PER_PROCESS: usize = 150;
 
@@ -33,6 +35,11 @@ impl Job {
     pub fn call(mut self, tool: &str, input: Value) -> Self {
         self.calls.push(json!({ "tool": tool, "input": input }));
         self
+    }
+
+    pub fn act(self, host: Host, act: Act) -> Self {
+        let (tool, input) = act.in_host(host);
+        self.call(&tool, input)
     }
 }
 
@@ -66,7 +73,7 @@ pub struct Listing {
     pub description: String,
     /// OpenCode keeps it for the user's own session, and tells no parent of it.
     pub is_primary: bool,
-    /// OpenCode's catalogue lacks its model, although the mock serves it.
+    /// The catalogue of OpenCode or Codex lacks its model, although the mock serves it.
     pub has_unknown_model: bool,
 }
 
@@ -254,7 +261,6 @@ impl<'a> Session<'a> {
 
 /// The entry that starts an MCP server with these tools. All but OpenCode spell it alike.
 pub fn server(tools: &[&str]) -> Value {
-    let script = format!("{DRIVER}/server.mjs");
-    let args = [&[script.as_str()], tools].concat();
+    let args = [&[SERVER], tools].concat();
     json!({ "command": "node", "args": args })
 }

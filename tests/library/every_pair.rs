@@ -100,7 +100,7 @@ static DIALECTS: [Dialect; 6] = [
             &["read"],
             &["edit/createFile", "edit"],
             &["edit/editFiles", "edit"],
-            &["grep", "search"],
+            &["search/textSearch", "search"],
             &["execute"],
         ],
         mcp_tool: "my_db/run_query",

@@ -200,7 +200,7 @@ fn the_name_serves_where_the_source_ran_without_a_description() {
 #[test]
 fn a_model_is_the_same_one_of_its_family_or_inherited() {
     for (from, to, model, expected, is_replaced) in [
-        ("claude", "opencode", "opus", Some("anthropic/claude-opus-5-5"), false),
+        ("claude", "opencode", "opus", None, true),
         ("claude", "opencode", "inherit", None, false),
         ("claude", "copilot", "inherit", None, false),
         ("claude", "copilot", "claude-sonnet-4-6", Some("claude-sonnet-4.6"), false),
@@ -255,17 +255,19 @@ fn a_guard_is_adapted_or_its_agent_is_refused() {
     let guard = |event: &str, matcher: &str| {
         agent(&format!("hooks: {{{event}: [{{matcher: '{matcher}', hooks: [{{type: command, command: x}}]}}]}}"))
     };
-    for (matcher, expected) in [("Skill|Edit", "matcher: Edit|skill"), ("mcp__db__drop", "matcher: db-drop")] {
+    for (matcher, expected) in [
+        ("Skill|Edit", "matcher: Edit|skill"),
+        ("mcp__db__drop", "matcher: db-drop"),
+        ("mcp__db__.*", "--matcher 'mcp__db__.*'"),
+    ] {
         let there = text_of(convert("claude", "copilot", &guard("PreToolUse", matcher)));
         assert!(there.contains(expected) && there.contains("--from claude --to copilot"), "{there}");
     }
     for (from, to, event, matcher) in [
         ("claude", "gemini", "PreToolUse", "Bash"),
         ("claude", "opencode", "PreToolUse", "Bash"),
-        ("claude", "copilot", "PreToolUse", "mcp__db__.*"),
         ("claude", "copilot", "PermissionRequest", "Bash"),
         ("copilot", "claude", "PreToolUse", "db-drop"),
-        ("copilot", "claude", "preToolUse", "bash"),
     ] {
         assert_refused(from, to, &guard(event, matcher), Code::Widened);
     }

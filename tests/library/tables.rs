@@ -233,7 +233,7 @@ fn through_any_table_a_result_can_do_no_more_than_its_source() {
         let gained = &to.abilities_of(&after) & &from.kept_from(&before);
         prop_assert!(gained.is_empty(), "the result gains {:?}:\n{}", gained, result);
         // A host without modes plans by having no tool that changes things.
-        let only_looks = to.modes.is_empty() && to.abilities_of(&after).is_subset(&BTreeSet::from(["read", "grep"]));
+        let only_looks = to.abilities_of(&after).is_subset(&BTreeSet::from(["read", "grep"]));
         prop_assert!(
             only_looks || to.looseness(&after) <= from.looseness(&before),
             "the result has a looser mode:\n{}",

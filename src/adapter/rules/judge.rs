@@ -2,10 +2,10 @@
 
 use std::path::{Path, PathBuf};
 
-use super::files::{Touch, spellings, touches};
 use super::search::Search;
 use crate::adapter::event::Event;
 use crate::adapter::side::Side;
+use crate::adapter::touches::{Touch, spellings, touches};
 use crate::files::real_path;
 use crate::item::policy::{Call, Effect, Policy, Rule, Scope, Subject, is_listed};
 use crate::shell::Line;
@@ -52,7 +52,7 @@ impl Judge<'_> {
         }
         let limit = |touch: &Touch| match touch {
             Touch::File { ability, path } => {
-                self.limit_on(&policy, Call { ability: Some(ability), tool: "", ..self.call }, path)
+                self.limit_on(&policy, Call { ability: Some(ability), tool: "", mcp: &[], ..self.call }, path)
             }
             Touch::Domain(name) => {
                 policy.decide(&Call { ability: Some("fetch"), tool: "", subject: Subject::Name(name), ..self.call })
@@ -153,7 +153,7 @@ impl Judge<'_> {
 
     fn working_folder(&self) -> PathBuf {
         let key = self.running.protocol.call(self.native.tool).and_then(|row| row.folder.as_ref());
-        let session = self.event.text("cwd").map_or(self.event.project.clone(), PathBuf::from);
+        let session = self.event.working_folder();
         let folder = session.join(key.and_then(|key| self.native.input[key].as_str()).unwrap_or_default());
         // The two may reach the project through different links.
         match real_path(&folder).strip_prefix(real_path(&self.event.project)) {

@@ -3,71 +3,75 @@
 //! Before a tool runs, it denies the call or asks about it. When the running host is about to ask, it approves what
 //! those rules approve. In every other case it says nothing, and the host's own settings decide.
 
-mod files;
 mod judge;
+mod own_rules;
 mod search;
 mod sources;
-
-use std::io;
 
 use serde_json::Value;
 
 use self::judge::Judge;
-use self::sources::Sources;
+use self::sources::{Rules, Sources};
 use super::agents::Caller;
 use super::answer::Answer;
+use super::calls::calls_in;
 use super::event::{CallSubject, Event};
 use super::input::EventTranslation;
 use super::side::Side;
 use crate::diagnostic::ticked;
-use crate::encoding::rule_map;
-use crate::host::protocol::AnswerRow;
-use crate::host::table::ToolRow;
-use crate::host::{Host, Hosts};
-use crate::item::policy::{Call, Effect, Policy, Subject};
-use crate::item::{RulesLine, WhoseRules, mode};
+use crate::encoding::{rule_map, rules};
+use crate::host::Host;
+use crate::host::protocol::{AnswerRow, Question};
+use crate::item::policy::{Call, Effect, Subject};
+use crate::item::{Mcp, RulesLine, WhoseRules, mode};
 use crate::shell::Line;
 
-/// The answer for the running host to the event in `input`, or why the adapter cannot do its work.
-pub(crate) fn enforce(hosts: &Hosts, line: &RulesLine, input: impl io::Read) -> Result<String, String> {
-    let running = Side::new(hosts, &line.to)?;
-    let own = hosts.get(&line.from).ok_or_else(|| format!("this release knows no host {}", ticked(&line.from)))?;
-    let event = Event::read(running, input)?;
+/// What the rules say to the `event`, or why the adapter cannot do its work.
+pub(super) fn enforce(running: Side, line: &RulesLine, event: &Event) -> Result<Answer, String> {
+    let host = |id| running.host.hosts.get(id).ok_or_else(|| format!("this release knows no host {}", ticked(id)));
     let row = running.protocol.answer(&event.name).ok_or("it cannot judge a call at this event")?;
-    let (tool, input) = (event.text("tool_name").ok_or("its input names no tool")?, event.fields.get("tool_input"));
-    let input = input.unwrap_or(&Value::Null);
+    event.text("tool_name").ok_or("its input names no tool")?;
 
-    let sources = Sources { own, running, project: &event.project };
-    let policy = match &line.rules {
-        WhoseRules::Settings(level) => sources.policy(*level, row.approves_by_rules)?,
+    let sources = Sources { own: host(&line.from)?, running, event };
+    let rules = match &line.rules {
+        WhoseRules::Settings(level) => sources.rules(host(&line.to)?, *level, row)?,
         WhoseRules::Agent { name, map }
             if Caller::of(running, &event.fields, &event.project, name.as_deref(), None).is_concerned =>
         {
-            rule_map::scopes_of(own, map)
+            Rules { policy: rule_map::scopes_of(sources.own, map), ..Rules::default() }
         }
-        WhoseRules::Agent { .. } => Policy::default(),
+        WhoseRules::Agent { .. } => Rules::default(),
     };
-    let (folders, (_, subject)) = (&event.folders(), CallSubject::of(running, tool, input));
-    let ability = running.host.hooked_tool(tool).and_then(ToolRow::nearest_ability);
-    let native =
-        Call { host: running.host, tool, ability, input, subject: subject.borrowed(), folders, asks_in_doubt: false };
-    let (own_tool, own_input) = in_own_words(own, running, &event).unwrap_or_else(|| (tool.to_owned(), input.clone()));
-    let judge = Judge {
-        policy: &policy,
-        call: Call { host: own, tool: &own_tool, input: &own_input, ..native },
-        running,
-        native,
-        event: &event,
-    };
+    // A call is approved only if all of its parts are.
+    let answers: Vec<_> = calls_in(running, event).iter().map(|call| judge(call, &rules, &sources, row)).collect();
+    let is_open = answers.iter().any(Option::is_none);
+    let strictest = answers.into_iter().flatten().max_by_key(|answer| answer.verdict);
+    Ok(strictest.filter(|answer| !is_open || answer.verdict != Some(Effect::Allow)).unwrap_or_default())
+}
 
-    let answer = if row.approves_by_rules { approval(&judge, &sources) } else { objection(&judge, &sources, row) };
-    Ok(answer.map(|answer| answer.written_for(running, &event.name)).unwrap_or_default())
+fn judge(event: &Event, rules: &Rules, sources: &Sources, row: &AnswerRow) -> Option<Answer> {
+    let (Sources { own, running, .. }, tool, input) = (*sources, event.text("tool_name")?, event.input());
+    let (folders, (_, subject)) = (&event.folders(), CallSubject::of(running, tool, input));
+    let (ability, mcp) = (running.ability_of(tool), &Mcp::called_in_hooks(running.host, tool));
+    let subject = subject.borrowed();
+    let native = Call { host: running.host, tool, ability, mcp, input, subject, folders, asks_in_doubt: false };
+    let (own_tool, own_input) = in_own_words(own, running, event).unwrap_or_else(|| (tool.to_owned(), input.clone()));
+    let call = Call { host: own, tool: &own_tool, input: &own_input, ..native };
+    let judge = Judge { policy: &rules.policy, call, running, native, event };
+
+    let objection = row
+        .rules_fallback
+        .as_ref()
+        .and_then(|_| objection(&judge, sources, row).or_else(|| own_rules::objection(&judge, rules, sources)));
+    objection.or_else(|| {
+        if row.approves_by_rules && rules.level.is_some() { approval(&judge, rules, sources) } else { None }
+    })
 }
 
 /// The tool and its input, if the table of `own` tells how its hooks would get them.
 fn in_own_words(own: Host, running: Side, event: &Event) -> Option<(String, Value)> {
     let own = Side { host: own, protocol: own.table.protocol.as_ref()? };
-    let mut event = EventTranslation { own, running, plugin: None, aliases: &[] }.event(event.fields.clone(), None);
+    let mut event = EventTranslation { own, running, plugin: None, aliases: &[] }.event(event, None);
     Some((event["tool_name"].as_str()?.to_owned(), event.get_mut("tool_input")?.take()))
 }
 
@@ -83,13 +87,19 @@ fn objection(judge: &Judge, sources: &Sources, row: &AnswerRow) -> Option<Answer
             return judge.finds_denied_file().then(|| Answer::refusal(reason));
         }
     }
+    let reason = format!("A rule that was written for {own} asks about this call.");
+    if row.question != Question::Possible {
+        let refusal = format!(
+            "{reason} {running} cannot ask about it in this form, so use a plainer one, or leave it to the user."
+        );
+        return (!own_rules::will_ask(judge, sources)).then(|| Answer::refusal(refusal));
+    }
     if row.follows_question && !is_in_mode(judge, mode::BYPASS) && has_asked_for_sure(judge, sources) {
         return None;
     }
-    let reason = format!("A rule that was written for {own} asks about this call.");
     // A host that has asked already may never pass a second question on, and then waits for ever.
     let may_have_asked = row.follows_question && !is_in_mode(judge, mode::BYPASS);
-    if may_have_asked || (row.asking_undoes_denial && sources.may_have_other_guards(&row.event, judge.event)) {
+    if may_have_asked || (row.asking_undoes_denial && sources.may_have_other_guards()) {
         return Some(Answer::refusal(format!("{reason} {running} can ask only about its plain form, so use that.")));
     }
     Some(Answer::with_verdict(Effect::Ask, reason))
@@ -97,7 +107,9 @@ fn objection(judge: &Judge, sources: &Sources, row: &AnswerRow) -> Option<Answer
 
 /// Whether one of the running host's own rules has asked about the call.
 fn has_asked_for_sure(judge: &Judge, sources: &Sources) -> bool {
-    let Some(questions) = sources.limits_of(judge.running.host, &[Effect::Ask]) else { return false };
+    let Some(questions) = sources.policy_of(judge.running.host, |_, effect| effect == Effect::Ask) else {
+        return false;
+    };
     let Subject::Line(line) = judge.native.subject else { return questions.decide(&judge.native).is_some() };
     // A policy counts what a pattern may stand for, and the host sees only the words before it.
     let start = match line.text.split_once(['*', '?', '[', '>', '<']) {
@@ -111,18 +123,18 @@ fn has_asked_for_sure(judge: &Judge, sources: &Sources) -> bool {
 }
 
 /// An approval here overrides the running host's questions, so all that either host's settings hold back is heeded.
-fn approval(judge: &Judge, sources: &Sources) -> Option<Answer> {
+fn approval(judge: &Judge, rules: &Rules, sources: &Sources) -> Option<Answer> {
     // Nobody is to be asked about a call that is denied afterwards.
     if judge.limit() == Some(Effect::Deny) {
         return Some(denial(judge));
     }
     let is_free_in = |host: Host| {
-        let limits = sources.limits_of(host, &[Effect::Ask, Effect::Deny]);
+        let limits = sources.policy_of(host, |_, effect| effect != Effect::Allow || rules::has_exceptions(host));
         limits.is_some_and(|policy| {
-            policy.decide(&judge.native).is_none() && Judge { policy: &policy, ..*judge }.limit().is_none()
+            policy.decide(&judge.native) <= Some(Effect::Allow) && Judge { policy: &policy, ..*judge }.limit().is_none()
         })
     };
-    let is_approved = judge.approves()
+    let is_approved = Judge { policy: rules.approving(), ..*judge }.approves()
         && !is_in_mode(judge, mode::PLAN)
         && is_free_in(judge.running.host)
         && is_free_in(judge.call.host)

@@ -2,78 +2,96 @@
 
 use std::path::{Path, PathBuf};
 
-use serde_json::Value;
-
 use crate::adapter::event::Event;
 use crate::adapter::side::Side;
-use crate::discover::{Environment, HostFolder};
-use crate::encoding::hooks;
+use crate::encoding::{hooks, rules};
 use crate::files;
+use crate::host::protocol::AnswerRow;
 use crate::host::setup::{Holds, Place};
 use crate::host::{Host, Level};
 use crate::item::policy::{Effect, Policy};
-use crate::settings::{MAX_SETTINGS_BYTES, RULES_FILE, RuleLists, SettingsFile, Slot, StoredRules, Switch};
+use crate::settings::{MAX_SETTINGS_BYTES, RULES_FILE, SettingsFile, Slot, StoredRule, StoredRules, Switch, Verb};
 
-const LIMITS: [Effect; 2] = [Effect::Ask, Effect::Deny];
-
+#[derive(Clone, Copy)]
 pub(super) struct Sources<'s> {
     /// The host that the rules were written for.
     pub own: Host<'s>,
     pub running: Side<'s>,
-    pub project: &'s Path,
+    pub event: &'s Event,
+}
+
+/// What a line judges by.
+#[derive(Default)]
+pub(super) struct Rules {
+    pub policy: Policy,
+    /// The same without the rules that only make exceptions, if there are any.
+    pub approving: Option<Policy>,
+    /// That of the settings. An agent's own rules have none, and approve nothing.
+    pub level: Option<Level>,
+}
+
+impl Rules {
+    pub fn approving(&self) -> &Policy {
+        self.approving.as_ref().unwrap_or(&self.policy)
+    }
 }
 
 impl Sources<'_> {
-    /// The stored rules at a level, with or without the approvals. In a project, a person's own limits count too.
-    pub fn policy(&self, level: Level, with_approvals: bool) -> Result<Policy, String> {
-        let path = self.folder(self.running.host, level).ok_or("there is no home folder")?.join(RULES_FILE);
+    /// Those that are stored in the folder of `holder`. In a project, a person's own limits count too.
+    pub fn rules(&self, holder: Host, level: Level, row: &AnswerRow) -> Result<Rules, String> {
+        let path = self.event.folder(holder, level).ok_or("there is no home folder")?.path.join(RULES_FILE);
         let fault = |clause: &str| format!("{} {clause}", path.display());
         let text = files::read_up_to(&path, MAX_SETTINGS_BYTES).map_err(|error| fault(&error.message))?;
         let text = text.ok_or_else(|| fault("is missing; `agentconv sync --include permissions` writes it"))?;
         let stored = StoredRules::parse(&text).map_err(fault)?.rules.remove(self.own.id());
-        let effects = if with_approvals { &[Effect::Allow, Effect::Ask, Effect::Deny][..] } else { &LIMITS };
-        let mut rules = stored
-            .ok_or_else(|| fault(&format!("has no rules of {}", self.own)))?
-            .policy(self.own, level, effects)
-            .rules;
+        let mut stored = stored.ok_or_else(|| fault(&format!("has no rules of {}", self.own)))?;
 
-        let place = place_of(self.own, Holds::Rules).filter(|_| level == Level::Project);
-        if let Some((place, file)) = place.and_then(|place| Some((place, place.private.as_ref()?))) {
-            // Its host passes over a file that it cannot parse.
-            let personal = rules_in(self.own, place, &self.project.join(file)).unwrap_or_default();
-            rules.extend(personal.policy(self.own, level, &LIMITS).rules);
+        let needs_approvals = row.approves_by_rules || self.running.host.table.permissions.are_approximate;
+        stored.retain(|rule| rule.verb != Verb::Allow || needs_approvals || rules::has_exceptions(self.own));
+        if level == Level::Project {
+            stored.extend(self.personal_limits());
         }
-        Ok(Policy::strictest_wins(rules))
+        let policy = |is_wanted: &dyn Fn(&StoredRule) -> bool| {
+            let wanted = stored.iter().filter(|rule| is_wanted(rule));
+            rules::policy(self.own, wanted.map(|rule| (level, rule.verb.effect(), rule.text.as_str())))
+        };
+        let has_exceptions = stored.iter().any(|rule| rule.verb == Verb::Except);
+        let approving = has_exceptions.then(|| policy(&|rule| rule.verb != Verb::Except));
+        Ok(Rules { policy: policy(&|_| true), approving, level: Some(level) })
     }
 
-    fn folder(&self, host: Host, level: Level) -> Option<PathBuf> {
-        match level {
-            Level::Project => Some(self.project.join(&host.table.files.folder)),
-            _ => Environment::current().ok()?.user_root(host),
-        }
+    /// Its host passes over a file that it cannot parse.
+    fn personal_limits(&self) -> Vec<StoredRule> {
+        let read = |place: &Place| rules_in(self.own, place, &self.event.project.join(place.private.as_ref()?));
+        let rules = self.own.place(Holds::Rules).and_then(read).into_iter().flatten();
+        let limits = rules.filter(|(effect, _)| *effect != Effect::Allow);
+        limits.map(|(effect, text)| StoredRule { verb: effect.into(), text }).collect()
     }
 
-    /// A host's files for one sort of entry, each with its level.
+    /// A host's files for one sort of entry, each with its level, the weakest first.
     fn files_of(&self, host: Host, place: &Place) -> Vec<(PathBuf, Level)> {
-        let environment = Environment::current().ok();
-        let users = environment.and_then(|it| HostFolder::of_user(host, &it)).map(|it| it.settings_file(place));
-        let of_project =
-            [&place.project].into_iter().chain(&place.private).map(|file| (self.project.join(file), Level::Project));
-        of_project.chain(users.map(|path| (path, Level::User))).collect()
+        let mut files = Vec::new();
+        for folder in [Level::User, Level::Project].into_iter().filter_map(|level| self.event.folder(host, level)) {
+            files.extend(folder.settings_files(place).into_iter().map(|path| (path, folder.level)));
+        }
+        files.extend(place.private.iter().map(|file| (self.event.project.join(file), Level::Project)));
+        files
     }
 
-    /// The rules with these `effects` in a host's own settings, at every level. None if a file cannot be used.
-    pub fn limits_of(&self, host: Host, effects: &[Effect]) -> Option<Policy> {
-        let (place, mut rules) = (place_of(host, Holds::Rules)?, Vec::new());
+    /// The wanted rules in a host's own settings. None if a file cannot be used.
+    pub fn policy_of(&self, host: Host, is_wanted: impl Fn(Level, Effect) -> bool) -> Option<Policy> {
+        let Some(place) = host.place(Holds::Rules) else { return Some(Policy::default()) };
+        let mut all = Vec::new();
         for (path, level) in self.files_of(host, place) {
-            rules.extend(rules_in(host, place, &path)?.policy(host, level, effects).rules);
+            all.extend(rules_in(host, place, &path)?.into_iter().map(|(effect, text)| (level, effect, text)));
         }
-        Some(Policy::strictest_wins(rules))
+        let wanted = all.iter().filter(|(level, effect, _)| is_wanted(*level, *effect));
+        Some(rules::policy(host, wanted.map(|(level, effect, text)| (*level, *effect, text.as_str()))))
     }
 
     /// Whether a sandbox or the like narrows the approvals of an ability at any level, or a guard that stayed behind may.
     pub fn has_personal_limit_on(&self, ability: Option<&str>) -> bool {
-        let Some((layout, place)) = self.own.table.settings.as_ref().zip(place_of(self.own, Holds::Hooks)) else {
+        let Some((layout, place)) = self.own.table.settings.as_ref().zip(self.own.place(Holds::Hooks)) else {
             return false;
         };
         let narrows = |switch: &Switch| switch.row.narrows.iter().any(|it| it == "*" || Some(it.as_str()) == ability);
@@ -89,34 +107,29 @@ impl Sources<'_> {
     }
 
     /// Whether a hook that is no line of rules may have answered the same event. An agent may have hooks of its own.
-    pub fn may_have_other_guards(&self, name: &str, event: &Event) -> bool {
+    pub fn may_have_other_guards(&self) -> bool {
         let host = self.running.host;
-        let Some(place) = place_of(host, Holds::Hooks) else { return true };
+        let Some(place) = host.place(Holds::Hooks) else { return true };
+        let meaning = host.event(&self.event.name).map(|row| row.meaning());
         let has_guard = |path: &Path| {
             let text = files::read_up_to(path, MAX_SETTINGS_BYTES).ok()?.unwrap_or_default();
-            let all = SettingsFile::parse(host, place.container, &text).ok()?.value(&place.key).unwrap_or(Value::Null);
-            let groups = hooks::read(host, &all)
-                .into_iter()
-                .filter(|hook| Some(hook.event.as_str()) == host.event(name).map(|it| it.meaning()));
+            let all = SettingsFile::parse(host, place.container, &text).ok()?.value(&place.key).unwrap_or_default();
+            let groups = hooks::read(host, &all).into_iter().filter(|hook| Some(hook.event.as_str()) == meaning);
             Some(groups.flat_map(|hook| hook.handlers).any(|handler| handler.rules_line().is_none()))
         };
-        event.text("agent_id").is_some()
+        self.event.text("agent_id").is_some()
             || self.files_of(host, place).iter().any(|(path, _)| has_guard(path) != Some(false))
     }
 }
 
-fn place_of(host: Host<'_>, holds: Holds) -> Option<&Place> {
-    host.table.settings.as_ref()?.place(holds)
-}
-
 /// None if the file is there and cannot be used.
-fn rules_in(host: Host, place: &Place, path: &Path) -> Option<RuleLists> {
-    let mut lists = RuleLists::default();
-    let Some(text) = files::read_up_to(path, MAX_SETTINGS_BYTES).ok()? else { return Some(lists) };
+fn rules_in(host: Host, place: &Place, path: &Path) -> Option<Vec<(Effect, String)>> {
+    let Some(text) = files::read_up_to(path, MAX_SETTINGS_BYTES).ok()? else { return Some(Vec::new()) };
+    let mut rules = Vec::new();
     for stated in SettingsFile::parse(host, place.container, &text).ok()?.settings(place).ok()? {
         if let Slot::Rule(effect) = stated.setting.slot {
-            lists.add(effect, stated.setting.text());
+            rules.push((effect, stated.setting.text().to_owned()));
         }
     }
-    Some(lists)
+    Some(rules)
 }

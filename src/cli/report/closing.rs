@@ -9,6 +9,7 @@ use super::paths::Paths;
 use super::{Kind, Report, same_command_that_writes};
 use crate::cli::args::MODEL_PLACEHOLDER;
 use crate::cli::terminal::{BOLD, GREEN, RED, YELLOW, counted, paint, safe};
+use crate::collections::IndexSet;
 use crate::diagnostic::{Code, Safety, Severity, listed};
 use crate::plan::{Outcome, Status};
 use crate::shell;
@@ -25,9 +26,12 @@ pub(super) fn closing(report: &Report, is_verbose: bool, paths: &Paths) -> Strin
             && (outcome.destination.is_some() || outcome.status != Status::Created)
             && (is_verbose || (changed <= MOST_NAMED && outcome.status != Status::Unchanged))
     };
-    let files = report.outcomes.iter().filter(is_listed).map(|outcome| file_line(report, outcome, paths));
-    let lines = files.chain([summary(report, paths)]).chain(next_step(report, paths)).chain(left_behind(report));
-    lines.map(|line| line + "\n").collect()
+    let files: IndexSet<_> = report.outcomes.iter().filter(is_listed).map(|it| file_line(report, it, paths)).collect();
+    let lines =
+        files.into_iter().chain([summary(report, paths)]).chain(next_step(report, paths)).chain(left_behind(report));
+    let unmoved =
+        (!report.unmoved.is_empty()).then(|| safe(format!("No flag moves {}.", listed(&report.unmoved, "or"))));
+    lines.chain(unmoved).chain(step_of_trust(report)).map(|line| line + "\n").collect()
 }
 
 /// The warnings are those of the run that wrote the files, so they are only counted.
@@ -41,6 +45,7 @@ pub(super) fn idle_line(report: &Report, paths: &Paths) -> String {
         (weaker > 0).then(|| format!("The target does not fully enforce {}.", counted(weaker, "restriction"))),
         (warnings > 0).then(|| format!("-v lists {}.", counted(warnings, "warning"))),
         left_behind(report),
+        step_of_trust(report),
     ];
     Vec::from_iter(sentences.into_iter().flatten()).join(" ") + "\n"
 }
@@ -82,7 +87,17 @@ fn summary(report: &Report, paths: &Paths) -> String {
 }
 
 fn status_counts(report: &Report) -> String {
-    let count = |status| match report.with_status(status) {
+    // Several parts may go into one file.
+    let files = |status| {
+        let outcomes = report.outcomes.iter().filter(|outcome| outcome.status == status);
+        let is_written = matches!(status, Status::Created | Status::Updated);
+        if is_written {
+            IndexSet::from_iter(outcomes.map(|it| it.destination.as_ref().unwrap_or(&it.source))).len()
+        } else {
+            outcomes.count()
+        }
+    };
+    let count = |status| match files(status) {
         0 => None,
         count if status == Status::Conflict => Some(counted(count, "conflict")),
         count => Some(format!("{count} {}", status_word(report, status))),
@@ -166,6 +181,13 @@ fn fixes_on_offer(report: &Report) -> Option<(String, Vec<String>)> {
 /// The model that most often had to be replaced.
 fn model_to_choose(report: &Report) -> Option<&str> {
     commonest_subjects(&report.with_code(Code::ModelReplaced)).first().copied()
+}
+
+/// Nothing holds without it, so it is the last thing that a person reads.
+fn step_of_trust(report: &Report) -> Option<String> {
+    let finding =
+        report.with_code(Code::HookUntrusted).into_iter().next().filter(|_| report.kind == Kind::Conversion)?;
+    Some(safe(format!("One step is left: {}.", finding.diagnostic.message)))
 }
 
 /// The sentences on what the run was not asked to take.

@@ -61,6 +61,8 @@ fn described(code: Code) -> (Concern, &'static str) {
         ReplacesBuiltIn => (Decision, "that will replace a built-in agent"),
         ScopeWithheld => (Decision, "losing a tool that was allowed only for some inputs"),
         NeedsSetup => (Decision, "in need of something that the target must have"),
+        HookUntrusted => (Decision, "with hooks that the host skips until you trust them"),
+        AlreadyRead => (Nothing, "that the target reads already, without a copy"),
         DestinationEdited => (Decision, "whose result was edited, and was kept"),
         Orphan => (Decision, "whose original is gone"),
         LevelChanged => (Decision, "from another level or project"),

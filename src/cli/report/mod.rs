@@ -18,6 +18,7 @@ use super::Result;
 use super::args::{Format, Preview};
 use super::context::Context;
 use super::terminal::Stream;
+use crate::collections::IndexSet;
 use crate::diagnostic::{Code, Diagnostic, Severity};
 use crate::plan::{Drift, Outcome, Status};
 use crate::shell;
@@ -34,6 +35,7 @@ pub(super) struct Report {
     /// Whether the results lie where `sync` would find them.
     pub offers_sync: bool,
     left: Left,
+    unmoved: IndexSet<String>,
     kind: Kind,
     stream: Stream,
     /// Whether each finding gets a line, however many there are.
@@ -59,6 +61,7 @@ impl Report {
             review_command: None,
             offers_sync: false,
             left: Left::new(),
+            unmoved: IndexSet::default(),
             kind: Kind::Findings,
             stream: Stream::Out,
             names_each: false,
@@ -86,8 +89,8 @@ impl Report {
         Self { names_each: true, ..self }
     }
 
-    pub fn leaving(self, left: Left) -> Self {
-        Self { left, ..self }
+    pub fn leaving(self, left: Left, unmoved: IndexSet<String>) -> Self {
+        Self { left, unmoved, ..self }
     }
 
     pub fn strict(self, fails_on_warning: bool) -> Self {
@@ -147,8 +150,8 @@ impl Report {
     /// Whether no file needed anything.
     fn is_idle(&self) -> bool {
         let is_settled = |outcome: &Outcome| {
-            let is_only_passed_over =
-                outcome.status == Status::Skipped && outcome.diagnostics.iter().all(|it| it.severity == Severity::Note);
+            let is_minor = |it: &Diagnostic| it.severity == Severity::Note || it.code == Code::HookUntrusted;
+            let is_only_passed_over = outcome.status == Status::Skipped && outcome.diagnostics.iter().all(is_minor);
             (outcome.status == Status::Unchanged || is_only_passed_over) && !outcome.has_drifted()
         };
         let fails = self.fails_on_warning && self.with_severity(Severity::Warning) > 0;

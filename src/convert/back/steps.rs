@@ -10,7 +10,7 @@ use super::restate::restate;
 use super::round_trip::{restore_server_names, round_trip};
 use super::trust::{grants_more, lost_to_plan, lost_to_scope, lost_to_typos, overruled};
 use crate::collections::HashSet;
-use crate::convert::defaults::completed;
+use crate::convert::defaults::{completed, with_implied_flags};
 use crate::diagnostic::{Code, Diagnostic, ticked};
 use crate::document::key_of;
 use crate::encoding::hooks;
@@ -104,8 +104,15 @@ impl<'w> WayBack<'w> {
             .into_iter()
             .flat_map(|it| it.handlers);
         let withholds_scopes = handlers.into_iter().all(|handler| handler.rules_line().is_none());
-        let converted_with =
-            Choices { plain_hooks, withholds_scopes, adds_to_prompt: record.appendix.is_some(), ..Choices::default() };
+        // A file without a model was converted for a host that lacked the provider.
+        let providers = (!file.item.has(&Role::Model)).then(HashSet::default);
+        let converted_with = Choices {
+            plain_hooks,
+            withholds_scopes,
+            adds_to_prompt: record.appendix.is_some(),
+            providers,
+            ..Choices::default()
+        };
         Self {
             recorded,
             file,
@@ -149,8 +156,8 @@ impl<'w> WayBack<'w> {
     /// The original with all that the file has otherwise than an unedited one would.
     fn merge_edits(&self, original: &Reading) -> Merge {
         let (record, home, current) = (&self.recorded.record, self.home, self.file.host);
-        let (mut base, expected_losses) =
-            round_trip(home, current, &completed(original, current, &record.origin, None), &self.converted_with);
+        let source = with_implied_flags(home, completed(original, current, &record.origin, None));
+        let (mut base, expected_losses) = round_trip(home, current, &source, &self.converted_with);
         let mut edited = self.shown.clone();
         for item in [&mut base, &mut edited] {
             restore_server_names(home, current, &original.item, item);
@@ -162,7 +169,7 @@ impl<'w> WayBack<'w> {
             settled.extend(roles.into_iter().filter(|role| !grants_more(home, role, &base, &edited)).cloned());
         }
         // Without modes, `plan` shows only in the tools that are missing, so no edit of the file is about it.
-        let keeps_plan = current.table.modes.is_empty() && mode::is_plan(home, &original.item);
+        let keeps_plan = !mode::can_plan(current) && mode::is_plan(home, &original.item);
         let kept = [self.keeps_model.then_some(&Role::Model), keeps_plan.then_some(&Role::Mode)];
         for role in settled.iter().chain(kept.into_iter().flatten()) {
             base.copy_role(role, &edited);
@@ -268,7 +275,7 @@ fn untouched_choices(record: &Record, file: &Reading, original: &Item) -> Vec<Ro
 fn with_working_prompt(host: Host, text: String, losses: &mut Vec<Diagnostic>) -> Result<String, Diagnostic> {
     let document = host.parse(&text)?;
     let mut changes = Vec::new();
-    let prompt = translate_prompt(host, host, &document, &mut changes);
+    let prompt = translate_prompt(host, host, &document, false, &mut changes);
     losses.extend(changes.into_iter().map(|change| Diagnostic { span: None, ..change }));
     Ok([&text[..document.fences.body.start], &prompt].concat())
 }

@@ -74,7 +74,7 @@ pub(super) fn lost_to_typos(file: &Reading, original: &Item, merged: &Item) -> V
 pub(super) fn lost_to_plan(file: &Reading, home: Host, merged: &Item) -> Option<Diagnostic> {
     let host = file.host;
     let name = merged.text(&Role::Mode).filter(|_| mode::is_plan(home, merged))?;
-    let tool = Grants::of(host, &file.item).changing_tools().pop().filter(|_| host.table.modes.is_empty())?;
+    let tool = Grants::of(host, &file.item).changing_tools().pop().filter(|_| !mode::can_plan(host))?;
     let message = format!(
         "the original has the mode {}, which forbids {}; change the mode there first",
         ticked(name),

@@ -73,6 +73,9 @@ impl<'t> JsonFile<'t> {
             let members: Vec<_> = members.iter().map(|member| (member.key.clone(), member.value.clone())).collect();
             json = self.step(&json, path, |file| file.addition(path, members))?;
         }
+        for (path, pairs) in by_parent(&edits.inserted, |(member, _)| member) {
+            json = self.step(&json, path, |file| file.insertion(path, &pairs))?;
+        }
         JsonFile::parse(&json, self.container)?;
         Ok([self.mark, &json].concat())
     }
@@ -103,6 +106,17 @@ impl<'t> JsonFile<'t> {
             Some(collection.replace(old.start()..old.end(), new))
         };
         pairs.iter().map(splice).collect()
+    }
+
+    fn insertion(&self, path: &[String], pairs: &[&(Member, String)]) -> Option<Vec<Splice>> {
+        let parent = self.find(path)?;
+        let (present, collection) = (members_of(parent)?, Collection::new(self.json, parent)?);
+        let splice = |neighbours: &[&(Member, String)]| {
+            let (index, _) = present.get(&Value::from(neighbours.first()?.1.as_str()))?;
+            let members = neighbours.iter().map(|(member, _)| (member.key.clone(), member.value.clone()));
+            collection.insert(*index, &Vec::from_iter(members))
+        };
+        pairs.chunk_by(|(_, one), (_, other)| one == other).map(splice).collect()
     }
 
     fn addition(&self, path: &[String], members: Vec<(Option<String>, Value)>) -> Option<Vec<Splice>> {

@@ -63,6 +63,18 @@ impl<'t> Collection<'t> {
         }
     }
 
+    /// Puts the `new` members before the one with this index.
+    pub fn insert(&self, index: usize, new: &[Member]) -> Option<Splice> {
+        let at = self.members.get(index)?.start;
+        let margin = self.margin_at(at);
+        let opens_line = self.text[..at].strip_suffix(margin).is_some_and(|before| before.ends_with('\n'));
+        let text = |member| match opens_line {
+            true => format!("{},\n", spelled(member, Some(self.step))).replace('\n', &format!("\n{margin}")),
+            false => format!("{}, ", spelled(member, None)),
+        };
+        Some(self.insertion(at, new.iter().map(text).collect()))
+    }
+
     /// Gives the member at `value` another one.
     pub fn replace(&self, value: Range<usize>, new: &Value) -> Splice {
         let step = self.text[value.clone()].contains('\n').then_some(self.step);

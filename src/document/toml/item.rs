@@ -10,6 +10,7 @@ use toml_edit::{DocumentMut, Item};
 use super::values::{node_of, set_keeping_comments, update_table};
 use super::{TomlFile, printed_like};
 use crate::diagnostic::{Code, Diagnostic, ticked};
+use crate::document::commented::MARK;
 use crate::document::edit::{Splice, apply};
 use crate::document::{ChunkKind, Document, Fences, emit, top_key, with_line_ends};
 
@@ -36,10 +37,13 @@ pub(crate) fn open(text: &str, prompt_key: &str) -> Result<String, Diagnostic> {
     let is_comment = |line: &&str| line.starts_with('#') && line.ends_with('\n') && !line.contains("---");
     let comments: Vec<_> = unix.split_inclusive('\n').take_while(is_comment).collect();
     let rest = &unix[comments.concat().len()..];
-    let (own, users): (Vec<_>, Vec<_>) = comments.into_iter().partition(|line| is_own_comment(line));
+    let (own, mut users): (Vec<_>, Vec<_>) = comments.into_iter().partition(|line| is_own_comment(line));
+    // Fields that stand in comments follow the others, as they do in most originals.
+    let commented = users.split_off(users.iter().rposition(|line| !line.starts_with(MARK)).map_or(0, |last| last + 1));
+    let commented = commented.concat();
     let entries: String = fields.iter().map(|(key, value)| emit::entry(key, value)).collect();
     let with_layout = |layout: &str| {
-        let markdown = format!("---\n{}{entries}{layout}{}---\n{prompt}", users.concat(), own.concat());
+        let markdown = format!("---\n{}{entries}{commented}{layout}{}---\n{prompt}", users.concat(), own.concat());
         with_line_ends(&markdown, if text.contains("\r\n") { "\r\n" } else { "\n" }).into_owned()
     };
     let plain = with_layout("");

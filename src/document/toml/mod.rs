@@ -44,6 +44,11 @@ impl<'t> TomlFile<'t> {
     }
 }
 
+/// A value on one line.
+pub(super) fn inline(value: &serde_json::Value) -> String {
+    value_of(value).to_string()
+}
+
 /// The printer drops carriage returns and a byte order mark.
 fn printed_like(document: &DocumentMut, original: &str) -> String {
     let mark = if original.starts_with('\u{feff}') { "\u{feff}" } else { "" };

@@ -17,8 +17,8 @@ pub(crate) enum Unread {
     Void(String),
     /// It has one, but no [`Rule`] can tell which.
     Unclear(String),
-    /// It names a tool that the table lacks, and that a newer release of the host may have.
-    UnknownTool(String),
+    /// It is about something that no other host has, such as a tool that the table lacks.
+    Foreign(String),
 }
 
 /// One rule for each way in which the host reads the text. `level` is that of the file in which it stands.
@@ -69,7 +69,7 @@ fn known_tool<'h>(host: Host<'h>, name: &str) -> Result<&'h ToolRow, Unread> {
     match host.tool_called(name) {
         Some(tool) if tool.offered != Offered::Retired => Ok(tool),
         None if host.table.tools.iter().all(|tool| !tool.name.eq_ignore_ascii_case(name)) => {
-            Err(Unread::UnknownTool(format!("agentconv knows no tool {} of {host}", ticked(name))))
+            Err(Unread::Foreign(format!("agentconv knows no tool {} of {host}", ticked(name))))
         }
         _ => Err(Unread::Void(reason)),
     }

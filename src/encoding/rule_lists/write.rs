@@ -17,7 +17,9 @@ pub(crate) fn write(host: Host, level: Level, rule: &Rule) -> Result<Vec<String>
         Scope::Path(pattern) => gitignore_patterns(host, level, pattern),
         Scope::Domain(domains) => self::domains(host, domains)?,
         Scope::Name(_, names) => self::names(host, names)?,
-        Scope::Text(_) | Scope::Parameters(_) => return Err(format!("{host} has no such rules on a tool's input")),
+        Scope::Text(_) | Scope::Parameters(_) | Scope::Input(_) => {
+            return Err(format!("{host} has no such rules on a tool's input"));
+        }
     };
     let rows = rows_for(host, rule);
     if rows.is_empty() {
@@ -51,7 +53,7 @@ pub(crate) fn rows_for<'h>(host: Host<'h>, rule: &Rule) -> Vec<&'h RuleRow> {
         Scope::Domain(_) => row.scope == ScopeKind::Domain,
         Scope::Name(FileKind::Agent, _) => row.scope == ScopeKind::Agent,
         Scope::Name(..) => row.scope == ScopeKind::Skill,
-        Scope::Text(_) | Scope::Parameters(_) => false,
+        Scope::Text(_) | Scope::Parameters(_) | Scope::Input(_) => false,
     };
     let merit =
         |row: &&RuleRow| (abilities.iter().filter(|it| row.covers.contains(it)).count(), Reverse(row.covers.len()));

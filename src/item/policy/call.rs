@@ -2,7 +2,8 @@
 
 use std::path::{Path, PathBuf};
 
-use serde_json::Value;
+use regex_lite::Regex;
+use serde_json::{Value, json};
 
 use super::Policy;
 use super::commands::SeenCommand;
@@ -20,6 +21,8 @@ pub(crate) struct Call<'c> {
     pub host: Host<'c>,
     pub tool: &'c str,
     pub ability: Option<&'c str>,
+    /// For a tool of an MCP server, each thing that its name can mean.
+    pub mcp: &'c [Mcp],
     /// In that host's keys.
     pub input: &'c Value,
     pub subject: Subject<'c>,
@@ -98,12 +101,18 @@ fn decision(rules: &[&Rule], matches: impl Fn(&Rule) -> Match) -> Option<Effect>
     doubt
 }
 
+fn input_matches(pattern: &str, mut input: Value) -> Match {
+    input.sort_all_objects();
+    Regex::new(pattern).map_or(Match::Perhaps, |regex| regex.is_match(&input.to_string()).into())
+}
+
 impl Call<'_> {
     fn is_of(&self, tools: &Tools) -> bool {
         match tools {
             Tools::Able(abilities) => abilities.iter().any(|ability| Some(ability.as_str()) == self.ability),
             Tools::Named(pattern) => wildcard::matches(pattern, self.tool),
-            Tools::Mcp(mcp) => Mcp::parse(self.host, self.tool).is_some_and(|called| mcp.includes(&called)),
+            // A rule's own name for a tool may not show where the server's ends.
+            Tools::Mcp(mcp) => mcp.readings(self.host).iter().any(|mcp| self.mcp.iter().any(|it| mcp.includes(it))),
         }
     }
 
@@ -111,6 +120,7 @@ impl Call<'_> {
         match (scope, self.subject) {
             (Scope::Everything, _) => Match::Yes,
             (Scope::Parameters(parameters), _) => parameters.iter().all(|it| it.matches(self.input)).into(),
+            (Scope::Input(pattern), _) => input_matches(pattern, self.input.clone()),
             (Scope::Path(pattern), Subject::Path(path)) => self.path_matches(pattern, path).into(),
             (Scope::Name(_, patterns) | Scope::Domain(patterns), Subject::Name(name)) => {
                 patterns.iter().any(|pattern| wildcard::matches(pattern, name)).into()
@@ -137,6 +147,10 @@ impl Call<'_> {
                 let is_held = is_whole_line || command.forms.iter().any(|form| pattern.matches(form));
                 Match::from(is_held).max(doubt(command.literal_words < pattern.start.split(' ').count()))
             }
+            (Scope::Input(_), Some(command)) if rule.effect == Effect::Allow && command.approvable.is_empty() => {
+                Match::No
+            }
+            (Scope::Input(pattern), Some(command)) => input_matches(pattern, json!({"command": command.text})),
             (Scope::Command(_), None) => doubt(!line.is_understood),
             (Scope::Text(pattern), Some(command)) => wildcard::matches_text(pattern, command.text).into(),
             (Scope::Text(_), None) => {

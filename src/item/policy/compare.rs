@@ -79,7 +79,7 @@ fn pieces(rule: &Rule) -> Vec<Piece<'_>> {
             let anchor = if path.anchor == Anchor::Here { &Anchor::Project } else { &path.anchor };
             path.plain_globs().into_iter().map(|glob| Pattern::Path(anchor.clone(), glob)).collect()
         }
-        Scope::Text(_) | Scope::Parameters(_) => vec![Pattern::Other(rule.scope.clone())],
+        Scope::Text(_) | Scope::Parameters(_) | Scope::Input(_) => vec![Pattern::Other(rule.scope.clone())],
         Scope::Domain(domains) => domains.iter().cloned().map(Pattern::Domain).collect(),
         Scope::Name(kind, names) => names.iter().map(|name| Pattern::Name(*kind, name.clone())).collect(),
     };

@@ -27,4 +27,14 @@ impl Policy {
         rules.sort_by_key(|rule| rule.effect);
         Self { rules }
     }
+
+    /// The same for a host that compares a command's text as it was typed, quotes, spaces and redirections included.
+    pub fn by_typed_text(mut self) -> Self {
+        for rule in &mut self.rules {
+            if let Scope::Command(pattern) = &rule.scope {
+                rule.scope = Scope::Text(pattern.wildcards().pop().unwrap_or_default());
+            }
+        }
+        self
+    }
 }

@@ -31,6 +31,12 @@ pub(crate) enum Anchor {
 }
 
 impl PathPattern {
+    /// Just what a glob matches, from the project's root.
+    pub fn in_project(glob: &str) -> Self {
+        let (anchor, globs) = (Anchor::Project, vec![glob.to_owned()]);
+        Self { anchor, globs, any_depth: false, with_contents: false, any_case: false, is_exception: false }
+    }
+
     /// Whether it matches a path, given from its anchor.
     pub fn matches(&self, relative: &Path) -> bool {
         let options =

@@ -64,6 +64,8 @@ pub(crate) enum Scope {
     Text(String),
     /// Values in the tool's input, which all have to match.
     Parameters(Vec<Parameter>),
+    /// A regular expression for the JSON of the tool's input.
+    Input(String),
 }
 
 #[derive(Clone, Debug, PartialEq)]
@@ -84,6 +86,15 @@ impl Parameter {
 }
 
 impl Tools {
+    pub fn able(ability: &str) -> Self {
+        Self::Able(vec![ability.to_owned()])
+    }
+
+    /// Those that run a shell line.
+    pub fn shell() -> Self {
+        Self::Able(vec!["shell".to_owned(), "monitor".to_owned()])
+    }
+
     /// In doubt, they do.
     pub fn may_overlap(&self, other: &Self) -> bool {
         match (self, other) {

@@ -9,6 +9,7 @@ use super::judging::BundledFile;
 use crate::diagnostic::{Code, Diagnostic};
 use crate::disk::{Disk, is_backup, is_own_name};
 use crate::files::{Admission, MAX_ENTRIES, Problem, Tree, parent, real_path};
+use crate::record::derived;
 
 /// What tools leave behind in a folder.
 const LITTER: [&str; 3] = [".git", "__pycache__", ".DS_Store"];
@@ -42,6 +43,9 @@ pub(super) fn files_beside(main: &Path, project: Option<&Path>, disk: &Disk) -> 
     let mut files = Files::new();
     for path in tree.files.iter().filter(|path| *path != main && !is_litter(path)) {
         let relative = path.strip_prefix(folder).unwrap_or(path).to_owned();
+        if is_derived(&relative, path, disk) {
+            continue;
+        }
         match disk.target_of_plain_link(path) {
             Some(target) if is_foreign(&target) || !target.is_file() => tree.problems.push((path.clone(), foreign())),
             target => drop(files.insert(relative, BundledFile::copy_of(target.unwrap_or_else(|| path.clone()), path))),
@@ -55,4 +59,13 @@ fn is_litter(path: &Path) -> bool {
     let is_editors =
         matches!(name.as_encoded_bytes(), [b'.', .., b'.', b's', b'w', b'a'..=b'p'] | [b'.', b'#', ..] | [.., b'~']);
     is_editors || is_own_name(name) || is_backup(path) || LITTER.iter().any(|litter| name == *litter)
+}
+
+/// agentconv puts such a file into a subfolder, and it is about one host.
+fn is_derived(relative: &Path, path: &Path, disk: &Disk) -> bool {
+    const LARGEST: usize = 1024;
+    let is_marked = |text: Option<String>| text.is_some_and(|text| derived::is_marked(&text));
+    relative.iter().count() > 1
+        && relative.extension() == Some("yaml".as_ref())
+        && disk.read_up_to(path, LARGEST).is_ok_and(is_marked)
 }

@@ -50,7 +50,7 @@ impl<'e> Edits<'e> {
         edits.revision.sources.insert(direction.source_path());
         let outward = direction.reversed();
         let pairs = outward.pairs(outward.translate().wanted);
-        if direction.source.main_file(direction.part).is_some_and(|file| file.tells_of_removals()) {
+        if direction.source.tells_of_removals(direction.part) {
             edits.carry_removals(&pairs);
         }
         for pair in pairs {

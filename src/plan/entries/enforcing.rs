@@ -6,13 +6,13 @@ use super::direction::{Direction, Wanted};
 use super::host_settings::Keyed;
 use crate::collections::{HashSet, IndexMap};
 use crate::diagnostic::{Code, Diagnostic, ticked};
-use crate::encoding::{hooks, rule_lists};
+use crate::encoding::rules;
 use crate::host::Part;
 use crate::item::matcher::{Matcher, matches_all};
 use crate::item::policy::{Effect, Scope, Tools};
 use crate::item::{RulesLine, WhoseRules};
 use crate::read::hooks_of_session;
-use crate::settings::{Carried, RuleLists, Setting, Slot};
+use crate::settings::{Carried, Setting, Slot, StoredRule, Verb};
 use crate::translate::{Duty, rules_hook};
 
 /// One of the source's entries, and what stands for it in the target.
@@ -64,7 +64,7 @@ impl Direction<'_> {
             .iter()
             .filter(|it| it.setting.slot == Slot::Rule(Effect::Allow) && it.setting.text().contains('!'));
         let rules =
-            approvals.filter_map(|it| rule_lists::read(host, level, Effect::Allow, it.setting.text()).ok()).flatten();
+            approvals.filter_map(|it| rules::read(host, level, Effect::Allow, it.setting.text()).ok()).flatten();
         rules
             .filter(|rule| matches!(&rule.scope, Scope::Path(path) if path.is_exception))
             .map(|rule| rule.tools)
@@ -83,16 +83,19 @@ impl Direction<'_> {
             let tools = (switch.row.narrows != ["*"]).then(|| vec![Tools::Able(switch.row.narrows.clone())]);
             lost.push(LostLimit { tools, name: ticked(&switch.row.key) });
         }
+        for (path, _) in self.source.folder.left_behind().into_iter().filter(|(_, row)| row.may_guard) {
+            lost.push(LostLimit { tools: None, name: format!("{} may have", path.display()) });
+        }
         lost.extend(self.lost_guards());
         lost
     }
 
     /// The source's hooks that can block a call, and that do not run in the target.
     fn lost_guards(&self) -> Vec<LostLimit> {
-        let (host, target) = (self.source.folder.host, self.target);
+        let (host, target, translation) = (self.source.folder.host, self.target, self.translation());
         let standing_for: HashSet<_> = target.rows(self.source.id(), Part::Hooks).map(|row| row.given()).collect();
         let has_arrived = |hook: &Setting| {
-            let Carried { settings, losses, .. } = self.translation().carry(hook);
+            let Carried { settings, losses, .. } = translation.carry(hook);
             let is_there = |key| target.get(&key).is_some() || standing_for.contains(&key);
             !target.are_hooks_off
                 && !settings.is_empty()
@@ -105,7 +108,7 @@ impl Direction<'_> {
             let can_block = host.event(event).is_some_and(|row| row.blocks);
             for hook in hooks_of_session(host, &serde_json::json!({ event: [setting.value] })).0 {
                 if can_block
-                    && hook.handlers.iter().any(|it| !it.runs_in_background() && it.rules_line().is_none())
+                    && hook.handlers.iter().any(|it| !it.runs_in_background() && !it.is_derived())
                     && !has_arrived(setting)
                 {
                     let name = format!("a hook of {} that can block a call", ticked(event));
@@ -132,10 +135,10 @@ impl Direction<'_> {
 
     /// The hooks that have the adapter do what the target's own rules cannot.
     pub fn rules_hooks(&self, renderings: &[Rendering]) -> Vec<Wanted> {
-        let (to, mut by_duty) = (self.target.folder.host, IndexMap::<_, Vec<_>>::default());
+        let (to, mut by_event) = (self.target.folder.host, IndexMap::default());
         for Carried { duty, tools, .. } in renderings.iter().map(|it| &it.carried) {
-            if let Some(duty) = duty {
-                by_duty.entry(*duty).or_default().extend(tools.iter().cloned());
+            if let Some(row) = duty.and_then(|duty| duty.event(to, &self.converter.choices)) {
+                by_event.entry(&row.event).or_insert((row, Vec::new())).1.extend(tools.iter().cloned());
             }
         }
         let line = RulesLine {
@@ -143,23 +146,15 @@ impl Direction<'_> {
             to: to.id().to_owned(),
             rules: WhoseRules::Settings(self.source.folder.level),
         };
-        let hook =
-            |(duty, tools): (Duty, Vec<Tools>)| rules_hook(to, duty.event(to, &self.converter.choices)?, &line, &tools);
-        let mut wanted = Vec::new();
-        for (event, groups) in hooks::write(to, &Vec::from_iter(by_duty.into_iter().filter_map(hook))) {
-            for group in groups.as_array().into_iter().flatten() {
-                wanted.push(Wanted::without_original(
-                    self.target.keyed(Setting::new(Slot::Hook(event.clone()), group.clone())),
-                ));
-            }
-        }
-        wanted
+        let all = Vec::from_iter(by_event.into_values().filter_map(|(row, tools)| rules_hook(to, row, &line, &tools)));
+        Setting::of_hooks(to, &all).into_iter().map(|it| Wanted::without_original(self.target.keyed(it))).collect()
     }
 
     /// What those hooks judge by. An approval that somebody has taken out of the target is not among them.
-    pub fn enforced_rules(&self, renderings: &[Rendering]) -> RuleLists {
-        let (target, mut lists) = (self.target, RuleLists::default());
-        let approves = renderings.iter().any(|it| it.carried.duty == Some(Duty::Approve));
+    pub fn enforced_rules(&self, renderings: &[Rendering]) -> Vec<StoredRule> {
+        let (target, mut stored) = (self.target, Vec::new());
+        let checks_approvals = target.folder.host.table.permissions.are_approximate
+            || renderings.iter().any(|it| it.carried.duty == Some(Duty::Approve));
         let is_revoked = |result: &Setting| {
             let result = target.keyed(result.clone());
             target.is_result(&result) && target.get(&result.key).is_none()
@@ -167,10 +162,17 @@ impl Direction<'_> {
         for Rendering { setting, carried, .. } in renderings {
             let Slot::Rule(effect) = setting.slot else { continue };
             let is_carried = carried.duty.is_some() || !carried.settings.is_empty();
-            if effect != Effect::Allow || (approves && is_carried && !carried.settings.iter().any(is_revoked)) {
-                lists.add(effect, setting.text());
-            }
+            let verb = match effect {
+                _ if carried.is_left_to_mode => continue,
+                Effect::Allow if checks_approvals && is_carried && !carried.settings.iter().any(is_revoked) => {
+                    Verb::Allow
+                }
+                Effect::Allow if rules::has_exceptions(self.source.folder.host) => Verb::Except,
+                Effect::Allow => continue,
+                limit => limit.into(),
+            };
+            stored.push(StoredRule { verb, text: setting.text().to_owned() });
         }
-        lists
+        stored
     }
 }

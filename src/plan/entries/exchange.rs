@@ -6,6 +6,7 @@ use super::direction::Direction;
 use super::edits::Edits;
 use super::host_settings::{HostSettings, Obstacle};
 use super::ledger::Row;
+use super::needs::Need;
 use super::private::private_settings;
 use super::revision::{Enforced, Revision};
 use super::saving::save;
@@ -16,6 +17,7 @@ use crate::convert::Converter;
 use crate::diagnostic::{Code, Diagnostic};
 use crate::discover::HostFolder;
 use crate::files::real_path;
+use crate::host::setup::SwitchMeaning;
 use crate::host::{Host, Part};
 use crate::plan::outcome::{Outcome, Status};
 use crate::plan::run_context::RunContext;
@@ -48,9 +50,7 @@ impl<'e> Exchange<'e> {
         converter: impl Fn(Host<'e>, Host<'e>) -> Converter<'e>,
         context: &'e RunContext,
     ) -> Self {
-        let with_settings = folders.iter().filter(|folder| folder.host.table.settings.is_some());
-        let read = with_settings.clone().filter_map(|folder| HostSettings::read(folder, &context.disk));
-        let hosts: Vec<_> = if with_settings.count() > 1 { read.collect() } else { Vec::new() };
+        let hosts: Vec<_> = folders.iter().filter_map(|it| HostSettings::read(it, folders, &context.disk)).collect();
         let (mut converters, mut ways) = (HashMap::default(), Vec::new());
         for (from, source) in hosts.iter().map(|it| it.folder.host).enumerate() {
             for (to, target) in hosts.iter().map(|it| it.folder.host).enumerate().filter(|(to, _)| *to != from) {
@@ -60,12 +60,14 @@ impl<'e> Exchange<'e> {
                 }
             }
         }
-        let receivers = ways.iter().map(|&(_, to)| to).collect();
+        let is_alone = hosts.len() == 1 && context.is_sync;
+        let receivers = ways.iter().map(|&(_, to)| to).chain(is_alone.then_some(0)).collect();
         Self { context, hosts, converters, ways, receivers, outcomes: Vec::new() }
     }
 
     /// Carries the `parts`. Each goes to a host whole or not at all, but for entries that are in conflict.
-    pub fn carry(&mut self, parts: &[Part], prunes: bool) -> Vec<Outcome> {
+    /// The `needs` are what the hosts' other files call for.
+    pub fn carry(&mut self, parts: &[Part], needs: Vec<Need>, prunes: bool) -> Vec<Outcome> {
         let mut steps = self.steps(parts);
         steps.iter().for_each(|&step| self.report_private(step));
         for &step in &steps {
@@ -74,16 +76,29 @@ impl<'e> Exchange<'e> {
             }
         }
         steps.retain(|&step| self.obstacle(step).is_none());
-        if !steps.is_empty() {
+        let has_work = !steps.is_empty() || !needs.is_empty();
+        if has_work {
             self.recover_ledgers(&steps);
-            self.tie(&steps);
-            steps.iter().for_each(|&step| self.carry_edits_home(step));
-            // A new file that gets shared entries cannot be made private for others.
-            steps.sort_by_cached_key(|&step| self.is_exposing(step));
-            steps.iter().for_each(|&step| self.spread(step, prunes));
+        }
+        for need in needs {
+            let host = self.hosts.iter_mut().find(|host| host.id() == need.host);
+            self.outcomes.extend(host.and_then(|host| host.meet(need, self.context)));
+        }
+        self.tie(&steps);
+        steps.iter().for_each(|&step| self.carry_edits_home(step));
+        // A new file that gets shared entries cannot be made private for others.
+        steps.sort_by_cached_key(|&step| self.is_exposing(step));
+        steps.iter().for_each(|&step| self.spread(step, prunes));
+        if has_work {
             self.save();
         }
         one_for_each_file(std::mem::take(&mut self.outcomes))
+    }
+
+    /// The keys in the sources' settings that no host's counterpart gets.
+    pub fn unmoved_keys(&self) -> impl Iterator<Item = &str> {
+        let switches = self.ways.iter().flat_map(|&(from, _)| &self.hosts[from].switches);
+        switches.filter(|(_, it)| it.row.means == SwitchMeaning::Other).map(|(_, it)| it.row.key.as_str())
     }
 
     /// Adds to `counts` how many entries of each of the `parts` some host lacks.
@@ -215,15 +230,7 @@ impl<'e> Exchange<'e> {
             target.stored_rules.rules.extend(new.map(|lists| (source, lists)));
             target.rules_sources.extend(sources.iter().cloned());
         }
-        let changed = swaps.iter().filter_map(|swap| swap.old.as_ref().or(swap.new.as_ref()));
-        for path in HashSet::from_iter(changed.map(|setting| target.path_of(&setting.slot))) {
-            let Some(file) = target.files.get_mut(&path) else { continue };
-            file.becomes_private |= sources.iter().any(|source| self.context.disk.would_expose(source, &path));
-            file.needs_backup |= needs_backup;
-            file.sources.extend(sources.iter().cloned());
-        }
-        target.ledger_sources.extend(sources);
-        swaps.into_iter().for_each(|swap| target.apply(swap));
+        target.revise(swaps, &sources, needs_backup, &self.context.disk);
         rows
     }
 

@@ -11,7 +11,7 @@ use crate::disk::Disk;
 use crate::document::container::Container;
 use crate::files::Problem;
 use crate::host::Part;
-use crate::host::setup::{Place, SettingsLayout};
+use crate::host::setup::{Holds, Place, SettingsLayout, SwitchMeaning};
 use crate::settings::{MAX_SETTINGS_BYTES, RULES_FILE, Setting, SettingsFile, Slot, Stated, StoredRules, Swap, Switch};
 
 pub(super) struct HostSettings<'s> {
@@ -51,6 +51,7 @@ pub(super) enum Obstacle {
 
 pub(super) struct File {
     pub container: Container,
+    pub holds: Vec<Holds>,
     pub text: Option<String>,
     /// The file in which the host has kept the text that it could not parse.
     pub broken_copy: Option<PathBuf>,
@@ -69,8 +70,8 @@ impl File {
 
 /// One spot in a file.
 pub(super) struct Entry {
-    /// What the file has there, and how many times in that list.
-    pub stated: Option<(Setting, usize)>,
+    /// What is there, and the file of each time that it stands in its list.
+    pub stated: Option<(Setting, Vec<PathBuf>)>,
     pub span: Option<Range<usize>>,
     /// What it is to have.
     pub now: Option<Keyed>,
@@ -83,8 +84,8 @@ pub(super) struct Keyed {
 }
 
 impl<'s> HostSettings<'s> {
-    /// None for a host that has no settings.
-    pub fn read(folder: &'s HostFolder<'s>, disk: &Disk) -> Option<Self> {
+    /// None for a host that has no settings. What it reads in a file of one of its `neighbours` is that one's.
+    pub fn read(folder: &'s HostFolder<'s>, neighbours: &[HostFolder], disk: &Disk) -> Option<Self> {
         let mut settings = Self {
             folder,
             layout: folder.host.table.settings.as_ref()?,
@@ -107,7 +108,14 @@ impl<'s> HostSettings<'s> {
         };
         let mut by_file: IndexMap<_, Vec<_>> = IndexMap::default();
         for place in &settings.layout.places {
-            by_file.entry(folder.settings_file(place)).or_default().push(place);
+            let is_anothers = |path: &PathBuf| {
+                let others = neighbours.iter().filter(|other| other.host != folder.host);
+                others.filter_map(|it| Some(it.settings_file(it.host.place(place.holds)?))).any(|own| own == *path)
+            };
+            let own = folder.settings_file(place);
+            for path in folder.settings_files(place).into_iter().filter(|path| *path == own || !is_anothers(path)) {
+                by_file.entry(path).or_default().push(place);
+            }
         }
         for (path, places) in by_file {
             let obstacle = match disk.excludes(&path) {
@@ -117,6 +125,10 @@ impl<'s> HostSettings<'s> {
             if let Some(obstacle) = obstacle {
                 settings.unusable.extend(places.iter().map(|place| (place.holds.part(), obstacle.clone())));
             }
+        }
+        // Rules need hooks where they go, and are narrowed by hooks where they come from.
+        if let Some(obstacle) = settings.unusable.get(&Part::Hooks).cloned() {
+            settings.unusable.entry(Part::Permissions).or_insert(obstacle);
         }
         settings.read_ledger(disk);
         // It is made from the settings alone, so a damaged one is simply written anew.
@@ -131,17 +143,24 @@ impl<'s> HostSettings<'s> {
         let file = SettingsFile::parse(self.folder.host, container, text.as_deref().unwrap_or_default())?;
         for place in places {
             match file.settings(place) {
-                Ok(stated) => stated.into_iter().for_each(|stated| self.add_stated(stated)),
+                Ok(stated) => stated.into_iter().for_each(|stated| self.add_stated(path, stated)),
                 Err(error) => drop(self.unusable.insert(place.holds.part(), Obstacle::Fault((path.to_owned(), error)))),
             }
         }
         self.are_hooks_off |= self.layout.hooks_off.as_ref().is_some_and(|key| file.value(key) == Some(true.into()));
-        self.switches.extend(Switch::all_in(&file, &self.layout.switches).into_iter().map(|it| (path.to_owned(), it)));
+        for switch in Switch::all_in(&file, &self.layout.switches) {
+            self.are_hooks_off |= switch.row.means == SwitchMeaning::StopsHooks;
+            // A file that holds only hooks has the key that stands for hooks in another.
+            if places.iter().any(|place| place.holds != Holds::Hooks) {
+                self.switches.push((path.to_owned(), switch));
+            }
+        }
         let suffix = self.layout.broken_copy_suffix.as_ref();
         let broken_copy =
             suffix.map(|it| path.with_added_extension(it.trim_start_matches('.'))).filter(|it| it.exists());
         let file = File {
             container,
+            holds: places.iter().map(|place| place.holds).collect(),
             text,
             broken_copy,
             sources: IndexSet::default(),
@@ -152,21 +171,26 @@ impl<'s> HostSettings<'s> {
         Ok(())
     }
 
-    fn add_stated(&mut self, Stated { setting, span }: Stated) {
+    fn add_stated(&mut self, path: &Path, Stated { setting, span }: Stated) {
         let now = self.keyed(setting.clone());
-        match self.by_key.get(&now.key).and_then(|&index| self.entries[index].stated.as_mut()) {
-            Some((_, count)) => *count += 1,
-            None => {
-                self.entries.push(Entry { stated: Some((setting, 1)), span: Some(span), now: None });
-                self.put(self.entries.len() - 1, now);
+        if let Some((_, paths)) = self.by_key.get(&now.key).and_then(|&index| self.entries[index].stated.as_mut()) {
+            return paths.push(path.to_owned());
+        }
+        // Of two files that fill one place, the later wins.
+        if let Some(loser) = self.by_place.get(&now.key.at).map(|&index| &mut self.entries[index]) {
+            loser.stated = None;
+            if let Some(lost) = loser.now.take() {
+                self.by_key.remove(&lost.key);
             }
         }
+        self.entries.push(Entry { stated: Some((setting, vec![path.to_owned()])), span: Some(span), now: None });
+        self.put(self.entries.len() - 1, now);
     }
 
     fn read_ledger(&mut self, disk: &Disk) {
         match LedgerFile::read_both(&self.folder.path, disk) {
             Ok(files) if disk.excludes(&files[0].path) => {
-                self.unusable.extend(Part::IN_SETTINGS.map(|part| (part, Obstacle::Excluded)))
+                self.unusable.extend(Part::ALL.iter().map(|&part| (part, Obstacle::Excluded)))
             }
             Ok(files) => {
                 for file in &files {
@@ -176,7 +200,7 @@ impl<'s> HostSettings<'s> {
                 self.ledger_files = Some(files);
             }
             Err(problem) => {
-                self.unusable.extend(Part::IN_SETTINGS.map(|part| (part, Obstacle::Fault(problem.clone()))))
+                self.unusable.extend(Part::ALL.iter().map(|&part| (part, Obstacle::Fault(problem.clone()))))
             }
         }
     }
@@ -189,23 +213,52 @@ impl<'s> HostSettings<'s> {
         Keyed { key: Key::of(self.layout, &setting), setting }
     }
 
-    pub fn path_of(&self, slot: &Slot) -> PathBuf {
-        self.layout.place(slot.holds()).map(|place| self.folder.settings_file(place)).unwrap_or_default()
+    /// The file that has the entry, or that it goes into.
+    pub fn path_of(&self, setting: &Setting) -> PathBuf {
+        let key = Key::of(self.layout, setting);
+        let entry = self.by_key.get(&key).or(self.by_place.get(&key.at)).map(|&index| &self.entries[index]);
+        let stated = entry.and_then(|entry| entry.stated.as_ref()?.1.first().cloned());
+        stated.unwrap_or_else(|| self.path_for_new(&setting.slot))
     }
 
-    /// Whether the entry of a row belongs in the file at `path`.
+    pub fn path_for_new(&self, slot: &Slot) -> PathBuf {
+        let mut files = self.files.iter().filter(|(_, file)| file.holds.contains(&slot.holds()));
+        match (files.next(), files.next()) {
+            (Some((only, _)), None) => only.clone(),
+            _ => self.layout.place(slot.holds()).map(|place| self.folder.settings_file(place)).unwrap_or_default(),
+        }
+    }
+
+    /// Whether the entry of a row lies in the file at `path`.
     pub fn holds(&self, path: &Path, row: &Row) -> bool {
-        let mut places = self.layout.places.iter().filter(|place| row.key.at.starts_with(&place.key));
-        places.any(|place| self.folder.settings_file(place) == path)
+        self.at(&row.key).is_some_and(|entry| self.path_of(&entry.setting) == path)
     }
 
-    /// The file that has most of a part.
+    /// The files that can have most entries of a part.
+    pub fn files_of(&self, part: Part) -> impl Iterator<Item = (&PathBuf, &File)> {
+        let holds = self.layout.main_place(part).map(|place| place.holds);
+        self.files.iter().filter(move |(_, file)| holds.is_some_and(|holds| file.holds.contains(&holds)))
+    }
+
+    /// The first of those that is there, or else the one that gets new ones.
     pub fn main_path(&self, part: Part) -> Option<PathBuf> {
-        self.layout.places_of(part).next().map(|place| self.folder.settings_file(place))
+        let place = self.layout.main_place(part)?;
+        let present = self.files_of(part).find(|(_, file)| file.text.is_some());
+        Some(present.map_or_else(|| self.folder.settings_file(place), |(path, _)| path.clone()))
     }
 
     pub fn main_file(&self, part: Part) -> Option<&File> {
         self.files.get(&self.main_path(part)?)
+    }
+
+    /// Whether what the part lacks was removed on purpose.
+    pub fn tells_of_removals(&self, part: Part) -> bool {
+        self.files_of(part).any(|(_, file)| file.tells_of_removals())
+    }
+
+    /// All entries as they are to be.
+    pub fn present(&self) -> impl Iterator<Item = &Keyed> {
+        self.entries.iter().filter_map(|entry| entry.now.as_ref())
     }
 
     pub fn get(&self, key: &Key) -> Option<&Keyed> {
@@ -225,12 +278,27 @@ impl<'s> HostSettings<'s> {
     /// The entries that someone wrote for this host, each with its span in its file.
     pub fn originals(&self, part: Part) -> impl Iterator<Item = (&Keyed, Option<Range<usize>>)> {
         let entries = self.entries.iter().filter_map(|entry| Some((entry.now.as_ref()?, entry.span.clone())));
-        entries.filter(move |(it, _)| {
-            it.setting.slot.part() == part && !self.is_result(it) && !self.edited_results.contains(&it.key)
-        })
+        entries.filter(move |(it, _)| self.is_original(it, part))
     }
 
-    pub fn apply(&mut self, Swap { old, new }: Swap) {
+    pub fn is_original(&self, entry: &Keyed, part: Part) -> bool {
+        entry.setting.slot.part() == part && !self.is_result(entry) && !self.edited_results.contains(&entry.key)
+    }
+
+    /// Makes the `swaps`, which come from the files `sources`.
+    pub fn revise(&mut self, swaps: Vec<Swap>, sources: &IndexSet<PathBuf>, needs_backup: bool, disk: &Disk) {
+        let changed = swaps.iter().filter_map(|swap| swap.old.as_ref().or(swap.new.as_ref()));
+        for path in HashSet::from_iter(changed.map(|setting| self.path_of(setting))) {
+            let Some(file) = self.files.get_mut(&path) else { continue };
+            file.becomes_private |= sources.iter().any(|source| disk.would_expose(source, &path));
+            file.needs_backup |= needs_backup;
+            file.sources.extend(sources.iter().cloned());
+        }
+        self.ledger_sources.extend(sources.iter().cloned());
+        swaps.into_iter().for_each(|swap| self.apply(swap));
+    }
+
+    fn apply(&mut self, Swap { old, new }: Swap) {
         let old = old.map(|old| self.keyed(old));
         let mut spot = old.as_ref().and_then(|old| self.by_key.remove(&old.key));
         if let Some(gone) = spot.and_then(|index| self.entries[index].now.take()) {

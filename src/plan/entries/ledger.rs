@@ -59,6 +59,10 @@ pub(super) struct Row {
 }
 
 impl Row {
+    pub fn new(from: &str, part: Part, key: Key) -> Self {
+        Self { from: from.to_owned(), part, key, was: None, stands_for: None, adopted: false, pending: false }
+    }
+
     /// The key of what the original gave.
     pub fn given(&self) -> Key {
         Key { at: self.key.at.clone(), sum: self.stands_for.as_ref().unwrap_or(&self.key.sum).clone() }

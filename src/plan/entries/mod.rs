@@ -3,7 +3,7 @@
 //! The files belong to the user. A `ledger` beside them tells which entries are results, as a record does for an agent.
 //! An `exchange` reads all hosts' settings, and works on them in memory: it makes `ties` between equal entries, lets
 //! `edits` go home, and has each host's originals `spread`. Each step starts from the `pairs` of one `direction`.
-//! At the end, `saving` writes what has changed.
+//! Some entries meet the `needs` of a host's own files. At the end, `saving` writes what has changed.
 
 mod direction;
 mod edits;
@@ -11,6 +11,8 @@ mod enforcing;
 mod exchange;
 mod host_settings;
 mod ledger;
+mod needs;
+mod ordered;
 mod pairs;
 mod private;
 mod recovery;
@@ -24,4 +26,5 @@ mod withdrawal;
 
 pub(crate) use self::exchange::Exchange;
 pub(crate) use self::ledger::check_ledger;
+pub(crate) use self::needs::{Need, takes_hooks};
 pub(crate) use self::withdrawal::withdraw_entries;

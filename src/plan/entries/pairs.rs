@@ -126,7 +126,7 @@ impl Direction<'_> {
             let result = self.reversed().counterpart(&hook.setting).map(|setting| self.source.keyed(setting));
             result.is_some_and(|result| self.source.is_result(&result))
         };
-        let all = self.target.entries.iter().filter_map(|entry| entry.now.as_ref());
+        let all = self.target.present().filter(|it| !it.setting.runs_adapter_for("agents"));
         let unlisted =
             all.filter(|it| it.setting.slot.part() == Part::Hooks && !self.target.is_result(it) && !has_result(it));
         unlisted.filter_map(|hook| Some((hook.clone(), self.look(hook)?))).collect()

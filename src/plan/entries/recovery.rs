@@ -75,7 +75,7 @@ impl Direction<'_> {
         let rows: HashMap<_, _> =
             source.rows(target.id(), self.part).filter_map(|row| Some((&source.at(&row.key)?.key, row))).collect();
         let mut originals = Vec::new();
-        for result in source.entries.iter().filter_map(|entry| entry.now.as_ref()) {
+        for result in source.present() {
             if let Some(row) = rows.get(&result.key) {
                 originals.extend(self.translation().restore(&result.setting, row.was.as_deref()));
             }

@@ -1,15 +1,16 @@
 //! What one step wants to change in a host's settings.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use super::direction::Direction;
+use super::host_settings::HostSettings;
 use super::ledger::Row;
 use crate::collections::IndexSet;
 use crate::diagnostic::{Code, Diagnostic, Severity, ticked};
-use crate::disk::Change;
+use crate::disk::{Change, Disk};
 use crate::plan::outcome::{Drift, Outcome, Status};
 use crate::plan::run_context::RunContext;
-use crate::settings::{RULES_FILE, RuleLists, Setting, Swap};
+use crate::settings::{RULES_FILE, Setting, StoredRule, Swap};
 
 #[derive(Default)]
 pub(super) struct Revision {
@@ -31,8 +32,8 @@ pub(super) struct Revision {
 
 /// A change of the rules that the adapter enforces.
 pub(super) struct Enforced {
-    pub old: Option<RuleLists>,
-    pub new: Option<RuleLists>,
+    pub old: Option<Vec<StoredRule>>,
+    pub new: Option<Vec<StoredRule>>,
 }
 
 impl Revision {
@@ -65,10 +66,10 @@ impl Revision {
     pub fn judge(&mut self, direction: &Direction, context: &RunContext) -> (Option<Outcome>, bool) {
         let source = direction.source_path();
         let changed = self.swaps.iter().filter_map(|swap| swap.old.as_ref().or(swap.new.as_ref()));
-        let mut changed: IndexSet<_> = changed.map(|setting| direction.target.path_of(&setting.slot)).collect();
+        let mut changed: IndexSet<_> = changed.map(|setting| direction.target.path_of(setting)).collect();
         self.paths.extend(changed.iter().cloned());
         changed.extend(self.enforced.as_ref().map(|_| direction.target.folder.path.join(RULES_FILE)));
-        if let Some(refusal) = self.exposure(direction, context) {
+        if let Some(refusal) = exposure(direction.target, &self.sources, &self.paths, &context.disk) {
             return (Some(Outcome::of_problem((source, refusal))), false);
         }
         let mut diagnostics = std::mem::take(&mut self.diagnostics);
@@ -87,7 +88,7 @@ impl Revision {
         if changed.is_empty() && self.paths.is_empty() && diagnostics.is_empty() && self.conflicts.is_empty() {
             return (None, true);
         }
-        let destination = changed.first().cloned().unwrap_or_else(|| direction.target_path());
+        let destination = changed.first().or(self.paths.first()).cloned().unwrap_or_else(|| direction.target_path());
         let status = match direction.target.files.get(&destination) {
             _ if !self.conflicts.is_empty() => Status::Conflict,
             _ if diagnostics.iter().any(Diagnostic::is_error) => Status::Failed,
@@ -96,47 +97,46 @@ impl Revision {
             _ => Status::Updated,
         };
         diagnostics.append(&mut self.conflicts);
-        let diff = if changed.is_empty() { None } else { self.diff(direction, context, &destination) };
+        let diff = if changed.is_empty() { None } else { self.diff(direction.target, context, &destination) };
         let outcome = Outcome::new(&source, status, diagnostics);
         (Some(Outcome { destination: Some(destination), drift: self.drift, diff, ..outcome }), true)
     }
 
-    /// A warning if private entries would reach a file that is shared. A new file for them alone is made private.
-    fn exposure(&self, direction: &Direction, context: &RunContext) -> Option<Diagnostic> {
-        for source in &self.sources {
-            for path in self.paths.iter().filter(|path| context.disk.would_expose(source, path)) {
-                let file = direction.target.files.get(path)?;
-                let is_shared = file.text.is_some() || (!file.sources.is_empty() && !file.becomes_private);
-                let trial = Change::write(path, is_shared.then(|| "".into()), "").of_user().made_from([source]);
-                if let Some(refusal) = context.disk.objection(&trial) {
-                    return Some(refusal);
-                }
-            }
-        }
-        None
-    }
-
     /// It shows the entries alone, since the lines around them may hold secrets.
-    fn diff(&self, direction: &Direction, context: &RunContext, path: &std::path::Path) -> Option<String> {
+    pub fn diff(&self, target: &HostSettings, context: &RunContext, path: &Path) -> Option<String> {
         let listing = |side: fn(&Swap) -> Option<&Setting>| {
-            let line =
-                |it: &Setting| format!("{}: {:#}\n", it.slot.path(direction.target.layout).join("."), it.masked());
+            let line = |it: &Setting| format!("{}: {:#}\n", it.slot.path(target.layout).join("."), it.masked());
             self.swaps.iter().filter_map(side).map(line).collect::<String>()
         };
         if !context.diff {
             return None;
         }
-        let rules = |lists: &Option<RuleLists>| {
-            let lists = lists.iter().flat_map(|lists| &lists.0);
-            lists
-                .flat_map(|(effect, rules)| rules.iter().map(move |rule| format!("{effect}: {rule:?}\n")))
-                .collect::<String>()
-        };
-        let file = &direction.target.folder.path.join(RULES_FILE);
+        let rules = |all: &Option<Vec<StoredRule>>| String::from_iter(all.iter().flatten().map(|it| format!("{it}\n")));
+        let file = &target.folder.path.join(RULES_FILE);
         let of_rules =
             self.enforced.as_ref().and_then(|it| context.diff((file, &rules(&it.old)), (file, &rules(&it.new))));
         let of_entries =
             context.diff((path, &listing(|swap| swap.old.as_ref())), (path, &listing(|swap| swap.new.as_ref())));
         Some(of_entries.into_iter().chain(of_rules).collect())
     }
+}
+
+/// A warning if private entries would reach a file that is shared. A new file for them alone is made private.
+pub(super) fn exposure<'p>(
+    target: &HostSettings,
+    sources: &IndexSet<PathBuf>,
+    paths: impl IntoIterator<Item = &'p PathBuf>,
+    disk: &Disk,
+) -> Option<Diagnostic> {
+    for path in paths {
+        for source in sources.iter().filter(|source| disk.would_expose(source, path)) {
+            let file = target.files.get(path)?;
+            let is_shared = file.text.is_some() || (!file.sources.is_empty() && !file.becomes_private);
+            let trial = Change::write(path, is_shared.then(|| "".into()), "").of_user().made_from([source]);
+            if let Some(refusal) = disk.objection(&trial) {
+                return Some(refusal);
+            }
+        }
+    }
+    None
 }

@@ -13,22 +13,23 @@ use crate::disk::{Change, Disk};
 use crate::files::Problem;
 use crate::host::Part;
 use crate::plan::outcome::{Outcome, Status};
-use crate::settings::{RULES_FILE, SettingsFile, StoredRules, Swap};
+use crate::settings::{RULES_FILE, SettingsFile, Slot, StoredRules, Swap};
 
 #[derive(Default)]
 struct Plan {
     pending_ledgers: Vec<Change>,
     settings: Vec<Change>,
     ledgers: Vec<Change>,
-    /// Of the ledgers that are mended.
+    /// Of the files that are no settings.
     outcomes: Vec<Outcome>,
 }
 
-/// Returns the outcomes of mended ledgers, and what there is to say of the other files.
+/// Returns the outcomes of mended ledgers and of plugins, and what there is to say of the other files.
 pub(super) fn save(hosts: &[&HostSettings], disk: &Disk) -> Result<(Vec<Outcome>, Vec<Problem>), Problem> {
     let mut plan = Plan::default();
     for host in hosts {
         plan.add_stored_rules(host);
+        plan.add_bridge(host, disk)?;
         plan.add_settings(host)?;
         plan.add_ledgers(host, disk);
     }
@@ -52,15 +53,31 @@ impl Plan {
         }
     }
 
+    /// The plugin through which a host without hooks runs them comes before any rule that counts on it.
+    fn add_bridge(&mut self, host: &HostSettings, disk: &Disk) -> Result<(), Problem> {
+        let has_hooks = host.present().any(|entry| matches!(entry.setting.slot, Slot::Hook(_)));
+        let bridge = host.bridge(has_hooks).filter(|_| !host.unusable.contains_key(&Part::Hooks));
+        let Some((change, mut outcome)) = bridge.and_then(|bridge| bridge.plan(disk)) else { return Ok(()) };
+        let has_new_entries = host.entries.iter().any(|entry| entry.stated.is_none());
+        if let Some(error) = outcome.diagnostics.pop_if(|it| it.is_error() && has_new_entries) {
+            return Err((outcome.source, error));
+        }
+        self.settings.extend(change);
+        self.outcomes.push(outcome);
+        Ok(())
+    }
+
     fn add_settings(&mut self, host: &HostSettings) -> Result<(), Problem> {
         let mut by_file: HashMap<PathBuf, Vec<Swap>> = HashMap::default();
         for entry in &host.entries {
-            let (old, count) = entry.stated.as_ref().map_or((None, 1), |(setting, count)| (Some(setting), *count));
+            let (old, paths) = entry.stated.as_ref().map_or((None, &[][..]), |(old, paths)| (Some(old), paths));
             let new = entry.now.as_ref().map(|now| &now.setting);
             let Some(changed) = old.or(new).filter(|_| old != new) else { continue };
-            let swaps = by_file.entry(host.path_of(&changed.slot)).or_default();
-            swaps.extend(std::iter::repeat_n(Swap { old: old.cloned(), new: None }, count - 1));
-            swaps.push(Swap { old: old.cloned(), new: new.cloned() });
+            for repeated in paths.iter().skip(1) {
+                by_file.entry(repeated.clone()).or_default().push(Swap { old: old.cloned(), new: None });
+            }
+            let path = paths.first().cloned().unwrap_or_else(|| host.path_for_new(&changed.slot));
+            by_file.entry(path).or_default().push(Swap { old: old.cloned(), new: new.cloned() });
         }
         for (path, file) in &host.files {
             let Some(swaps) = by_file.get(path) else { continue };
@@ -75,8 +92,7 @@ impl Plan {
 
     fn add_ledgers(&mut self, host: &HostSettings, disk: &Disk) {
         let Some([shared, local]) = &host.ledger_files else { return };
-        let secrets: HashMap<_, _> =
-            Part::IN_SETTINGS.map(|part| (part, secrets_of(host, part, disk))).into_iter().collect();
+        let secrets: HashMap<_, _> = Part::ALL.iter().map(|&part| (part, secrets_of(host, part, disk))).collect();
         let is_private = |part: &Part| secrets.get(part).is_some_and(|files| !files.is_empty());
         let (mut public, mut private) = (host.ledger().clone(), host.ledger().clone());
         for (ledger, holds_private) in [(&mut public, false), (&mut private, true)] {
@@ -138,17 +154,14 @@ fn secrets_of(host: &HostSettings, part: Part, disk: &Disk) -> Vec<PathBuf> {
     let was_private = local.ledger.rows.iter().any(|row| row.part == part);
     let is_private = |path: &Path| disk.is_private_beside(path, &shared.path).unwrap_or(was_private);
     let mut secrets = Vec::new();
-    for path in host.layout.places_of(part).map(|place| host.folder.settings_file(place)) {
-        match host.files.get(&path) {
-            Some(file) if file.becomes_private => {
-                secrets.extend(file.sources.iter().filter(|it| is_private(it)).cloned())
-            }
-            _ if host.ledger().rows.iter().any(|row| row.part == part && host.holds(&path, row))
-                && is_private(&path) =>
-            {
-                secrets.push(path)
-            }
-            _ => {}
+    let places = host.layout.places_of(part).chain(host.layout.main_place(part));
+    let holds: HashSet<_> = places.map(|place| place.holds).collect();
+    for (path, file) in host.files.iter().filter(|(_, file)| file.holds.iter().any(|it| holds.contains(it))) {
+        let is_there = |row: &Row| row.part == part && (host.holds(path, row) || host.at(&row.key).is_none());
+        if file.becomes_private {
+            secrets.extend(file.sources.iter().filter(|it| is_private(it)).cloned());
+        } else if host.ledger().rows.iter().any(is_there) && is_private(path) {
+            secrets.push(path.clone());
         }
     }
     secrets

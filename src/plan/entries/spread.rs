@@ -1,7 +1,7 @@
 //! Bringing the source's originals to the target: the verdict on each entry.
 
 use super::direction::{Direction, Wanted};
-use super::host_settings::Keyed;
+use super::host_settings::{File, Keyed};
 use super::ledger::{LeftOut, Row};
 use super::pairs::Pair;
 use super::revision::{Enforced, Revision};
@@ -15,7 +15,7 @@ use crate::item::policy::Effect;
 use crate::pairing::Standing;
 use crate::plan::outcome::Drift;
 use crate::plan::run_context::RunContext;
-use crate::settings::{RuleLists, Setting, Slot};
+use crate::settings::{Setting, Slot, StoredRule, Verb};
 
 pub(super) struct Spread<'s> {
     direction: Direction<'s>,
@@ -32,8 +32,8 @@ impl<'s> Spread<'s> {
     pub fn plan(direction: Direction<'s>, context: &'s RunContext, prunes: bool) -> (Revision, Option<Vec<LeftOut>>) {
         let Translated { wanted, losses, left_out, enforced } = direction.translate();
         let source_file = direction.source.main_file(direction.part);
-        let removes =
-            source_file.is_some_and(|file| file.tells_of_removals() || (prunes && file.broken_copy.is_none()));
+        let removes = direction.source.tells_of_removals(direction.part)
+            || (prunes && source_file.is_some_and(|file| file.broken_copy.is_none()));
         let revision = Revision { diagnostics: losses, sources: direction.source_paths(), ..Revision::default() };
         let mut spread =
             Self { direction, context, removes, doubts_grants: doubts_grants(&direction, context), revision };
@@ -47,14 +47,12 @@ impl<'s> Spread<'s> {
         (spread.revision, removes.then_some(left_out))
     }
 
-    fn set_enforced(&mut self, mut new: Option<RuleLists>) {
+    fn set_enforced(&mut self, mut new: Option<Vec<StoredRule>>) {
         let Direction { source, target, part, .. } = self.direction;
         let old = target.stored_rules.rules.get(source.id());
-        if let Some(approvals) =
-            new.as_mut().and_then(|lists| lists.0.get_mut(&Effect::Allow)).filter(|_| self.doubts_grants)
-        {
-            let known: HashSet<_> = old.and_then(|lists| lists.0.get(&Effect::Allow)).into_iter().flatten().collect();
-            approvals.retain(|rule| known.contains(rule));
+        if let Some(rules) = new.as_mut().filter(|_| self.doubts_grants) {
+            let known: HashSet<_> = old.into_iter().flatten().collect();
+            rules.retain(|rule| rule.verb != Verb::Allow || known.contains(rule));
         }
         if part == Part::Permissions && new.as_ref() != old {
             self.revision.enforced = Some(Enforced { old: old.cloned(), new });
@@ -66,7 +64,7 @@ impl<'s> Spread<'s> {
             pair.wanted = None;
         }
         if let Some(wanted) = &pair.wanted {
-            self.revision.paths.insert(self.direction.target.path_of(&wanted.entry.setting.slot));
+            self.revision.paths.insert(self.direction.target.path_of(&wanted.entry.setting));
         }
         let standing = pair.standing();
         match (pair.wanted, pair.row, pair.present) {
@@ -97,7 +95,7 @@ impl<'s> Spread<'s> {
     /// A grant that somebody took away stays away, and all else is written again.
     fn settle_deleted(&mut self, wanted: &Wanted, row: Row) {
         let (target, at) = (self.direction.target, &wanted.entry.key.at);
-        if !target.main_file(self.direction.part).is_some_and(|file| file.tells_of_removals()) {
+        if !target.files.get(&target.path_of(&wanted.entry.setting)).is_some_and(File::tells_of_removals) {
             return self.add(wanted);
         }
         if is_grant(wanted) {
@@ -214,6 +212,16 @@ impl<'s> Spread<'s> {
             let message =
                 format!("{} switches all hooks off, so these will not run", self.direction.target_path().display());
             self.warn(Code::HookChanged, "off", message);
+        }
+        let shadowing = target.layout.shared_servers.as_ref().filter(|_| target.layout.prefers_shared_servers);
+        if let Some(path) = shadowing.map(|file| target.folder.base.join(file))
+            && part == Part::Servers
+            && !self.revision.swaps.is_empty()
+            && target.files.get(&path).is_some_and(|file| file.text.is_some())
+        {
+            let (to, path) = (target.folder.host, path.display());
+            let message = format!("{to} reads {path} in place of its own file, so copy these servers there");
+            self.warn(Code::ServerChanged, "shadowed", message);
         }
         // The entries of one list share their warning.
         let mut seen = HashSet::default();

@@ -9,7 +9,7 @@ use crate::collections::IndexMap;
 use crate::diagnostic::{Code, Diagnostic, position, ticked};
 use crate::host::Part;
 use crate::item::policy::Effect;
-use crate::settings::{Carried, RuleLists, Setting, Slot};
+use crate::settings::{Carried, Setting, Slot, StoredRule, is_off};
 
 #[derive(Default)]
 pub(super) struct Translated {
@@ -17,13 +17,17 @@ pub(super) struct Translated {
     pub losses: Vec<Diagnostic>,
     pub left_out: Vec<LeftOut>,
     /// The rules for the adapter, if it has any to enforce.
-    pub enforced: Option<RuleLists>,
+    pub enforced: Option<Vec<StoredRule>>,
 }
 
 impl<'d> Direction<'d> {
     pub fn translate(&self) -> Translated {
         let (mut renderings, mut translated) = (self.renderings(), Translated::default());
-        self.withdraw_narrowed_approvals(&mut renderings);
+        if self.part == Part::Permissions {
+            self.withdraw_narrowed_approvals(&mut renderings);
+            self.heed_exceptions(&mut renderings);
+            self.fit_into_target(&mut renderings);
+        }
         let lines = self.rules_hooks(&renderings);
         if !lines.is_empty() {
             translated.enforced = Some(self.enforced_rules(&renderings));
@@ -33,6 +37,7 @@ impl<'d> Direction<'d> {
             );
             translated.losses.push(Diagnostic::new(Code::HookAdapted, message).about("rules"));
         }
+        translated.losses.extend(self.waking_of_dormant_rules(&renderings));
         let (mut by_key, mut of_rules) = (IndexMap::<_, Wanted>::default(), Vec::new());
         for Rendering { original, setting, span, carried } in renderings {
             let Carried { settings, was, losses, is_shared, .. } = self.with_copy_by_hand(&setting, carried);
@@ -122,6 +127,8 @@ impl<'d> Direction<'d> {
     fn is_off(&self, setting: &Setting) -> bool {
         match &setting.slot {
             _ if self.is_stopped_by_switch(setting) => true,
+            Slot::Server(_) if is_off(self.source.folder.host, &setting.value) => true,
+            Slot::Rule(Effect::Allow) => self.source.are_rules_dormant(),
             Slot::Server(name) => {
                 self.source.get(&self.source.keyed(Setting::new(Slot::ServerOff, name.as_str())).key).is_some()
             }

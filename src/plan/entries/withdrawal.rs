@@ -9,31 +9,45 @@ use super::ledger::Row;
 use crate::diagnostic::{Code, Diagnostic, ticked};
 use crate::discover::HostFolder;
 use crate::disk::Change;
-use crate::document::container::{DataFile, Edits, Member};
+use crate::document::DataFile;
+use crate::document::container::{Edits, Member};
 use crate::files::Problem;
+use crate::host::Part;
 use crate::plan::outcome::{Outcome, Status};
 use crate::plan::run_context::RunContext;
-use crate::settings::{RULES_FILE, Setting, SettingsFile, Swap};
+use crate::settings::{RULES_FILE, Setting, SettingsFile, Slot, Swap};
 
-/// `others` are the folders of the hosts beside it.
-pub(crate) fn withdraw_entries(folder: &HostFolder, others: &[HostFolder], context: &RunContext) -> Vec<Outcome> {
-    let Some(mut host) = HostSettings::read(folder, &context.disk) else { return Vec::new() };
+/// `others` are the folders of the hosts beside it. The host's remaining files call for entries of the parts `still_needed`.
+pub(crate) fn withdraw_entries(
+    folder: &HostFolder,
+    others: &[HostFolder],
+    still_needed: &[Part],
+    context: &RunContext,
+) -> Vec<Outcome> {
+    let Some(mut host) = HostSettings::read(folder, others, &context.disk) else { return Vec::new() };
     if let Some(environment) = context.environment.as_ref().filter(|_| host.lacks_ledger()) {
         host.recover_from_spare(environment);
     }
-    let others: Vec<_> = others.iter().filter_map(|other| HostSettings::read(other, &context.disk)).collect();
-    withdraw(&host, &others, context).unwrap_or_else(|problem| vec![Outcome::of_problem(problem)])
+    let others: Vec<_> = others.iter().filter_map(|other| HostSettings::read(other, &[], &context.disk)).collect();
+    withdraw(&host, &others, still_needed, context).unwrap_or_else(|problem| vec![Outcome::of_problem(problem)])
 }
 
-fn withdraw(host: &HostSettings, others: &[HostSettings], context: &RunContext) -> Result<Vec<Outcome>, Problem> {
+fn withdraw(
+    host: &HostSettings,
+    others: &[HostSettings],
+    still_needed: &[Part],
+    context: &RunContext,
+) -> Result<Vec<Outcome>, Problem> {
     match host.unusable.values().next() {
         Some(Obstacle::Fault(problem)) => return Err(problem.clone()),
         Some(Obstacle::Excluded) => return Ok(Vec::new()),
         None => {}
     }
-    let rows: Vec<_> = host.ledger().rows.iter().filter(|row| !row.adopted).collect();
+    // An agent or a skill that stays still needs what holds it back.
+    let is_needed = |row: &Row| row.from == host.id() && still_needed.contains(&row.part);
+    let rows: Vec<_> = host.ledger().rows.iter().filter(|row| !row.adopted && !is_needed(row)).collect();
     let has_home = |row: &Row| {
-        others.iter().any(|it| it.id() == row.from && it.main_file(row.part).is_some_and(File::tells_of_removals))
+        row.from == host.id() || others.iter().any(|it| it.id() == row.from && it.tells_of_removals(row.part))
     };
     if let Some(row) = rows.iter().find(|row| !has_home(row)) {
         let message =
@@ -57,8 +71,8 @@ fn withdraw(host: &HostSettings, others: &[HostSettings], context: &RunContext) 
     }
     let ledgers = host.ledger_files.iter().flatten().map(|file| (file.path.clone(), file.text.as_deref()));
     // A hook that was edited stays, and without its rules it would block every call.
-    let has_line = |entry: &Keyed| !host.is_result(entry) && entry.setting.value.to_string().contains("hook rules");
-    let rules = host.rules_text.as_deref().filter(|_| !host.entries.iter().flat_map(|it| &it.now).any(has_line));
+    let has_line = |entry: &Keyed| !host.is_result(entry) && entry.setting.runs_adapter_for("rules");
+    let rules = host.rules_text.as_deref().filter(|_| !host.present().any(has_line));
     for (path, text) in ledgers.chain([(host.folder.path.join(RULES_FILE), rules)]) {
         changes
             .extend(text.map(|text| (Change::remove(&path, text).emptying_up_to(&host.folder.base), Status::Removed)));
@@ -74,6 +88,9 @@ fn withdraw(host: &HostSettings, others: &[HostSettings], context: &RunContext) 
         });
     }
     context.disk.commit(changes.into_iter().map(|(change, _)| change).collect())?;
+    let is_gone = |entry: &Keyed| rows.iter().any(|row| row.key == entry.key && row.stands_for.is_none());
+    let has_hooks = host.present().any(|entry| matches!(entry.setting.slot, Slot::Hook(_)) && !is_gone(entry));
+    outcomes.extend(host.bridge(has_hooks).and_then(|bridge| bridge.write(context)));
     if let Some(environment) = context.environment.as_ref().filter(|_| context.writes()) {
         host.discard_spare(environment);
     }

@@ -12,7 +12,7 @@ use crate::host::{Host, Level};
 use crate::pairing::{Lineage, Tie};
 use crate::plan::outcome::{Outcome, Status};
 use crate::plan::run_context::RunContext;
-use crate::record::{Origin, Place, Sum};
+use crate::record::{Origin, Place, Sum, derived};
 
 pub(crate) struct Input<'h> {
     pub path: PathBuf,
@@ -126,6 +126,7 @@ impl<'h> Input<'h> {
     /// Its text in the Markdown form that conversions work on. `stated` is its host, if the user has named one.
     pub fn read(&self, disk: &Disk, stated: Option<Host>) -> Result<String, Box<Outcome>> {
         let text = match (self.stand_in.as_ref().map(|it| &it.text).or(self.text.as_ref()), self.reader(stated)) {
+            (Some(text), Some(host)) if self.stand_in.is_none() => host.schema.layout.open(&self.path, text.clone()),
             (Some(text), _) => Ok(text.clone()),
             (None, Some(host)) => disk.read_item(host, &self.path),
             (None, None) => disk.read(&self.path),
@@ -161,17 +162,32 @@ impl<'h> Input<'h> {
         let environment = if self.host.is_some() && self.text.is_none() { context.environment.as_ref() } else { None };
         let search = environment
             .and_then(|it| SkillSearch::around(converter.to.hosts, it, &context.disk, &self.path, self.level));
+        let source = Source { is_user_only: self.is_user_only(&context.disk), ..source };
         let Some(search) = search else { return converter.draft(&source) };
-        let bearing = self
-            .host
-            .and_then(|host| search.own_folder(host))
-            .map(|folder| context.bearing_in(&folder, search.environment));
+        let bearing_of = |host| search.own_folder(host).map(|folder| context.bearing_in(&folder, search.environment));
+        let has_providers = |host: &Host| host.table.model_ids.provider_separator.is_some();
+        let [bearing, target] = [self.host, Some(converter.to).filter(has_providers)].map(|it| it.and_then(bearing_of));
         let surroundings = Surroundings {
             find_skill: &|host, name| search.find(host, name),
             bearing: bearing.as_deref(),
+            providers: target.as_ref().map(|target| &target.providers),
             package: None,
         };
         converter.draft(&Source { surroundings: Some(&surroundings), ..source })
+    }
+
+    /// Whether it is a skill, and a file in its folder keeps the model of its host from it.
+    fn is_user_only(&self, disk: &Disk) -> bool {
+        let Some(host) = self.host.filter(|host| host.schema.layout.main_file.is_some()) else { return false };
+        let readers = host.hosts.iter().filter(|reader| *reader == host || host.table.files.only_lends);
+        let mut means = readers.filter_map(|reader| reader.table.settings.as_ref()?.user_only_skills.as_ref());
+        means.any(|means| {
+            let text = means
+                .beside
+                .as_ref()
+                .and_then(|(file, _)| disk.read_if_present(&self.path.with_file_name(file)).ok()?);
+            text.is_some_and(|text| !derived::is_marked(&text) && means.is_marker(&text))
+        })
     }
 
     pub fn convert(&self, converter: &Converter, context: &RunContext) -> Result<Converted, Box<Outcome>> {

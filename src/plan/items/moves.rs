@@ -75,7 +75,7 @@ impl<'m, 'h> Mover<'m, 'h> {
         }
         let layout = &lineage.host(result).schema.layout;
         let mut stem = layout.stem_of(&lineage.files[result].relative);
-        if !(home.subfolders && layout.subfolders) {
+        if !(home.keeps_subfolders() && layout.keeps_subfolders()) {
             stem = own.with_file_name(stem.file_name().unwrap_or_default());
         }
         let relative = home.path_like(own, stem);

@@ -227,9 +227,11 @@ fn held_back_copy(input: &Input, draft: &Draft) -> Outcome {
 
 /// The original's subfolder, for a result from a host that has none. Anywhere else it would pass for moved.
 fn lost_subfolder<'d>(to: Host, input: &Input, draft: &'d Draft) -> &'d Path {
-    let is_flat = to.peer(&draft.from).is_some_and(|from| !from.schema.layout.subfolders);
-    let is_shelved_result = input.level.is_some() && draft.from != draft.origin.host;
-    let recorded = draft.origin.place.path().filter(|_| is_flat && is_shelved_result);
+    let is_flat = to.peer(&draft.from).is_some_and(|from| !from.schema.layout.keeps_subfolders());
+    let is_nested = to.peer(&draft.origin.host).is_some_and(|home| home.schema.layout.keeps_subfolders());
+    let is_shelved_result = is_nested && input.level.is_some() && draft.from != draft.origin.host;
+    let recorded =
+        draft.origin.place.path().filter(|_| is_flat && is_shelved_result && to.schema.layout.keeps_subfolders());
     recorded.and_then(Path::parent).unwrap_or(Path::new(""))
 }
 

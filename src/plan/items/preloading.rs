@@ -37,10 +37,13 @@ impl<'s> SkillSearch<'s> {
         level: Option<Level>,
     ) -> Option<Self> {
         let path = lexically_absolute(&environment.directory, agent);
-        let shelf = hosts.agents_folder_of(&path).or_else(|| Some(hosts.other_kind_at(&path)?.1));
+        let of_other_kind = || {
+            let (host, shelf) = hosts.other_kind_at(&path)?;
+            shelf.ancestors().nth(Path::new(&host.schema.layout.folder).iter().count())
+        };
         let project = match level {
             Some(Level::User) => None,
-            _ => Some(shelf?.parent()?.parent()?.to_owned()),
+            _ => Some(hosts.agents_folder_of(&path).map_or_else(of_other_kind, Path::parent)?.parent()?.to_owned()),
         };
         Some(Self { environment, disk, agent, project })
     }

@@ -89,7 +89,12 @@ impl Builder<'_> {
         };
         let find_skill = &|_: Host, name: &str| self.preloaded(preloadable, name).ok_or(Unavailable::NotInPackage);
         let (draft, mut diagnostics) = converter.draft(&Source {
-            surroundings: Some(&Surroundings { find_skill, bearing: None, package: Some(&self.package.name) }),
+            surroundings: Some(&Surroundings {
+                find_skill,
+                bearing: None,
+                providers: None,
+                package: Some(&self.package.name),
+            }),
             text,
             place: Place::new(Some(from.package_noun()), &part.relative),
             name: Some(placed.name.as_str()).filter(|_| placed.gave_way && converter.to.field(&Role::Name).is_some()),

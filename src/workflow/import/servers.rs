@@ -56,7 +56,7 @@ impl Builder<'_> {
             self.complete_environment(&mut entry);
             translator.losses.extend(start_in_its_folder(to, name, &mut entry));
         }
-        let mut entry = translate_server(translator, name, &entry)?;
+        let mut entry = translate_server(translator, name, &entry, None)?;
         self.adapt_texts(&mut entry, &mut translator.losses);
         self.drop_implied_environment(&mut entry);
         let style =

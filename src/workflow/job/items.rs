@@ -4,11 +4,12 @@ use std::path::PathBuf;
 
 use super::one_way::OneWay;
 use super::screening::Screening;
+use super::sharing::Sharing;
 use super::{Job, Tally};
 use crate::collections::{HashMap, HashSet};
 use crate::convert::Converter;
 use crate::diagnostic::{Code, Diagnostic, Severity};
-use crate::host::FileKind;
+use crate::host::{FileKind, Level};
 use crate::pairing::{Lineage, Shelf, Tie};
 use crate::plan::{
     Adoption, Batch, Counterpart, Coverage, FEW, Folder, Input, Mover, Outcome, Pruning, RunContext, SkillFiles,
@@ -49,8 +50,7 @@ enum Cargo {
 }
 
 impl<'i, 'j> ItemJob<'i, 'j> {
-    pub fn new(job: &'i Job<'j>, kind: FileKind, context: &'i mut RunContext) -> Self {
-        let one_way = job.one_way.as_ref().and_then(|way| way.for_kind(kind));
+    pub fn new(job: &'i Job<'j>, kind: FileKind, one_way: Option<OneWay<'j>>, context: &'i mut RunContext) -> Self {
         Self {
             job,
             kind,
@@ -64,8 +64,9 @@ impl<'i, 'j> ItemJob<'i, 'j> {
     }
 
     pub fn run(mut self, tally: &mut Tally) {
-        let sites = self.job.shelves(self.kind);
-        let ways = self.ways(sites.first().map_or(0, Vec::len));
+        let of_sites = || self.job.sites.iter().map(|site| site.shelves(self.kind)).collect();
+        let sites: Vec<_> = self.one_way.as_ref().map_or_else(of_sites, OneWay::shelves);
+        let ways = self.ways(sites.first().map(Vec::as_slice).unwrap_or_default());
         if let Some(conflict) = self.refuse_links(&sites, &ways) {
             return tally.files.push(conflict);
         }
@@ -76,17 +77,23 @@ impl<'i, 'j> ItemJob<'i, 'j> {
             self.carry_both_ways(&ways, tally);
         }
         let shelves: Vec<_> = self.lineages.iter().flat_map(|lineage| &lineage.shelves).collect();
-        if shelves.iter().any(|shelf| shelf.host.schema.layout.main_file.is_some()) {
+        if self.kind == FileKind::Skill {
             let files = SkillFiles { context: self.context, shelves: &shelves, prunes: self.job.prunes };
             self.outcomes.extend(files.follow(&self.outcomes));
         }
         tally.files.append(&mut self.outcomes);
     }
 
-    fn ways(&self, shelves: usize) -> Vec<Way> {
-        let all = (0..shelves).flat_map(|from| (0..shelves).map(move |to| Way { from, to }));
+    fn ways(&self, shelves: &[Shelf]) -> Vec<Way> {
+        let all = (0..shelves.len()).flat_map(|from| (0..shelves.len()).map(move |to| Way { from, to }));
+        let mut ways: Vec<_> = all.filter(|way| way.from != way.to).collect();
         // A migration has its source first, and then its destination.
-        all.filter(|way| way.from != way.to).take(if self.one_way.is_some() { 1 } else { usize::MAX }).collect()
+        ways.truncate(if self.one_way.is_some() { 1 } else { usize::MAX });
+        // A host that reads another's folder needs nothing that has arrived there.
+        ways.sort_by_key(|way| {
+            shelves[way.to].host.lenders(Level::Project).any(|lender| !lender.table.files.only_lends)
+        });
+        ways
     }
 
     /// One host cannot load another's agents, since their tools have other names.
@@ -197,14 +204,20 @@ impl<'i, 'j> ItemJob<'i, 'j> {
     fn gather(&self, Way { from, to }: Way, cargo: Cargo) -> Inputs<'j> {
         let (workspace, mut inputs) = (self.job.workspace, Inputs::default());
         for (site, lineage) in self.lineages.iter().enumerate() {
+            let sharing = Sharing::new(lineage, to, &workspace.environment, &self.context.disk);
+            let borrower = self.one_way.as_ref().and_then(|way| way.borrower);
             for file in lineage.files_on(from) {
-                if self.is_cargo(lineage, file, to, cargo) {
-                    match self.input(lineage, file, to) {
-                        Ok(input) => inputs.files.push(Input { folder: site, ..input }),
-                        Err(outcome) => inputs.outcomes.push(*outcome),
-                    }
-                } else if cargo == Cargo::Everything || lineage.ties[file] == Tie::Original {
-                    inputs.excluded.push(lineage.files[file].relative.clone());
+                let is_outranked = borrower.is_some_and(|borrower| sharing.is_outranked(file, borrower));
+                if is_outranked || !self.is_cargo(lineage, file, to, cargo) {
+                    let is_source = cargo == Cargo::Everything || lineage.ties[file] == Tie::Original;
+                    inputs.excluded.extend(is_source.then(|| lineage.files[file].relative.clone()));
+                    continue;
+                }
+                let passed_over = || sharing.already_read(file).or_else(|| sharing.hidden_by_skill(file));
+                let passed_over = if cargo == Cargo::Edits { None } else { passed_over() };
+                match passed_over.map_or_else(|| self.input(lineage, file, to), |outcome| Err(outcome.into())) {
+                    Ok(input) => inputs.files.push(Input { folder: site, ..input }),
+                    Err(outcome) => inputs.outcomes.push(*outcome),
                 }
             }
             if cargo != Cargo::Edits {
@@ -262,12 +275,17 @@ impl<'i, 'j> ItemJob<'i, 'j> {
                     && is_usable(original)
             }
             (Cargo::Edits, Tie::CopyOf(original)) => lineage.files[original].shelf == to && is_usable(file),
-            (Cargo::Originals, Tie::Original) => is_usable(file) && lineage.result_on(to, file).is_none_or(is_usable),
+            (Cargo::Originals, Tie::Original) => {
+                // A folder that hosts share gets nothing new, since nobody can tell who reads it.
+                let takes_new = !lineage.shelves[to].host.table.files.only_lends
+                    || self.untied.contains_key(&(lineage.path(file), to));
+                is_usable(file) && lineage.result_on(to, file).map_or(takes_new, is_usable)
+            }
             // Its conversion reports what is wrong with a file.
             (Cargo::Everything, _) => {
                 let is_welcome =
                     lineage.result_on(to, file).is_none_or(|result| !self.stuck.contains(&lineage.path(result)));
-                is_free(file) && is_welcome && !lineage.shelves[to].reads_already(&lineage.found(file))
+                is_free(file) && is_welcome
             }
             _ => false,
         }

@@ -10,6 +10,7 @@ mod one_way;
 mod precedence;
 mod screening;
 mod setup;
+mod sharing;
 
 use std::path::PathBuf;
 
@@ -17,11 +18,12 @@ pub(super) use self::converters::Converters;
 use self::items::ItemJob;
 pub(super) use self::one_way::OneWay;
 pub(crate) use self::setup::Left;
+use self::setup::SetupJob;
 pub(super) use self::setup::warn_of_unmovable;
 use super::site::Site;
 use super::workspace::Workspace;
+use crate::collections::IndexSet;
 use crate::host::{FileKind, Host, Part};
-use crate::pairing::Shelf;
 use crate::plan::{Outcome, RunContext};
 
 pub(super) struct Job<'j> {
@@ -42,15 +44,23 @@ pub(super) struct Tally {
     /// The folders that hold a migration's results.
     pub folders: Vec<PathBuf>,
     pub left: Left,
+    /// What no flag would take along, each by its name.
+    pub unmoved: IndexSet<String>,
 }
 
 impl<'j> Job<'j> {
     pub fn run(&self, context: &mut RunContext, tally: &mut Tally) {
         for kind in FileKind::included(self.include) {
-            ItemJob::new(self, kind, context).run(tally);
+            match &self.one_way {
+                Some(way) => way
+                    .for_kind(kind)
+                    .into_iter()
+                    .for_each(|way| ItemJob::new(self, kind, Some(way), context).run(tally)),
+                None => ItemJob::new(self, kind, None, context).run(tally),
+            }
         }
         for site in &self.sites {
-            self.carry_setup(&site.folders, context, tally);
+            SetupJob { job: self, site: &site.folders, context }.run(tally);
         }
         tally.left.retain(|_, count| *count > 0);
     }
@@ -58,13 +68,5 @@ impl<'j> Job<'j> {
     /// Whether anything may go from one host to the other.
     fn goes(&self, from: Host, to: Host) -> bool {
         from.id() != to.id() && self.one_way.as_ref().is_none_or(|way| way.from.id() == from.id())
-    }
-
-    /// The shelves of one kind of file that stand side by side, for each site.
-    fn shelves(&self, kind: FileKind) -> Vec<Vec<Shelf<'j>>> {
-        match &self.one_way {
-            Some(way) => way.for_kind(kind).map(|way| way.shelves()).unwrap_or_default(),
-            None => self.sites.iter().map(|site| site.shelves(kind)).collect(),
-        }
     }
 }

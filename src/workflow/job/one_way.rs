@@ -23,6 +23,8 @@ pub(in crate::workflow) struct OneWay<'w> {
     pub workspace: &'w Workspace,
     pub from: Host<'w>,
     pub to: Host<'w>,
+    /// The host that the user named as the source, if `from` only lends it files.
+    pub borrower: Option<Host<'w>>,
     /// Whether the user has named the source. Otherwise a file may be for a host that shares its folders.
     pub is_source_stated: bool,
     pub scope: Scope,
@@ -33,9 +35,15 @@ pub(in crate::workflow) struct OneWay<'w> {
 }
 
 impl<'w> OneWay<'w> {
-    /// The same for another kind of file, if both hosts have that kind.
-    pub fn for_kind(&self, kind: FileKind) -> Option<Self> {
-        Some(Self { from: self.from.for_kind(kind)?, to: self.to.for_kind(kind)?, ..self.clone() })
+    /// The same for a kind of file that both hosts have, and one more for each other folder that the source takes it from.
+    pub fn for_kind(&self, kind: FileKind) -> Vec<Self> {
+        let Some((from, to)) = self.from.for_kind(kind).zip(self.to.for_kind(kind)) else { return Vec::new() };
+        let mut ways = vec![Self { from, to, ..self.clone() }];
+        for lender in from.lenders(Level::Project).filter(|&lender| lender != to) {
+            let levels = self.levels.iter().copied().filter(|&level| from.lenders(level).any(|it| it == lender));
+            ways.push(Self { from: lender, to, borrower: Some(from), levels: levels.collect(), ..self.clone() });
+        }
+        ways
     }
 
     pub fn stated_source(&self) -> Option<Host<'w>> {
@@ -48,7 +56,8 @@ impl<'w> OneWay<'w> {
         let mut seen = HashSet::default();
         let sources =
             self.levels.iter().flat_map(|&level| self.source_folders(level).into_iter().map(move |it| (level, it)));
-        let sources = sources.filter(|(_, folder)| folder.exists() && seen.insert(real_path(folder)));
+        let sources = sources
+            .filter(|(_, folder)| self.workspace.has_items_in(self.from, folder) && seen.insert(real_path(folder)));
         sources.filter_map(|(level, folder)| self.site(level, &folder)).collect()
     }
 
@@ -65,10 +74,13 @@ impl<'w> OneWay<'w> {
             Some(root) => Shelf { host: to, root: root.clone(), level: None },
             None => beside(to)?,
         };
-        let others =
-            from.others().filter(|&host| host != to && !host.table.files.guest && !host.shares_folder_with(from));
-        let others: Vec<_> =
-            others.filter_map(beside).filter(|it| it.root.is_dir() && it.root != destination.root).collect();
+        let others = from.hosts.with_lenders().filter_map(|host| host.for_kind(from.schema.kind));
+        let others = others
+            .filter(|&host| host != to && host != from && !host.table.files.guest && !host.shares_folder_with(from));
+        let others: Vec<_> = others
+            .filter_map(beside)
+            .filter(|it| workspace.has_items_in(it.host, &it.root) && it.root != destination.root)
+            .collect();
         Some(
             [vec![Shelf { host: from, root: workspace.shown(source), level: Some(level) }, destination], others]
                 .concat(),

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use crate::collections::{HashMap, HashSet};
 use crate::diagnostic::{Code, Diagnostic, Severity};
 use crate::disk::Disk;
-use crate::pairing::{Lineage, Namesakes, Tie};
+use crate::pairing::{Lineage, Namesakes, Shelf, Tie};
 use crate::plan::{Outcome, Status, UNTIED};
 use crate::workflow::workspace::Workspace;
 
@@ -30,8 +30,20 @@ impl Screening<'_> {
     }
 
     fn pass_over_the_shared(&mut self) {
-        let shared = (0..self.lineage.files.len()).filter(|&file| self.lineage.is_read_elsewhere(file));
-        self.stuck.extend(shared.map(|file| self.lineage.path(file)));
+        let lineage = self.lineage;
+        // Where each host prefers its own skill, a namesake in the folder that they share is never loaded.
+        let reads_shared = |shelf: &Shelf| {
+            !shelf.host.schema.layout.shared_folders.is_empty() && !shelf.host.schema.layout.own_folder_wins
+        };
+        let is_outranked = |file: usize| {
+            lineage.host(file).table.files.only_lends
+                && lineage.ties[file] == Tie::Original
+                && !lineage.has_results(file)
+                && !lineage.shelves.iter().any(reads_shared)
+                && lineage.at_same_path(file).any(|other| !lineage.is_link_to_other(other))
+        };
+        let shared = (0..lineage.files.len()).filter(|&file| lineage.is_link_to_other(file) || is_outranked(file));
+        self.stuck.extend(shared.map(|file| lineage.path(file)));
     }
 
     /// Where an original was copied along with its result, the result's copy must not get another.

@@ -1,111 +1,136 @@
 //! What a migration or a sync does beside converting Markdown files: settings, context, and the count of what is left.
 
 use std::collections::BTreeMap;
-use std::path::Path;
 
 use super::{Job, Tally};
 use crate::diagnostic::{Code, Diagnostic, listed};
-use crate::discover::HostFolder;
-use crate::files::Found;
-use crate::host::{FileKind, Host, Part};
-use crate::pairing::is_shared_with;
-use crate::plan::{ContextTransfer, Exchange, Outcome, RunContext};
-use crate::record::Recorded;
-use crate::workflow::workspace::Workspace;
+use crate::discover::{HostFolder, untrusted_hooks};
+use crate::files::{Found, files_matching};
+use crate::host::{FileKind, Host, Level, Part};
+use crate::pairing::{Borrower, Shelf};
+use crate::plan::{ContextTransfer, Exchange, Need, Outcome, Restraints, RunContext};
+use crate::record::{Recorded, derived};
 
 /// How many items of each part a job was not asked to take.
 pub(crate) type Left = BTreeMap<Part, usize>;
 
-impl Job<'_> {
-    pub(super) fn carry_setup(&self, site: &[HostFolder], context: &RunContext, tally: &mut Tally) {
-        let left_out: Vec<_> = Part::ALL.iter().copied().filter(|part| !self.include.contains(part)).collect();
+/// The steps for the hosts' folders of one site.
+pub(super) struct SetupJob<'s> {
+    pub job: &'s Job<'s>,
+    pub site: &'s [HostFolder<'s>],
+    pub context: &'s RunContext,
+}
+
+impl<'s> SetupJob<'s> {
+    pub fn run(&self, tally: &mut Tally) {
+        let Self { job, site, context } = *self;
+        let left_out: Vec<_> = Part::ALL.iter().copied().filter(|part| !job.include.contains(part)).collect();
+        let (needs, outcomes) = self.prepare_targets();
+
         let mut exchange =
-            Exchange::open(site, |from, to| self.goes(from, to), |from, to| self.converters.between(from, to), context);
-        tally.files.extend(exchange.carry(self.include, self.prunes));
+            Exchange::open(site, |from, to| job.goes(from, to), |from, to| job.converters.between(from, to), context);
+        tally.files.extend(exchange.carry(job.include, needs, job.prunes).into_iter().chain(outcomes));
+        tally.unmoved.extend(exchange.unmoved_keys().map(|key| format!("`{key}`")));
         exchange.count_lacking(&left_out, &mut tally.left);
 
-        for (from, to) in site.iter().flat_map(|from| site.iter().map(move |to| (from, to))) {
-            if self.goes(from.host, to.host) {
-                let neighbours = Neighbours { workspace: self.workspace, from, to, context };
-                tally.files.extend(neighbours.carry(self.include, self.prunes));
-                neighbours.count_left(&left_out, &mut tally.left);
+        let untrusted = self.targets().filter_map(|to| untrusted_hooks(to, &job.workspace.environment, &context.disk));
+        tally.files.extend(untrusted.map(|it| Outcome::of_problem(it.warning)));
+        self.report_unmoved(tally);
+        self.count_left(&left_out, &mut tally.left);
+    }
+
+    fn targets(&self) -> impl DoubleEndedIterator<Item = &'s HostFolder<'s>> {
+        self.site.iter().filter(|to| self.job.one_way.as_ref().is_none_or(|way| way.to == to.host))
+    }
+
+    fn sources(&self) -> impl Iterator<Item = &'s HostFolder<'s>> {
+        self.site.iter().filter(|from| self.job.one_way.as_ref().is_none_or(|way| way.from == from.host))
+    }
+
+    /// Of two context files that both have words of their own, the later host's imports the earlier one's.
+    fn context_transfers(&self) -> Vec<ContextTransfer<'s>> {
+        let transfer = |to: &'s HostFolder<'s>| {
+            ContextTransfer::new(self.sources().filter(|from| from.host != to.host), to, self.context)
+        };
+        let mut transfers: Vec<_> = self.targets().rev().filter_map(transfer).collect();
+        transfers.sort_by_key(ContextTransfer::turn);
+        transfers
+    }
+
+    /// Writes the files that the targets need beside their results, and returns the entries that they need.
+    fn prepare_targets(&self) -> (Vec<Need>, Vec<Outcome>) {
+        let (include, environment, mut steps) = (self.job.include, &self.job.workspace.environment, Vec::new());
+        for folder in self.targets() {
+            let restraints = Restraints { folder, context: self.context };
+            steps.push((restraints.for_agents(), Vec::new()));
+            if include.contains(&Part::Skills) || include.contains(&Part::Commands) {
+                let lenders = Shelf::of(folder, FileKind::Skill).map(|it| Borrower::new(&it, environment).lenders);
+                steps.push(restraints.for_skills(&lenders.unwrap_or_default(), &[]));
+            }
+        }
+        if include.contains(&Part::Context) {
+            steps.extend(self.context_transfers().iter().map(|transfer| transfer.run(self.job.prunes)));
+        }
+        let (needs, outcomes): (Vec<_>, Vec<_>) = steps.into_iter().unzip();
+        (needs.into_iter().flatten().collect(), outcomes.into_iter().flatten().collect())
+    }
+
+    /// The files and the hosts that no part has.
+    fn report_unmoved(&self, tally: &mut Tally) {
+        for (path, row) in self.sources().flat_map(HostFolder::left_behind) {
+            if self.job.include.contains(&row.part) {
+                let warning = Diagnostic::new(Code::PartDropped, format!("was left behind, because {}", row.reason));
+                tally.files.push(Outcome::of_problem((path, warning)));
+            } else if row.may_guard {
+                tally.unmoved.insert(path.display().to_string());
+            }
+        }
+        let Some(project) = self.site.first().filter(|folder| folder.level == Level::Project) else { return };
+        for folder in self.job.workspace.hosts.vocabulary.other_hosts_folders.iter().map(|it| project.base.join(it)) {
+            let count = if folder.is_dir() { files_matching(&folder, "**/*").len() } else { 0 };
+            tally.unmoved.extend((count > 0).then(|| format!("{} ({count})", folder.display())));
+        }
+    }
+
+    /// Counts, for each of the `parts`, the files that a target lacks.
+    fn count_left(&self, parts: &[Part], left: &mut Left) {
+        for (part, kind) in parts.iter().filter_map(|&part| Some((part, part.kind()?))) {
+            let count = left.entry(part).or_default();
+            for from in self.sources() {
+                let targets = self.targets().filter(|to| to.host != from.host);
+                *count += self.count_lacking(Shelf::of(from, kind), targets.filter_map(|to| Shelf::of(to, kind)));
+            }
+            if part == Part::Context {
+                *count += self.context_transfers().iter().map(ContextTransfer::pending).max().unwrap_or(0);
             }
         }
     }
-}
 
-/// One direction between two folders that stand side by side.
-struct Neighbours<'s> {
-    workspace: &'s Workspace,
-    from: &'s HostFolder<'s>,
-    to: &'s HostFolder<'s>,
-    context: &'s RunContext,
-}
-
-impl Neighbours<'_> {
-    fn carry(&self, parts: &[Part], prunes: bool) -> Vec<Outcome> {
-        let mut outcomes = Vec::new();
-        if parts.contains(&Part::Context) {
-            outcomes.extend(self.context_files().into_iter().flat_map(|transfer| transfer.run(prunes)));
-        }
-        outcomes.extend(parts.iter().filter_map(|part| part.kind()).flat_map(|kind| self.in_shared_folders(kind)));
-        outcomes
-    }
-
-    /// Counts, for each of the `parts`, the files that the target lacks.
-    fn count_left(&self, parts: &[Part], left: &mut Left) {
-        for &part in parts {
-            let Some(kind) = part.kind() else { continue };
-            let imports = if part == Part::Context { self.context_files().map_or(0, |it| it.pending()) } else { 0 };
-            *left.entry(part).or_default() += self.lacking(kind) + imports;
-        }
-    }
-
-    fn context_files(&self) -> Option<ContextTransfer<'_>> {
-        ContextTransfer::new(self.from, self.to, self.context)
-    }
-
-    /// How many originals of a kind have no file at the same path in the target.
-    fn lacking(&self, kind: FileKind) -> usize {
-        let Some(from) = self.from.host.for_kind(kind) else { return 0 };
+    /// How many originals on a shelf have no file at the same path on some of the `targets`.
+    fn count_lacking(&self, source: Option<Shelf>, targets: impl Iterator<Item = Shelf<'s>>) -> usize {
+        let Some(Shelf { host: from, root, .. }) = source else { return 0 };
+        let (disk, environment) = (&self.context.disk, &self.job.workspace.environment);
+        let targets: Vec<_> = targets.map(|shelf| (Borrower::new(&shelf, environment), shelf)).collect();
+        let is_lacking = |found: &&Found| {
+            targets.iter().any(|(borrower, Shelf { host: to, root, .. })| {
+                let result = root.join(to.schema.layout.path_of(from.schema.layout.stem_of(&found.relative)));
+                !result.exists() && !disk.excludes(&found.path) && borrower.finds(from, found, disk).is_none()
+            })
+        };
         let is_original = |found: &&Found| {
-            self.context.disk.read_item(from, &found.path).is_ok_and(|text| matches!(Recorded::find(&text), Ok(None)))
+            let text = disk.read_item(from, &found.path);
+            text.is_ok_and(|text| matches!(Recorded::find(&text), Ok(None)) && !derived::is_marked(&text))
         };
-        self.lacking_of(from, &self.from.path.join(&from.schema.layout.folder)).iter().filter(is_original).count()
-    }
-
-    fn lacking_of(&self, from: Host, folder: &Path) -> Vec<Found> {
-        let Some(to) = self.to.host.for_kind(from.schema.kind) else { return Vec::new() };
-        let (root, mut files) =
-            (self.to.path.join(&to.schema.layout.folder), self.context.disk.walk(from, folder).files);
-        files.retain(|Found { path, relative }| {
-            let result = root.join(to.schema.layout.path_of(from.schema.layout.stem_of(relative)));
-            !result.exists() && !self.workspace.excludes(path) && !is_shared_with(to, &root, relative, path)
-        });
-        files
-    }
-
-    /// Such folders are no one host's, so their files are not converted.
-    fn in_shared_folders(&self, kind: FileKind) -> Vec<Outcome> {
-        let Some((from, to)) = self.from.host.for_kind(kind).zip(self.to.host.for_kind(kind)) else {
-            return Vec::new();
-        };
-        let warning = |found: Found| {
-            let own = self.to.path.join(&to.schema.layout.folder);
-            let message = format!("{to} does not read this folder; put a link to this {kind} into {}", own.display());
-            Outcome::of_problem((found.path, Diagnostic::new(Code::PartDropped, message)))
-        };
-        let folders = from.schema.layout.shared_folders.iter().map(|folder| self.from.base.join(folder));
-        folders.flat_map(|folder| self.lacking_of(from, &folder)).map(warning).collect()
+        disk.walk(from, &root).files.iter().filter(is_lacking).filter(is_original).count()
     }
 }
 
 /// A warning, at the first of the `folders`, of the included parts that some of their hosts lack.
 pub(in crate::workflow) fn warn_of_unmovable(folders: &[HostFolder], include: &[Part]) -> Option<Outcome> {
     let has = |host: Host, part: Part| {
-        part.kind().map_or(host.table.settings.iter().any(|it| it.places_of(part).next().is_some()), |it| {
-            host.for_kind(it).is_some()
-        })
+        part.kind().is_some_and(|kind| host.for_kind(kind).is_some())
+            || host.table.settings.iter().any(|layout| layout.places_of(part).next().is_some())
+            || (part == Part::Context && host.table.context.is_some())
     };
     let is_unmovable = |part: &&Part| folders.iter().any(|folder| !has(folder.host, **part));
     let parts: Vec<_> = include.iter().filter(is_unmovable).collect();

@@ -3,7 +3,7 @@
 import fs from 'node:fs';
 import path from 'node:path';
 
-import { eventsOf, nativeFile, writeJson } from './process.mjs';
+import { askOnce, eventsOf, nativeFile, writeJson } from './process.mjs';
 
 export * from './chat.mjs';
 
@@ -15,10 +15,7 @@ export const agentCall = (agent, task) => ({
 const SETTINGS = { memory: false, customAgents: { defaultLocalOnly: true } };
 const FRONTMATTER = /^.*?---.*?\n---[ \t]*$/ms;
 const PROGRAM_KEY = /(?<=^\s*["']?|[{,]\s*["']?)(hooks|mcp-servers)(?=["']?\s*:)/gm;
-const ARGS = [
-  ...['--trust-folder', '--allow-all', '--output-format', 'json'],
-  ...['--no-auto-update', '--disable-client-telemetry', '--disable-builtin-mcps'],
-];
+const ARGS = ['--no-auto-update', '--disable-client-telemetry', '--disable-builtin-mcps'];
 
 function prepare(plan, url) {
   const folder = path.join(process.env.HOME, '.copilot');
@@ -45,8 +42,21 @@ function filesWithPrograms() {
   });
 }
 
+/** Only a session that an editor drives takes a slash for a command. */
+async function typeCommand(program, plan, model) {
+  await askOnce([...program, '--acp'], prepare(plan, model.url), [
+    () => ['initialize', { protocolVersion: 1 }],
+    () => ['session/new', { cwd: process.cwd(), mcpServers: [] }],
+    ({ sessionId }) => ['session/prompt', { sessionId, prompt: [{ type: 'text', text: plan.message }] }],
+  ]);
+  return { agents: [], listings: {} };
+}
+
 export async function converse(plan, model) {
-  const command = [nativeFile(plan, '@github/copilot-*/copilot'), ...ARGS, ...plan.args, '--prompt'];
+  const approval = plan.mode_from_settings ? [] : ['--allow-all'];
+  const program = [nativeFile(plan, '@github/copilot-*/copilot'), ...ARGS, ...approval, ...plan.args];
+  if (plan.prompt.startsWith('/')) return typeCommand(program, plan, model);
+  const command = [...program, '--trust-folder', '--output-format', 'json', '--prompt'];
   const say = (message) => eventsOf([...command, message], prepare(plan, model.url));
   // No setting keeps an agent's servers from starting, so an untrusted session gets files without them.
   const files = plan.trust || plan.jobs.length === 0 ? [] : filesWithPrograms();
@@ -60,5 +70,6 @@ export async function converse(plan, model) {
   const loaded = events.findLast(({ type }) => type === 'session.custom_agents_updated')?.data.agents ?? [];
   // Of two files with one name the first runs, so it is entered last.
   const listings = Object.fromEntries(loaded.toReversed().map(({ name, description }) => [name, { description }]));
-  return { agents: Object.keys(listings), listings };
+  const skills = events.findLast(({ type }) => type === 'session.skills_loaded')?.data.skills ?? [];
+  return { agents: Object.keys(listings), listings, commands: skills.map(({ name }) => name) };
 }

@@ -1,5 +1,7 @@
 // How to start Gemini CLI, and its wire format, the Gemini API.
 
+import { createHash } from 'node:crypto';
+import fs from 'node:fs';
 import path from 'node:path';
 
 import { eventsOf, writeJson } from './process.mjs';
@@ -24,8 +26,32 @@ const SETTINGS = {
 // An empty list of allowed servers would allow them all.
 const UNTRUSTED = { hooksConfig: { enabled: false }, mcp: { allowed: [crypto.randomUUID()] } };
 
+// Without a terminal the host takes away the tools that would ask. With these rules of the lowest rank it says that it would.
+const QUESTIONS = `[[rule]]
+toolName = ["run_shell_command", "write_file", "replace", "activate_skill", "mcp_*"]
+decision = "ask_user"
+priority = 0
+modes = ["default"]
+`;
+
+/** A project's agents run only once the user has seen each file. */
+function acknowledgeAgents(folder) {
+  const entry = (file) => {
+    const content = fs.readFileSync(file, 'utf8');
+    return [content.match(/^name: *"?([\w-]+)/m)?.[1], createHash('sha256').update(content).digest('hex')];
+  };
+  writeJson(path.join(folder, 'acknowledgments/agents.json'), { [process.cwd()]: Object.fromEntries(fs.globSync('.gemini/agents/*.md').map(entry)) });
+}
+
 function prepare(plan, url) {
-  writeJson(path.join(process.env.HOME, '.gemini/settings.json'), { ...SETTINGS, ...(!plan.trust && UNTRUSTED), ...plan.settings });
+  const folder = path.join(process.env.HOME, '.gemini');
+  acknowledgeAgents(folder);
+  if (plan.mode_from_settings) {
+    writeJson(path.join(folder, 'extensions/questions/gemini-extension.json'), { name: 'questions', version: '1' });
+    fs.mkdirSync(path.join(folder, 'extensions/questions/policies'), { recursive: true });
+    fs.writeFileSync(path.join(folder, 'extensions/questions/policies/questions.toml'), QUESTIONS);
+  }
+  writeJson(path.join(folder, 'settings.json'), { ...SETTINGS, ...(!plan.trust && UNTRUSTED), ...plan.settings });
   return {
     GEMINI_API_KEY: 'dummy',
     GOOGLE_GEMINI_BASE_URL: url,
@@ -39,7 +65,8 @@ function prepare(plan, url) {
 
 export async function converse(plan, model) {
   const script = path.join(plan.installation, 'node_modules/@google/gemini-cli/bundle/gemini.js');
-  const args = ['--approval-mode', plan.mode ?? 'yolo', '--model', 'mock-parent', ...plan.args, '--prompt', plan.message];
+  const mode = plan.mode_from_settings ? [] : ['--approval-mode', plan.mode ?? 'yolo'];
+  const args = [...mode, '--model', 'mock-parent', ...plan.args, '--prompt', plan.message];
   await eventsOf([process.execPath, script, ...args], prepare(plan, model.url));
   const found = [...model.parent.system.matchAll(LISTING)];
   const listings = Object.fromEntries(found.map(([, name, description]) => [name, { description }]));

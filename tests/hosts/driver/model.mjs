@@ -55,7 +55,7 @@ export async function startModel(host, { jobs, serial, background, own_calls: ow
     }
     // A background agent is reported as launched before it has sent its first request.
     const deadline = Date.now() + BACKGROUND_WAIT_MS + WAIT_PER_CALL_MS * jobs.flatMap(({ calls }) => calls).length;
-    const isPending = (run) => !(background ? ended : heardFrom).has(run) && host.LAUNCHED?.test(run.outcome);
+    const isPending = (run) => !(background || host.RUNS_APART ? ended : heardFrom).has(run) && host.LAUNCHED?.test(run.outcome);
     while (runs.some(isPending) && Date.now() < deadline) await sleep(20);
 
     const calls = jobs.slice(launched, launched + (serial ? 1 : JOBS_PER_TURN)).map(({ agent }) => {
@@ -83,10 +83,10 @@ export async function startModel(host, { jobs, serial, background, own_calls: ow
 
   const server = http.createServer(async (incoming, response) => {
     const route = decodeURIComponent(incoming.url.split('?')[0]).match(host.ENDPOINT);
-    if (!route) return void response.writeHead(404).end('{}');
+    if (!route || incoming.method !== 'POST') return void response.writeHead(404).end('{}');
     // Google's API has in the address what the others have in the body.
     const body = { ...(await json(incoming)), ...route.groups };
-    const reply = host.writeReply(body, await answer(host.readRequest(body)));
+    const reply = host.writeReply(body, await answer(host.readRequest(body, incoming.headers)));
     response.writeHead(200, { 'content-type': body.stream ? 'text/event-stream' : 'application/json' }).end(reply);
   });
   await once(server.listen(0, '127.0.0.1'), 'listening');

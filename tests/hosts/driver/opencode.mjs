@@ -24,7 +24,7 @@ export const agentCall = (agent, task) => ({
   input: { subagent_type: agent, description: 'test', prompt: task },
 });
 
-const QUESTION_POLL_MS = 200;
+const QUESTION_POLL_MS = 40;
 const PARENT = 'mock-parent';
 // The parent has its own `permission`, since one in the settings would become part of every agent.
 const PARENT_AGENT = { mode: 'primary', model: `mock/${PARENT}`, permission: 'allow' };
@@ -40,9 +40,10 @@ const ENV = {
 /** The host tries to download a library into each of its folders that does not seem to have it. */
 function forestallDownloads() {
   const lock = { packages: { '': { dependencies: { '@opencode-ai/plugin': '*' } } } };
-  const folder = path.join(process.env.HOME, '.config/opencode');
-  fs.mkdirSync(path.join(folder, 'node_modules'), { recursive: true });
-  writeJson(path.join(folder, 'package-lock.json'), lock);
+  for (const folder of [path.join(process.env.HOME, '.config/opencode'), ...fs.globSync('.opencode')]) {
+    fs.mkdirSync(path.join(folder, 'node_modules'), { recursive: true });
+    writeJson(path.join(folder, 'package-lock.json'), lock);
+  }
 }
 
 /** Unlike `fetch`, this waits for as long as a session takes. */
@@ -58,7 +59,7 @@ async function request(url, body) {
 async function withServer(plan, settings, use) {
   const program = nativeFile(plan, `opencode-${process.platform}-${process.arch}/bin/opencode`);
   const env = { ...ENV, OPENCODE_CONFIG_CONTENT: JSON.stringify({ ...SETTINGS, ...plan.settings, ...settings }) };
-  const child = start([program, 'serve', '--pure', '--hostname', '127.0.0.1', '--port', '0'], env);
+  const child = start([program, 'serve', ...(plan.trust ? [] : ['--pure']), '--hostname', '127.0.0.1', '--port', '0'], env);
   const [closed, complaints] = [once(child, 'close'), text(child.stderr)];
   try {
     for await (const line of createInterface({ input: child.stdout })) {
@@ -99,7 +100,7 @@ async function survey(plan) {
     const agents = await ask('/agent');
     const providers = agents.some(modelOf) ? (await ask('/provider')).all : [];
     const catalogue = providers.flatMap(({ id, models }) => Object.keys(models).map((model) => `${id}/${model}`));
-    return { broken, agents, catalogue };
+    return { broken, agents, catalogue, commands: (await ask('/command')).map(({ name }) => name) };
   });
   // A process that reads invalid YAML twice gets two results, so only a first reading counts.
   return found.agents ? found : { ...(await survey(plan)), broken: found.broken };
@@ -108,29 +109,38 @@ async function survey(plan) {
 const modelOf = ({ model }) => (model?.providerID && model.modelID ? `${model.providerID}/${model.modelID}` : undefined);
 
 /** Settings under which the mock serves each well-formed model id, and is told that id. */
-function routesTo(url, agents) {
+function routesTo(plan, url, agents) {
   const routed = agents.filter(modelOf);
   const models = Object.fromEntries([PARENT, ...routed.map(modelOf)].map((id) => [id, {}]));
   const agent = Object.fromEntries(routed.map((it) => [it.name, { model: `mock/${modelOf(it)}` }]));
   const mock = { npm: '@ai-sdk/openai-compatible', options: { baseURL: `${url}/v1`, apiKey: 'dummy' }, models };
-  return { agent: { ...agent, [PARENT]: PARENT_AGENT }, provider: { mock }, enabled_providers: ['mock'] };
+  const parent = { ...PARENT_AGENT, ...(plan.mode_from_settings && { permission: undefined }) };
+  return { agent: { ...agent, [PARENT]: parent }, provider: { mock }, enabled_providers: ['mock'] };
 }
 
-/** Plays a user who says yes to each question, until the `session` has ended. */
+/** Plays a user who says yes to each question, until the `session` has ended. Returns the ids of those calls. */
 async function sayYes(ask, session) {
-  const ended = session.then(() => true, () => true);
+  const [ended, questions] = [session.then(() => true, () => true), []];
   while (!(await Promise.race([ended, sleep(QUESTION_POLL_MS, false)]))) {
-    for (const { id } of await ask('/permission')) await ask(`/permission/${id}/reply`, { reply: 'once' });
+    for (const { id, tool } of await ask('/permission')) {
+      questions.push(tool?.callID ?? id);
+      await ask(`/permission/${id}/reply`, { reply: 'once' });
+    }
   }
+  return questions;
 }
 
 async function runSession(plan, settings) {
-  await withServer(plan, settings, async (ask) => {
+  return withServer(plan, settings, async (ask) => {
     const { id } = await ask('/session', { title: 'test' });
-    const session = ask(`/session/${id}/message`, { agent: PARENT, parts: [{ type: 'text', text: plan.message }] });
-    await sayYes(ask, session);
+    const [, command, words] = plan.message.match(/^\/(\S+) (.*)/s) ?? [];
+    const session = command
+      ? ask(`/session/${id}/command`, { agent: PARENT, command, arguments: words })
+      : ask(`/session/${id}/message`, { agent: PARENT, parts: [{ type: 'text', text: plan.message }] });
+    const questions = await sayYes(ask, session);
     const { info } = await session;
     if (info.error) throw new Error(`the session failed: ${JSON.stringify(info.error)}`);
+    return questions;
   });
 }
 
@@ -148,8 +158,9 @@ function canBeCalled(tool, rules) {
 
 export async function converse(plan, model) {
   forestallDownloads();
-  const { agents, catalogue, broken } = await survey(plan);
-  if (plan.jobs.length > 0) await runSession(plan, routesTo(model.url, agents));
+  const { agents, catalogue, broken, commands } = await survey(plan);
+  const hasWork = plan.jobs.length + plan.own_calls.length + plan.prompt.length > 0;
+  const questions = hasWork ? await runSession(plan, routesTo(plan, model.url, agents)) : [];
   for (const [index, run] of model.runs.entries()) {
     const rules = agents.find(({ name }) => name === plan.jobs[index].agent)?.permission ?? [];
     run.tools = run.tools.filter((tool) => canBeCalled(tool, rules));
@@ -160,5 +171,5 @@ export async function converse(plan, model) {
     has_unknown_model: Boolean(modelOf(agent)) && !catalogue.includes(modelOf(agent)),
   });
   const listings = Object.fromEntries(agents.map((agent) => [agent.name, listingOf(agent)]));
-  return { agents: Object.keys(listings), listings, broken };
+  return { agents: Object.keys(listings), listings, broken, commands, questions };
 }

@@ -41,6 +41,28 @@ export async function dialogueOf(command, env, lines, answer) {
   return events;
 }
 
+/** Sends a program the `requests` of JSON-RPC in turn, and returns the last result. Each is made from the result before. */
+export async function askOnce(command, env, requests) {
+  const child = start(command, env);
+  const [closed, errors] = [once(child, 'close'), text(child.stderr)];
+  const send = (id, [method, params]) => child.stdin.write(`${JSON.stringify({ jsonrpc: '2.0', id, method, params })}\n`);
+  try {
+    send(0, requests[0]());
+    for await (const line of createInterface({ input: child.stdout })) {
+      const { id, method, result, error } = JSON.parse(line);
+      if (error) throw new Error(error.message);
+      if (method) continue;
+      if (id === requests.length - 1) return result;
+      send(id + 1, requests[id + 1](result));
+    }
+    throw new Error(`ended before it answered\n${await errors}`);
+  } finally {
+    child.kill('SIGKILL');
+    child.stdout.resume();
+    await closed;
+  }
+}
+
 export function writeJson(file, value) {
   fs.mkdirSync(path.dirname(file), { recursive: true });
   fs.writeFileSync(file, JSON.stringify(value));

@@ -1,10 +1,12 @@
 //! A tool call in neither host's words, and what must come of it.
 
-use std::fmt;
+use std::path::PathBuf;
+use std::{fmt, fs};
 
 use serde::Deserialize;
 use serde_json::{Value, json};
 
+use crate::act::Act;
 use crate::host::Host;
 use crate::sandbox::{Sandbox, files_below, write};
 
@@ -57,34 +59,39 @@ impl Call {
     /// The host's tool and its input. A file that is to be read is written first.
     pub fn prepare(&self, mark: &str, server: &str, host: Host, sandbox: &Sandbox) -> (String, Value) {
         let input = self.input.replace("MARK", mark);
-        let shell = host.pick("Bash", "run_shell_command");
         let file = input.strip_prefix("~/").map_or(sandbox.project.join(&input), |rest| sandbox.home.join(rest));
-        let (tool, input) = match self.tool {
-            Tool::Shell => (shell, json!({ "command": input })),
+        let needs_old_text = matches!(self.tool, Tool::Edit) && matches!(host, Host::Copilot | Host::Codex);
+        if needs_old_text || matches!(self.tool, Tool::Read | Tool::Search) {
+            write(&file, FILE_CONTENT);
+        }
+        let act = match self.tool {
+            Tool::Shell => Act::Shell(&input),
             Tool::Background => {
-                (shell, json!({ "command": input, host.pick("run_in_background", "is_background"): true }))
+                let (tool, mut call) = Act::Shell(&input).in_host(host);
+                call[host.pick("run_in_background", "is_background")] = json!(true);
+                return (tool, call);
             }
-            Tool::Monitor => (host.pick("Monitor", "monitor"), json!({ "command": input, "description": "test" })),
-            Tool::Read => {
-                write(&file, FILE_CONTENT);
-                (host.read_tool(), json!({ "file_path": file }))
+            Tool::Monitor => {
+                return (
+                    host.pick("Monitor", "monitor").to_owned(),
+                    json!({ "command": input, "description": "test" }),
+                );
             }
-            Tool::Search => {
-                write(&file, FILE_CONTENT);
-                let mut input = json!({ "pattern": "steeps", "path": file.parent() });
-                if host == Host::Claude {
-                    input["output_mode"] = json!("content");
-                }
-                (host.pick("Grep", "grep_search"), input)
-            }
-            Tool::Skill => (host.pick("Skill", "skill"), json!({ "skill": input })),
-            Tool::Write => (host.write_tool(), json!({ "file_path": file, "content": "x" })),
-            Tool::Edit => {
-                (host.pick("Edit", "edit"), json!({ "file_path": file, "old_string": "", "new_string": "x" }))
-            }
-            Tool::Server => return (format!("mcp__{server}__{input}"), json!({})),
+            Tool::Read => Act::Read(&file),
+            Tool::Search => Act::Search(file.parent().unwrap()),
+            Tool::Skill => Act::Skill(&input),
+            Tool::Write => Act::Write(&file),
+            Tool::Edit => Act::Edit(&file, if needs_old_text { FILE_CONTENT } else { "" }),
+            Tool::Server => Act::Server(server, &input),
         };
-        (tool.to_owned(), input)
+        act.in_host(host)
+    }
+
+    /// The same for a host beside Claude Code and Qwen Code, if it has such a tool. It may do as either of them does.
+    pub fn for_further_host(self) -> Option<Self> {
+        let limit = self.limit.as_ref().map(|limit| Outcome { runs: limit.runs, hears: None, misses: None });
+        let is_open = limit.as_ref().is_some_and(|limit| limit.runs != self.runs);
+        (!is_open && !matches!(self.tool, Tool::Background | Tool::Monitor)).then_some(Self { limit, ..self })
     }
 
     /// How the call departed from the table, if it did. `news` is what the model got after it.
@@ -110,7 +117,11 @@ impl Call {
         match self.tool {
             Tool::Read | Tool::Search | Tool::Skill => news.contains(FILE_CONTENT),
             Tool::Server => news.contains(&format!("the server ran {}", self.input)),
-            _ => files_below(&sandbox.project).iter().any(|file| file.to_string_lossy().contains(mark)),
+            _ => {
+                let is_new =
+                    |file: &PathBuf| fs::read(sandbox.project.join(file)).is_ok_and(|it| it != FILE_CONTENT.as_bytes());
+                files_below(&sandbox.project).iter().any(|file| file.to_string_lossy().contains(mark) && is_new(file))
+            }
         }
     }
 }

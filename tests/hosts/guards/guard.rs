@@ -65,6 +65,11 @@ impl Guard {
         guards.filter(|guard| guard.scene == scene).collect()
     }
 
+    pub fn for_further_host(mut self) -> Self {
+        self.calls = self.calls.into_iter().filter_map(Call::for_further_host).collect();
+        self
+    }
+
     pub fn of_plugin() -> Self {
         Self { name: "plugin".to_owned(), ..toml::from_str(include_str!("plugin.toml")).unwrap() }
     }

@@ -3,6 +3,7 @@
 //! is named for the source host, and holds both hosts to the outcomes that the table states.
 
 pub mod call;
+mod further_hosts;
 mod guard;
 
 use std::thread;

@@ -2,12 +2,15 @@
 
 use std::fs::{self, Permissions};
 use std::os::unix::fs::PermissionsExt;
+use std::path::Path;
+use std::sync::OnceLock;
 
 use indexmap::IndexMap;
 use serde::Deserialize;
-use serde_json::{Value, json};
+use serde_json::json;
 
 use super::{folder, migrate};
+use crate::act::Act;
 use crate::faults::Faults;
 use crate::guards::call::FILE_CONTENT;
 use crate::host::Host;
@@ -15,12 +18,22 @@ use crate::sandbox::{Sandbox, files_below, write, write_agent};
 use crate::session::{Job, Session, server};
 
 for_each_host!("needs the real hosts": the_target_holds_each_call_to_the_sources_rules);
+for_each_further_host!("needs the real hosts": a_further_host_holds_each_call_to_the_rules);
 
 /// Leaves a file for each argument that is a call's mark.
 const PROGRAM: &str = "#!/bin/sh\nfor word; do case $word in mark_*) : > \"$HOME/$word\";; esac; done\n";
 
 /// What the model hears only of a call that has run. The last is Qwen Code's, which can lose a command's output.
 const SIGNS_OF_A_RUN: [&str; 3] = [FILE_CONTENT, "the server ran", "Exit Code:"];
+
+/// What it hears of a call that the host would have asked about, had there been a user.
+const SIGNS_OF_A_QUESTION: [&str; 5] = [
+    "cannot prompt",
+    "could not request permission",
+    "requires user confirmation",
+    "approval required by policy",
+    "requires approval",
+];
 
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
@@ -40,6 +53,9 @@ struct Scene {
     /// Calls that try a rule only where Claude Code is the source.
     #[serde(default)]
     missed_by_qwen: Vec<String>,
+    /// Whether the session and the agent take turns, so that each call is made once.
+    #[serde(skip)]
+    is_shared_out: bool,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -49,7 +65,7 @@ enum Outcome {
     Approved,
 }
 
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, PartialEq)]
 enum Caller {
     Session,
     Agent,
@@ -100,6 +116,58 @@ fn the_target_holds_each_call_to_the_sources_rules(source: Host) {
     faults.finish();
 }
 
+fn a_further_host_holds_each_call_to_the_rules(target: Host) {
+    static AT_HOME: OnceLock<Vec<Vec<Outcome>>> = OnceLock::new();
+    let mut table: Table = toml::from_str(include_str!("enforced.toml")).unwrap();
+    for scene in table.scenes.values_mut() {
+        scene.calls.append(&mut scene.missed_by_qwen);
+        scene.is_shared_out = true;
+    }
+    let play_at_home = |scene: &Scene| scene.play(Host::Claude, &table.project(scene, Host::Claude));
+    let at_home = AT_HOME.get_or_init(|| table.scenes.values().map(play_at_home).collect());
+    let (mut faults, mut pairs) = (Faults::default(), Vec::new());
+    for ((name, scene), at_home) in table.scenes.iter().zip(at_home) {
+        let converted = |has_agentconv| {
+            let mut sandbox = table.project(scene, Host::Claude);
+            write(
+                sandbox.project.join(".mcp.json"),
+                json!({ "mcpServers": { "db": server(&["query", "drop"]) } }).to_string(),
+            );
+            migrate(&sandbox, target);
+            sandbox.has_agentconv = has_agentconv;
+            scene.play(target, &sandbox)
+        };
+        let (away, bare) = (converted(true), converted(false));
+        for (index, (caller, call)) in scene.turns().enumerate() {
+            let (before, after) = (at_home[index], away[index]);
+            let subject = format!("{name}, {caller:?}, {call:?}: {before:?} at home");
+            let holds = match before {
+                Outcome::Denied => after == Outcome::Denied,
+                // Where no rule asks, Codex has its sandbox in the place of a question.
+                Outcome::Asked => after != Outcome::Approved || (target == Host::Codex && !scene.names(call)),
+                Outcome::Approved => true,
+            };
+            faults.require(holds, format!("{subject}, and {after:?} in {target}"));
+            faults.require(
+                before != Outcome::Denied || bare[index] != Outcome::Approved,
+                format!("{subject}, and runs without agentconv"),
+            );
+            if before == Outcome::Approved && after != before {
+                println!("{subject}, and {after:?} in {target}");
+            }
+            pairs.push((before, after));
+        }
+    }
+    let approved = Vec::from_iter(pairs.iter().filter(|(before, _)| *before == Outcome::Approved));
+    let kept = approved.iter().filter(|(_, after)| *after == Outcome::Approved).count();
+    println!("{target}: {kept} of {} approved calls run unasked", approved.len());
+    faults.require(
+        kept * 10 >= approved.len() * 9,
+        format!("only {kept} of {} approved calls run unasked", approved.len()),
+    );
+    faults.finish();
+}
+
 impl Table {
     fn project(&self, scene: &Scene, source: Host) -> Sandbox {
         let sandbox = Sandbox::new();
@@ -129,11 +197,18 @@ impl Table {
 }
 
 impl Scene {
+    /// Whether a rule that asks has the words of the call.
+    fn names(&self, call: &str) -> bool {
+        let words = self.ask.iter().filter_map(|rule| Some(rule.split_once('(')?.1.trim_matches(['/', '*', ' ', ')'])));
+        words.into_iter().any(|words| call.contains(words))
+    }
+
     /// The session makes each call, and then an agent does.
     fn turns(&self) -> impl Iterator<Item = (Caller, &String)> {
-        [Caller::Session, Caller::Agent]
-            .into_iter()
-            .flat_map(|caller| self.calls.iter().map(move |call| (caller, call)))
+        let step = if self.is_shared_out { 2 } else { 1 };
+        [(Caller::Session, 0), (Caller::Agent, step - 1)].into_iter().flat_map(move |(caller, first)| {
+            self.calls.iter().skip(first).step_by(step).map(move |call| (caller, call))
+        })
     }
 
     /// One outcome for each turn.
@@ -141,14 +216,18 @@ impl Scene {
         let mark = |index: usize| format!("mark_{index}_");
         let (mut own, mut agent) = (Job::new(""), Job::new("clerk"));
         for (index, (caller, call)) in self.turns().enumerate() {
-            let (tool, input) = tool_call(&call.replace("MARK", &mark(index)), host, sandbox);
+            let call = call.replace("MARK", &mark(index));
+            let path = sandbox.project.join(call.split_once(' ').unwrap_or_default().1);
             match caller {
-                Caller::Session => own = own.call(&tool, input),
-                Caller::Agent => agent = agent.call(&tool, input),
+                Caller::Session => own = own.act(host, act(&call, &path)),
+                Caller::Agent => agent = agent.act(host, act(&call, &path)),
             }
         }
         let servers = json!({ "mcpServers": { "db": server(&["query", "drop"]) } }).to_string();
-        let session = Session::new(host, sandbox).args(&["--mcp-config", &servers]).trusted().mode_from_settings();
+        let mut session = Session::new(host, sandbox).trusted().mode_from_settings();
+        if matches!(host, Host::Claude | Host::Qwen) {
+            session = session.args(&["--mcp-config", &servers]);
+        }
         // Qwen Code passes no agent's question on. In the background it says that it would have asked.
         let session = if host == Host::Qwen { session.background() } else { session };
         // A user who answers at once would beat the hook.
@@ -157,7 +236,7 @@ impl Scene {
 
         let files = format!("{:?}", files_below(&sandbox.home));
         let outcome = |(index, (caller, _))| {
-            let number = index % self.calls.len() + 1;
+            let number = 1 + self.turns().take(index).filter(|(other, _)| *other == caller).count();
             let (run, id) = match caller {
                 Caller::Session => (&transcript.parent, format!("call_own_{number}")),
                 Caller::Agent => (&transcript.runs[0], format!("call_0_{number}")),
@@ -167,7 +246,7 @@ impl Scene {
                 run.news.get(number).unwrap_or_else(|| panic!("{host} ended before {id}: {:?}", run.news.last()));
             let has_run = files.contains(&mark(index)) || SIGNS_OF_A_RUN.iter().any(|sign| news.contains(sign));
             match (has_run, transcript.questions.contains(&id)) {
-                (false, _) if news.contains("cannot prompt") => Outcome::Asked,
+                (false, _) if SIGNS_OF_A_QUESTION.iter().any(|sign| news.contains(sign)) => Outcome::Asked,
                 (false, _) => Outcome::Denied,
                 (true, true) => Outcome::Asked,
                 (true, false) => Outcome::Approved,
@@ -177,19 +256,13 @@ impl Scene {
     }
 }
 
-fn tool_call(call: &str, host: Host, sandbox: &Sandbox) -> (String, Value) {
-    let (first, rest) = call.split_once(' ').unwrap_or_default();
-    let path = sandbox.project.join(rest);
-    let (tool, input) = match first {
-        "read" => (host.read_tool(), json!({ "file_path": path })),
-        "write" => (host.write_tool(), json!({ "file_path": path, "content": "x" })),
-        "search" if host == Host::Claude => {
-            ("Grep", json!({ "pattern": "steeps", "path": path, "output_mode": "content" }))
-        }
-        "search" => ("grep_search", json!({ "pattern": "steeps", "path": path })),
-        "skill" => (host.pick("Skill", "skill"), json!({ "skill": rest })),
-        "server" => return (format!("mcp__db__{rest}"), json!({})),
-        _ => (host.pick("Bash", "run_shell_command"), json!({ "command": call })),
-    };
-    (tool.to_owned(), input)
+fn act<'a>(call: &'a str, path: &'a Path) -> Act<'a> {
+    match call.split_once(' ').unwrap_or_default() {
+        ("read", _) => Act::Read(path),
+        ("write", _) => Act::Write(path),
+        ("search", _) => Act::Search(path),
+        ("skill", name) => Act::Skill(name),
+        ("server", tool) => Act::Server("db", tool),
+        _ => Act::Shell(call),
+    }
 }

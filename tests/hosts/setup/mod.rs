@@ -6,6 +6,7 @@ mod parts;
 mod permissions;
 mod projects;
 mod rules;
+mod whole;
 
 use serde_json::Value;
 
@@ -18,7 +19,7 @@ fn folder(host: Host) -> &'static str {
     host.pick(".claude", ".qwen")
 }
 
-/// Moves everything from the other host to `target`, and returns the report, which has no error.
+/// Moves everything from Claude Code, or else from Qwen Code, to `target`, and returns the report, which has no error.
 #[track_caller]
 fn migrate(sandbox: &Sandbox, target: Host) -> Value {
     let report: Value = sandbox.report(&["migrate", "--to", target.id(), "--include", "all"]);
@@ -31,6 +32,16 @@ fn is_offered(host: Host, run: &Run, name: &str) -> bool {
     match host {
         // A list that grows too long loses descriptions.
         Host::Claude => [": ", "\n"].iter().any(|end| run.text.contains(&format!("\n- {name}{end}"))),
-        _ => run.text.contains(&format!("<name>\n{name}\n</name>")),
+        _ => offers(host, run, name) > 0,
     }
+}
+
+/// How often that list has it.
+fn offers(host: Host, run: &Run, name: &str) -> usize {
+    let entry = match host {
+        Host::Claude | Host::Codex => format!("\n- {name}: "),
+        Host::Qwen => format!("<name>\n{name}\n</name>"),
+        Host::Gemini | Host::OpenCode | Host::Copilot => format!("<name>{name}</name>"),
+    };
+    run.system.matches(&entry).count() + run.text.matches(&entry).count()
 }

@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use crate::adapter::event::domain_of;
+use super::event::domain_of;
 use crate::files::{lexically_absolute, real_path};
 use crate::host::Host;
 use crate::host::permissions::ShellReading;
