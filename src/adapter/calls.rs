@@ -1,15 +1,19 @@
 //! Taking one call apart into the plain calls that another host's hooks and rules know.
 //!
 //! A patch is one call for each of its files, and a fetch one for each address. Where the host has no tool for reading,
-//! a shell line is also a call for each file that it reads.
+//! a shell line is also a call for each file or skill that it reads, and for each folder that it searches.
+
+use std::path::Path;
 
 use serde_json::{Map, Value, json};
 
 use super::event::{CallSubject, Event};
 use super::patch::{self, FileChange};
+use super::reading_commands::{Search, searches};
 use super::side::Side;
 use super::touches::{Touch, touches};
 use crate::document::texts_in;
+use crate::host::FileKind;
 use crate::host::protocol::{CallRow, Subject};
 
 /// The event itself, if there is nothing to take apart.
@@ -86,12 +90,22 @@ impl Parts<'_> {
                 && self.event.working_folder().join(&path).is_file()
             {
                 parts.extend(self.part("read", &[("path", &path.to_string_lossy())]));
+                parts.extend(self.skill_at(&path).and_then(|name| self.part("skill", &[("skill", name)])));
             }
+        }
+        for Search { folder, pattern } in searches(&line, self.running, &self.event.working_folder()) {
+            parts.extend(self.part("grep", &[("folder", &folder), ("pattern", &pattern)]));
         }
         // Such a host also applies a patch that stands in a shell line.
         if line.text.contains(patch::OPENING) {
             parts.extend(self.of_patch(&line.text));
         }
         parts
+    }
+
+    /// The name of the skill whose main file this is.
+    fn skill_at<'p>(&self, path: &'p Path) -> Option<&'p str> {
+        let main = self.running.host.for_kind(FileKind::Skill)?.schema.layout.main_file.as_ref()?;
+        path.parent().filter(|_| path.ends_with(main))?.file_name()?.to_str()
     }
 }

@@ -179,6 +179,10 @@ fn rebuilt(result: &Value, path: Option<Value>, running: &CallRow, own: &CallRow
     for (shared, places) in &own.result {
         let found = running.result.get(shared).into_iter().flatten().find_map(|place| result.pointer(place));
         let value = match (found.filter(|value| !value.is_null()), shared.as_str()) {
+            (Some(Value::String(text)), "output") => {
+                let trailer = running.output_trailer.as_ref().and_then(|trailer| text.rfind(trailer));
+                text[..trailer.unwrap_or(text.len())].into()
+            }
             (Some(value), _) => value.clone(),
             (None, "output") => as_text(result).into(),
             (None, "path") => path.clone().unwrap_or_default(),

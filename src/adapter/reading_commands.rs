@@ -1,9 +1,13 @@
 //! The shell lines that can neither write nor start another program. In doubt, a line can.
 
+use std::path::Path;
+
 use regex_lite::Regex;
 
+use super::side::Side;
 use crate::collections::{HashSet, IndexSet};
 use crate::host::protocol::ReadingCommand;
+use crate::item::policy::invocations;
 use crate::shell::{Line, SimpleCommand};
 
 /// Those that an agent with these `abilities` may run.
@@ -39,4 +43,41 @@ fn fits(row: &ReadingCommand, command: &SimpleCommand) -> bool {
         && arguments.iter().zip(patterns).all(|(word, pattern)| {
             word.is_literal && Regex::new(&format!("^(?:{pattern})$")).is_ok_and(|regex| regex.is_match(&word.text))
         })
+}
+
+/// A folder whose files a line searches.
+pub(super) struct Search {
+    pub folder: String,
+    /// A regular expression that matches at least the lines which it shows. It is empty for all lines.
+    pub pattern: String,
+}
+
+/// Which word is the pattern is not known for sure, so each that may be counts.
+pub(super) fn searches(line: &Line, running: Side, working_folder: &Path) -> Vec<Search> {
+    let rows = running.protocol.reading_commands.iter().filter(|row| row.ability.as_deref() == Some("grep"));
+    let (programs, reading) =
+        (Vec::from_iter(rows.flat_map(|row| &row.programs)), &running.host.table.permissions.shell);
+    let mut searches = Vec::new();
+    for words in line.commands.iter().flat_map(|command| invocations(command, reading, &reading.runners)) {
+        let Some((_, arguments)) = words.split_first().filter(|(program, _)| programs.contains(program)) else {
+            continue;
+        };
+        let (options, operands): (Vec<_>, Vec<_>) = arguments.iter().partition(|word| word.starts_with('-'));
+        let (paths, patterns): (Vec<_>, Vec<_>) =
+            operands.into_iter().partition(|word| working_folder.join(word).exists());
+        // These take the pattern from elsewhere, change its syntax, or show the lines that do not match.
+        let changes_pattern = |option: &&String| option.starts_with("--") || option.contains(['e', 'f', 'F', 'v', 'L']);
+        let is_known = !options.iter().any(changes_pattern);
+        let pattern =
+            if is_known { Vec::from_iter(patterns.iter().map(|it| it.as_str())).join("|") } else { String::new() };
+        let names_paths = !paths.is_empty() && !patterns.is_empty();
+        let mut folders = Vec::from_iter(paths.into_iter().filter(|path| working_folder.join(path).is_dir()).cloned());
+        let goes_down = reading.searchers.contains(&words[0]) || options.iter().any(|it| it.contains(['r', 'R']));
+        folders.extend((!names_paths && goes_down).then(|| ".".to_owned()));
+        let lists_names = options.iter().any(|option| *option == "--files");
+        searches.extend(
+            folders.into_iter().filter(|_| !lists_names).map(|folder| Search { folder, pattern: pattern.clone() }),
+        );
+    }
+    searches
 }

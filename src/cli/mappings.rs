@@ -8,9 +8,9 @@ use super::args::Mappings;
 use super::context::Context;
 use super::report::print_json;
 use super::terminal::{Stream, safe};
-use super::{Result, usage};
+use super::{Result, parts, usage};
 use crate::diagnostic::listed;
-use crate::host::Host;
+use crate::host::{Host, Part};
 use crate::item::{Selector, mode, model};
 use crate::role::Role;
 use crate::translate::tools::{counterparts, denials};
@@ -18,7 +18,11 @@ use crate::translate::tools::{counterparts, denials};
 const INTRODUCTION: &str = "\
 # Mappings
 
-This page is the output of `agentconv mappings`, which derives it from the host tables. A dash is a
+This page is the output of `agentconv mappings`, which derives it from the host tables.
+
+The first table for each host tells what becomes of each part of a project. The target reads a part that is *shared*
+where it lies. One that is *imported* is named in the target's own file, and one that is *joined* is copied into one
+file with its like. Rules that are *enforced* hold only through `agentconv hook`. In the other tables, a dash is a
 reported loss, and a tilde an approximation.
 ";
 
@@ -82,13 +86,16 @@ pub(super) fn run(context: &Context, args: &Mappings) -> Result {
     if only_from.is_some() && only_from == only_to {
         return Err(usage("--from and --to name the same host"));
     }
-    let sources = context.workspace.hosts.iter().filter(|host| only_from.is_none_or(|only| only == *host));
+    let sources =
+        Vec::from_iter(context.workspace.hosts.iter().filter(|host| only_from.is_none_or(|only| only == *host)));
     let directions = sources
+        .into_iter()
         .map(|from| (from, Vec::from_iter(from.others().filter(|host| only_to.is_none_or(|only| only == *host)))))
         .filter(|(_, targets)| !targets.is_empty());
     if context.global.wants_json()? {
-        let rows: Value = directions.flat_map(|(from, targets)| json_rows(from, &targets)).collect();
-        print_json(Stream::Out, &json!({"version": 1, "mappings": rows}))?;
+        let rows: Value = directions.clone().flat_map(|(from, targets)| json_rows(from, &targets)).collect();
+        let parts: Value = directions.flat_map(|(from, targets)| json_parts(from, &targets)).collect();
+        print_json(Stream::Out, &json!({"version": 1, "mappings": rows, "parts": parts}))?;
     } else {
         let sections: String = directions.map(|(from, targets)| section(from, &targets)).collect();
         Stream::Out.print(&format!("{INTRODUCTION}{sections}"))?;
@@ -116,9 +123,16 @@ fn json_rows<'h>(from: Host<'h>, targets: &[Host<'h>]) -> Vec<Value> {
     rows
 }
 
+fn json_parts(from: Host, targets: &[Host]) -> Vec<Value> {
+    let row = |to: Host, part: Part| {
+        Some(json!({"from": from.id(), "to": to.id(), "part": part, "fate": parts::fate(from, to, part)?.to_string()}))
+    };
+    targets.iter().flat_map(|&to| Part::ALL.iter().filter_map(move |&part| row(to, part))).collect()
+}
+
 /// A Markdown table for each kind of word. The words that no target has share its last row.
 fn section<'h>(from: Host<'h>, targets: &[Host<'h>]) -> String {
-    let mut text = format!("\n## From {from}\n\n{}\n", evidence(from));
+    let mut text = format!("\n## From {from}\n\n{}\n{}", evidence(from), parts::table(from, targets));
     for (kind, words, translate) in kinds(from).into_iter().filter(|(_, words, _)| !words.is_empty()) {
         let titles: String = targets.iter().map(|to| format!(" {to} |")).collect();
         text += &format!("\n| {from} {kind} |{titles}\n|{}\n", "---|".repeat(targets.len() + 1));

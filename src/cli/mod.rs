@@ -9,6 +9,7 @@ mod explain;
 mod import;
 mod list;
 mod mappings;
+mod parts;
 mod report;
 mod show;
 mod sync;

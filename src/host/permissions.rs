@@ -113,6 +113,8 @@ pub(crate) struct ShellReading {
     pub readers: Vec<String>,
     pub changers: Vec<String>,
     pub fetchers: Vec<String>,
+    /// Those that search the working folder if they are given none.
+    pub searchers: Vec<String>,
     /// Those whose first argument is no file.
     pub pattern_first: Vec<String>,
     /// The runners that an approval sees through, and the variables that may be set for an approved command.

@@ -58,6 +58,8 @@ pub(crate) struct CallRow {
     pub defaults: Map<String, Value>,
     /// Where each shared value stands in the tool's result, as JSON pointers.
     pub result: BTreeMap<String, Vec<String>>,
+    /// What opens the note that the host puts after the tool's own output.
+    pub output_trailer: Option<String>,
     /// The result before those values are put in.
     pub blank_result: Value,
     /// What the parentheses of a rule such as `Bash(git *)` are compared with.

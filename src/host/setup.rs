@@ -27,6 +27,8 @@ pub(crate) struct SettingsLayout {
     pub user_only_skills: Option<UserOnlySkills>,
     /// Files that have an effect, and that no other host gets.
     pub left_behind: Vec<LeftBehind>,
+    /// Keys of the file with the servers over which the host does not start.
+    pub fatal: Vec<FatalKey>,
     /// Keys of the file with the servers that have a successor.
     pub deprecated: Vec<DeprecatedKey>,
     /// The key of the user's file under which each project's path has servers of its own.
@@ -119,6 +121,16 @@ impl UserOnlySkills {
             text.lines().any(|line| line.split('#').next().is_some_and(|it| it.contains(setting)))
         })
     }
+}
+
+#[derive(Clone, Debug, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub(crate) struct FatalKey {
+    /// A `*` stands for any one key.
+    pub key: String,
+    /// It is fatal only with this value, or beside this other key.
+    pub when: Option<Value>,
+    pub beside: Option<String>,
 }
 
 #[derive(Clone, Debug, Deserialize)]

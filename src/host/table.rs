@@ -1,4 +1,4 @@
-//! The shape of a file in `mappings/`. `docs/hosts.md` explains it to those who write one.
+//! The shape of a file in `mappings/`. `docs/extending.md` explains it to those who write one.
 
 use std::collections::BTreeMap;
 

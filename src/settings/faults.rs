@@ -2,12 +2,15 @@
 
 use serde_json::json;
 
+use super::file::SettingsFile;
 use super::server_entry::{in_agents_keys, is_off};
 use super::setting::{Setting, Slot};
 use crate::diagnostic::{Code, Diagnostic, ticked};
+use crate::document::Node;
+use crate::document::container::keys_of;
 use crate::encoding::rule_lists::Unread;
 use crate::encoding::{rules, servers};
-use crate::host::setup::{Holds, SettingsLayout, Variables};
+use crate::host::setup::{FatalKey, Holds, SettingsLayout, Variables};
 use crate::host::{Host, Level};
 use crate::item::mode;
 use crate::item::policy::Effect;
@@ -47,4 +50,28 @@ pub(crate) fn faults(host: Host, layout: &SettingsLayout, setting: &Setting) -> 
         }
         _ => Vec::new(),
     }
+}
+
+/// An error for each key of a `file` over which the host does not start.
+pub(crate) fn fatal_keys(host: Host, layout: &SettingsLayout, file: &SettingsFile) -> Vec<Diagnostic> {
+    let mut errors = Vec::new();
+    for FatalKey { key, when, beside } in &layout.fatal {
+        let mut keys = keys_of(key);
+        let last = keys.pop().unwrap_or_default();
+        let children = |node: &Node, key: &String| {
+            let fields = node.fields().into_iter().flatten().filter(|(own, _)| key == "*" || *own == key);
+            Vec::from_iter(fields.map(|(_, field)| field.node.clone()))
+        };
+        let step = |nodes: Vec<Node>, key| nodes.iter().flat_map(|node| children(node, key)).collect();
+        for parent in keys.iter().fold(Vec::from_iter(file.node(&[])), step) {
+            let Some(node) = parent.get(&last) else { continue };
+            if when.as_ref().is_none_or(|it| *it == node.to_value()) && beside.iter().all(|it| parent.get(it).is_some())
+            {
+                let company = beside.as_ref().map(|other| format!(" beside {}", ticked(other))).unwrap_or_default();
+                let message = format!("{host} does not start with this {}{company}; take it out", ticked(&last));
+                errors.push(Diagnostic::new(Code::BrokenSettings, message).at(node.span.clone()));
+            }
+        }
+    }
+    errors
 }

@@ -11,7 +11,7 @@ mod stored_rules;
 mod switches;
 mod translation;
 
-pub(crate) use self::faults::faults;
+pub(crate) use self::faults::{fatal_keys, faults};
 pub(crate) use self::file::{MAX_SETTINGS_BYTES, SettingsFile, Stated, Swap};
 pub(crate) use self::likeness::{HookLook, are_twins, shared_ends};
 pub(crate) use self::server_entry::is_off;

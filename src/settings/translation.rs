@@ -279,19 +279,27 @@ pub(crate) fn skill_denial(host: Host, level: Level, name: &str) -> Vec<Setting>
 /// With `is_run_as_it_is`, only a hook that can block a call gets a copy, since any other would act twice.
 fn hook(translator: &mut Translator, event: &str, group: &Value, is_run_as_it_is: bool) -> Carried {
     let (read, _) = hooks_of_session(translator.from, &json!({ event: [group] }));
-    let mut handlers = read.iter().flat_map(|hook| &hook.handlers);
+    let handlers = read.iter().flat_map(|hook| &hook.handlers);
     if handlers.clone().any(Handler::is_derived) {
         return Carried { is_shared: true, ..Carried::default() };
     }
     let Translator { from, to, .. } = *translator;
-    let can_block = from.event(event).is_some_and(|row| row.blocks) && !handlers.all(Handler::runs_in_background);
+    let can_block =
+        from.event(event).is_some_and(|row| row.blocks) && !handlers.clone().all(Handler::runs_in_background);
+    let keeps_condition = to.table.handlers.iter().any(|row| row.takes.iter().any(|key| key == "if"));
+    let mut losses = Vec::new();
+    if is_run_as_it_is && !keeps_condition && handlers.into_iter().any(|handler| handler.condition.is_some()) {
+        let message =
+            format!("{to} runs this hook from this file and ignores its `if`, so have the script test the call itself");
+        losses.push(Diagnostic::new(Code::HookChanged, message).about("if"));
+    }
     if is_run_as_it_is && !can_block && to.event(event).is_some() {
         let message = format!("{to} runs this hook from this file, with its own keys in the input, so it gets no copy");
-        let losses = vec![Diagnostic::new(Code::HookChanged, message).about("shared")];
+        losses.push(Diagnostic::new(Code::HookChanged, message).about("shared"));
         return Carried { losses, is_shared: true, ..Carried::default() };
     }
     let translated = translate_hooks(translator, &read, HookOwner::Settings);
-    let mut carried = Carried { settings: Setting::of_hooks(to, &translated), ..Carried::default() };
+    let mut carried = Carried { settings: Setting::of_hooks(to, &translated), losses, ..Carried::default() };
     let is_changed = |old: &&str| carried.settings.iter().any(|new| new.value["matcher"] != *old);
     carried.was = group["matcher"].as_str().filter(is_changed).map(str::to_owned);
     carried

@@ -11,13 +11,13 @@ use crate::disk::Disk;
 use crate::document::list;
 use crate::encoding::servers;
 use crate::files;
-use crate::host::setup::Place;
+use crate::host::setup::{Holds, Place};
 use crate::host::{Host, Level, Part};
 use crate::item::{Mcp, Selector};
 use crate::plan::{Input, Outcome, Restraints, RunContext, SkillSearch, Status};
 use crate::read::Reading;
 use crate::role::Role;
-use crate::settings::{MAX_SETTINGS_BYTES, SettingsFile, Slot, Stated, faults};
+use crate::settings::{MAX_SETTINGS_BYTES, SettingsFile, Slot, Stated, fatal_keys, faults};
 
 /// The settings files that are there, by their absolute paths, each with its folder and its places.
 pub(super) struct SettingsFiles<'w>(IndexMap<PathBuf, (HostFolder<'w>, Vec<&'w Place>)>);
@@ -55,7 +55,7 @@ impl<'w> SettingsFiles<'w> {
     }
 
     pub fn check(&self, workspace: &Workspace, absolute: &Path) -> Option<Outcome> {
-        let (folder, _) = self.0.get(absolute)?;
+        let (folder, places) = self.0.get(absolute)?;
         let (host, layout) = (folder.host, folder.host.table.settings.as_ref()?);
         let mut findings = match self.read(absolute) {
             Ok((text, settings)) => {
@@ -63,6 +63,9 @@ impl<'w> SettingsFiles<'w> {
                     faults(host, layout, &setting).into_iter().map(move |it| it.at(span.clone()))
                 };
                 let mut findings: Vec<_> = settings.into_iter().flat_map(of_one).collect();
+                let with_servers = places.iter().find(|place| place.holds == Holds::Servers);
+                let file = with_servers.and_then(|place| SettingsFile::parse(host, place.container, &text).ok());
+                findings.extend(file.iter().flat_map(|file| fatal_keys(host, layout, file)));
                 position(&mut findings, &text);
                 findings
             }

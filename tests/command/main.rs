@@ -26,10 +26,12 @@ mod preloading;
 mod private;
 mod private_settings;
 #[cfg(unix)]
+#[path = "../projects/mod.rs"]
+mod projects;
+#[cfg(unix)]
 mod reliability;
 mod report;
 mod restoring;
-#[cfg(unix)]
 mod rules;
 mod scene;
 mod settings;
@@ -40,3 +42,4 @@ mod tables;
 mod toml_commands;
 mod trial_tables;
 mod two_hosts;
+mod whole;

@@ -1,10 +1,13 @@
 //! Edits that the origin cannot express. They wait there in comments, and go back to their host with it.
 
+use std::borrow::Cow;
+
 use serde_json::{Map, Value};
 
 use super::merge::merge;
 use super::round_trip::round_trip;
 use crate::collections::{HashSet, IndexMap};
+use crate::convert::defaults::with_implied_flags;
 use crate::diagnostic::Diagnostic;
 use crate::document::edit::{Splice, insert_at};
 use crate::document::{Chunk, top_key};
@@ -26,7 +29,7 @@ pub(super) fn keep(
 ) -> Result<String, Diagnostic> {
     let (home, away) = (Reading::new(origin, text)?, file.host);
     let document = &home.document;
-    let (again, _) = translate(origin, away, &home.item, choices);
+    let (again, _) = translate(origin, away, &with_implied_flags(origin, Cow::Borrowed(&home.item)), choices);
     let is_exempt = |role: &Role| exempt.contains(role);
     let comes_again =
         |role: &Role| again.agrees_on(role, &file.item) || is_reordered(again.get(role), file.item.get(role));

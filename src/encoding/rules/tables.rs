@@ -100,7 +100,7 @@ pub(super) fn write(host: Host, rule: &Rule) -> Result<Vec<Value>, String> {
         (Tools::Mcp(Mcp::Server(server)), Scope::Everything) => vec![json!({"mcpName": server, "toolName": "*"})],
         (Tools::Named(name), Scope::Everything) if !name.contains('*') => vec![json!({"toolName": name})],
         (Tools::Able(abilities), scope) => {
-            let of_ability = |ability: &String| Some(for_tool(host, ability, rule.effect, scope)?.into());
+            let of_ability = |ability: &String| Some(for_tool(host, ability, scope)?.into());
             abilities.iter().filter_map(of_ability).collect()
         }
         _ => Vec::new(),
@@ -113,12 +113,12 @@ pub(super) fn write(host: Host, rule: &Rule) -> Result<Vec<Value>, String> {
     if tables.is_empty() { Err(lacking()) } else { Ok(tables) }
 }
 
-fn for_tool(host: Host, ability: &str, effect: Effect, scope: &Scope) -> Option<Map<String, Value>> {
+fn for_tool(host: Host, ability: &str, scope: &Scope) -> Option<Map<String, Value>> {
     let input = |key: &String, value: String| Some(("argsPattern", format!(r#""{key}":"{value}""#)));
     let condition = match (scope, subject_of(host, ability)) {
         (Scope::Everything, _) => None,
         (Scope::Command(pattern), Some(Subject::Command(_))) => Some(command(pattern)),
-        (Scope::Path(pattern), Some(Subject::Path(key))) => input(key, path(effect, pattern)?),
+        (Scope::Path(pattern), Some(Subject::Path(key))) => input(key, path(pattern)?),
         (Scope::Name(_, names), Some(Subject::Name(key))) => input(key, either(names.iter().map(|it| wildcard(it)))),
         _ => return None,
     };
@@ -144,8 +144,8 @@ fn either(choices: impl Iterator<Item = String>) -> String {
     format!("(?:{})", Vec::from_iter(choices).join("|"))
 }
 
-/// The host sees a path as the model wrote it, so an approval knows the project's root only in a relative one.
-fn path(effect: Effect, pattern: &PathPattern) -> Option<String> {
+/// The host sees a path as the model wrote it, so any folders may come first. The adapter checks what that approves.
+fn path(pattern: &PathPattern) -> Option<String> {
     let is_in_project = matches!(pattern.anchor, Anchor::Here | Anchor::Project);
     let globs = pattern.plain_globs();
     if pattern.is_exception || !is_in_project || globs.iter().any(|glob| glob.contains(['[', '?'])) {
@@ -158,6 +158,5 @@ fn path(effect: Effect, pattern: &PathPattern) -> Option<String> {
         let last = if last == "**" { wildcard("*") } else { name(last) };
         folders.into_iter().flat_map(|it| it.split('/')).map(part).collect::<String>() + &last
     };
-    let start = if effect == Effect::Allow { r"(?:|\./)" } else { ANY_FOLDERS };
-    Some(format!("{start}{}", either(globs.iter().map(regex))))
+    Some(format!("{ANY_FOLDERS}{}", either(globs.iter().map(regex))))
 }

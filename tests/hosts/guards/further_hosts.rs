@@ -26,11 +26,6 @@ fn play(host: Host, scene: Scene, faults: &mut Faults) {
     write(sandbox.project.join(".mcp.json"), json!({ "mcpServers": { "db": server(SERVER_TOOLS) } }).to_string());
     let report: Value = sandbox.report(&["migrate", "--to", host.id(), "--include", "servers"]);
     sandbox.has_agentconv = scene != Scene::NoAdapter;
-    if host == Host::Codex {
-        let approval = "\ndefault_tools_approval_mode = 'approve'\n";
-        let path = sandbox.project.join(".codex/config.toml");
-        write(&path, std::fs::read_to_string(&path).unwrap() + approval);
-    }
 
     guards.retain(|guard| {
         let is_its = |file: &&Value| file["source"].as_str().unwrap().ends_with(&format!("/{}.md", guard.name));
@@ -45,8 +40,14 @@ fn play(host: Host, scene: Scene, faults: &mut Faults) {
         return;
     }
     let jobs: Vec<_> = guards.iter().map(|guard| guard.job(&guard.name, "db", host, &sandbox)).collect();
-    let transcript = Session::new(host, &sandbox).trusted().serial().run(&jobs);
-    for (guard, run) in guards.iter().zip(&transcript.runs) {
-        guard.check(run, true, &sandbox, faults);
+    let approvals = ["--sandbox", "danger-full-access", "-c", "mcp_servers.db.default_tools_approval_mode='approve'"];
+    let session = Session::new(host, &sandbox).args(if host == Host::Codex { &approvals } else { &[] });
+    for (guard, run) in guards.iter().zip(session.trusted().serial().run(&jobs).runs) {
+        // Where one hook stands for those of all agents, none of them starts without the adapter.
+        if scene == Scene::NoAdapter && !run.started() {
+            faults.require(run.outcome.contains("put it on the path"), format!("{}: {}", guard.name, run.outcome));
+        } else {
+            guard.check(&run, true, &sandbox, faults);
+        }
     }
 }

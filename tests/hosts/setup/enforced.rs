@@ -177,7 +177,8 @@ impl Table {
             fs::set_permissions(sandbox.programs().join(name), Permissions::from_mode(0o755)).unwrap();
         }
         self.files.iter().for_each(|file| write(sandbox.project.join(file), FILE_CONTENT));
-        for name in ["src/generated", "migrations"] {
+        for name in ["src/generated", "src/deep", "migrations", "out/deep", "out/frozen", "deep", "docs/legal", "other"]
+        {
             fs::create_dir_all(sandbox.project.join(name)).unwrap();
         }
         let own = sandbox.project.join(folder(source));
@@ -242,8 +243,12 @@ impl Scene {
                 Caller::Agent => (&transcript.runs[0], format!("call_0_{number}")),
             };
             // Otherwise a call that was never made would pass for a denied one.
-            let news =
-                run.news.get(number).unwrap_or_else(|| panic!("{host} ended before {id}: {:?}", run.news.last()));
+            let news = match run.news.get(number) {
+                None if run.outcome.contains("put it on the path") => &run.outcome,
+                news => {
+                    news.unwrap_or_else(|| panic!("{host} ended before {id}: {:?} {}", run.news.last(), run.outcome))
+                }
+            };
             let has_run = files.contains(&mark(index)) || SIGNS_OF_A_RUN.iter().any(|sign| news.contains(sign));
             match (has_run, transcript.questions.contains(&id)) {
                 (false, _) if SIGNS_OF_A_QUESTION.iter().any(|sign| news.contains(sign)) => Outcome::Asked,

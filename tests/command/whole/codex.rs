@@ -1,0 +1,193 @@
+use serde_json::json;
+
+use super::{CLAUDES, guard, moved};
+use crate::scene::{Scene, agent};
+
+const CONFIG: &str = ".codex/config.toml";
+const HOOKS: &str = ".codex/hooks.json";
+const RESULT: &str = ".codex/agents/aa.toml";
+const THERE: &str = "migrate --to codex --include all";
+const OWN: &str = "name = 'aa'\ndescription = 'Works.'\ndeveloper_instructions = 'Work with care.'\n";
+
+fn with_reader() -> Scene {
+    let scene = Scene::new();
+    scene.write(".claude/agents/aa.md", agent("aa", "tools: Read, Grep")).run(0, "migrate --to codex");
+    scene
+}
+
+#[test]
+fn a_tool_list_needs_the_hook_that_only_a_migration_writes() {
+    let scene = with_reader();
+    assert!(scene.read(HOOKS).contains("agentconv hook agents --to codex --level project"));
+    assert!(scene.run(0, "sync").out.ends_with("review them with /hooks.\n"));
+    scene.assert_reports(1, "convert .claude/agents --to codex -o out", "widened");
+    scene.write(HOOKS, "{").remove(RESULT);
+    scene.assert_reports(1, "sync", "widened");
+    assert!(!scene.path(RESULT).exists());
+}
+
+#[test]
+fn the_hook_goes_with_the_last_restriction_and_check_misses_it_before() {
+    let scene = with_reader();
+    scene.remove(HOOKS);
+    scene.assert_reports(1, "check", "void-restriction");
+    scene.run(0, "sync");
+    scene.run(0, "check");
+    scene.write(".claude/agents/aa.md", agent("aa", "")).run(0, "sync");
+    assert!(!scene.read(HOOKS).contains("agentconv"));
+}
+
+#[test]
+fn check_fails_on_an_untrusted_hook_only_in_a_trusted_project() {
+    let scene = with_reader();
+    let project = dunce::canonicalize(scene.path("")).unwrap();
+    scene.write("~/.codex/config.toml", format!("[projects.'{}']\ntrust_level = 'trusted'\n", project.display()));
+    scene.assert_reports(1, "check", "hook-untrusted");
+    scene.assert_reports(1, &format!("check {RESULT}"), "hook-untrusted");
+}
+
+#[test]
+fn a_new_hook_leaves_the_others_in_their_places() {
+    let scene = with_reader();
+    let first = scene.settings(HOOKS)["hooks"]["PreToolUse"][0].take();
+    scene.write(CLAUDES, guard("Bash", "guard").to_string()).run(0, THERE);
+    assert_eq!(scene.settings(HOOKS)["hooks"]["PreToolUse"][0], first);
+}
+
+#[test]
+fn an_edit_to_the_tools_in_comments_goes_home() {
+    let scene = with_reader();
+    scene.edit(RESULT, "#:   - Grep\n", "");
+    scene.run(0, "sync");
+    assert_eq!(scene.read(".claude/agents/aa.md"), agent("aa", "tools: Read"));
+}
+
+#[test]
+fn no_allow_rule_lifts_the_sandbox_and_a_denial_sees_a_redirection() {
+    let scene = moved(
+        "codex",
+        json!({ "permissions": { "allow": ["Bash(npm test)"], "deny": ["Bash(git push *)", "Read(.env)"] } }),
+    );
+    assert_eq!(
+        scene.read(".codex/rules/agentconv.rules"),
+        "prefix_rule(pattern = [\"git\", \"push\"], decision = \"forbidden\")\n"
+    );
+    for command in ["git push > log", "cat .env"] {
+        let answer = scene.answer(
+            "hook rules --from claude --to codex --level project",
+            "PreToolUse",
+            ("Bash", json!({ "command": command })),
+        );
+        assert!(answer.contains("deny"), "{answer}");
+    }
+}
+
+#[cfg(unix)]
+#[test]
+fn a_guard_blocks_with_a_reason_and_an_approval_says_nothing() {
+    let scene = Scene::new();
+    let answer = |script: &str| {
+        scene.write("guard", script).answer(
+            "hook --from claude --to codex --exec -- sh guard",
+            "PreToolUse",
+            ("Bash", json!({ "command": "ls" })),
+        )
+    };
+    let decision = |word: &str| {
+        format!(r#"echo '{{"hookSpecificOutput": {{"hookEventName": "PreToolUse", "permissionDecision": "{word}"}}}}'"#)
+    };
+    for script in ["test -d \"$CLAUDE_PROJECT_DIR\" && exit 2".to_owned(), decision("ask")] {
+        let answer = answer(&script);
+        assert!(answer.contains(r#""deny""#) && !answer.contains(r#"Reason":"""#), "{answer}");
+    }
+    assert!(!answer(&decision("allow")).contains("allow"));
+}
+
+#[test]
+fn a_skill_for_the_user_alone_stays_so_both_ways() {
+    let scene = Scene::of_host("codex");
+    scene.write(".claude/commands/deploy.md", "---\ndisable-model-invocation: true\n---\nDeploy.\n");
+    scene.run(0, "sync --hosts claude,codex --include skills,commands");
+    assert!(scene.read(".claude/skills/pour/SKILL.md").contains("disable-model-invocation: true"));
+    assert!(
+        scene
+            .read(".codex/skills/from-commands/deploy/agents/openai.yaml")
+            .contains("allow_implicit_invocation: false")
+    );
+}
+
+#[test]
+fn context_goes_where_no_other_host_looks_and_is_never_cut() {
+    let scene = Scene::new();
+    scene.write("CLAUDE.md", "Ours.\n").run(0, THERE);
+    assert_eq!(scene.read(CONFIG), "project_doc_fallback_filenames = [\"CLAUDE.md\"]\n");
+    scene.write("AGENTS.md", "Theirs.\n".repeat(5000)).run(0, THERE);
+    assert!(["Ours.", "Theirs."].iter().all(|word| scene.read("AGENTS.override.md").contains(word)));
+    assert!(scene.read(CONFIG).contains("project_doc_max_bytes = 131072"), "{}", scene.read(CONFIG));
+}
+
+#[test]
+fn a_prompt_of_any_shape_comes_back() {
+    for prompt in
+        ["A \\d and \"\"\" and '''.\n", "One.\r\nTwo.\r\n", "One.\r\nTwo.\nThree.\rFour.", "Ends in a quote\""]
+    {
+        let (scene, original) = (Scene::new(), agent("aa", "") + prompt);
+        let there = scene.pipe("convert --from claude --to codex", &original).out;
+        assert!(there.parse::<toml::Table>().unwrap().contains_key("developer_instructions"), "{there}");
+        assert_eq!(scene.pipe("convert --to claude", &there).out, original);
+    }
+}
+
+#[test]
+fn a_read_only_sandbox_is_inert_and_its_result_is_read_only() {
+    let scene = Scene::new();
+    scene.write(RESULT, format!("{OWN}sandbox_mode = 'read-only'\napproval_policy = 'never'\n"));
+    assert_eq!(scene.report(1, "check"), ["failed void-restriction ignored-field"]);
+    scene.run(0, "migrate --from codex --to claude");
+    let tools = scene.json(0, "show aa --host claude")["agent"]["tools"]["granted"].take().to_string();
+    assert!(tools.contains("Read") && !tools.contains("Write") && !tools.contains("Bash"), "{tools}");
+}
+
+#[test]
+fn check_finds_what_keeps_it_from_starting() {
+    for (file, text) in [
+        (CONFIG, "[mcp_servers.db]\nurl = 'http://localhost'\nenv = { A = '1' }\n"),
+        (CONFIG, "approval_policy = 'untrusted'\n"),
+        (CONFIG, "model = \n"),
+        (".codex/rules/own.rules", "prefix_rule(pattern = ['a'\n"),
+        (RESULT, &format!("{OWN}color = 'red'\n")),
+    ] {
+        Scene::new().write(file, text).run(1, "check --include all");
+    }
+}
+
+#[test]
+fn upgrade_gives_an_agent_a_whole_file_and_renames_keys() {
+    let scene = Scene::new();
+    let config = "# Mine.\n[features]\nmulti_agent = true\n\n[agents.aa]\ndescription = 'Works.'\nconfig_file = 'agents/aa.toml'\n";
+    scene.write(CONFIG, config).write(RESULT, "developer_instructions = 'Work with care.' # Why.\n");
+    assert_eq!(scene.report(0, "check"), ["unchanged", "unchanged deprecated deprecated"]);
+    scene.run(0, "migrate --from codex --to claude");
+    scene.run(0, "upgrade");
+    assert_eq!(scene.read(CONFIG), "# Mine.\n[features]\n\n[agents]\nenabled = true\n");
+    assert_eq!(
+        scene.read(RESULT),
+        "developer_instructions = 'Work with care.' # Why.\nname = \"aa\"\ndescription = \"Works.\"\n"
+    );
+    scene.assert_idle("sync");
+}
+
+#[test]
+fn an_adopted_copy_keeps_its_tools_and_gets_no_hook() {
+    let scene = Scene::new();
+    scene
+        .write(".claude/agents/aa.md", agent("aa", "tools: Read"))
+        .write(RESULT, OWN.replace("with care", "as aa would"));
+    scene.run(0, "adopt --from claude");
+    scene.write(".claude/agents/aa.md", agent("aa", "tools: Read") + "And more.\n").run(0, "sync");
+    assert!(
+        scene.read(RESULT).contains("And more.")
+            && !scene.read(RESULT).contains("\n#: ")
+            && !scene.path(HOOKS).exists()
+    );
+}
