@@ -1,4 +1,4 @@
-//! Moves AI agent definitions between Claude Code, Qwen Code, Gemini CLI, OpenCode, GitHub Copilot and Elftia,
+//! Moves AI agent definitions between Claude Code, Qwen Code, Gemini CLI, OpenCode, GitHub Copilot, Codex and Elftia,
 //! so that they run as before.
 //!
 //! ```

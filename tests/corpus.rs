@@ -11,7 +11,7 @@ use serde_json::Value;
 use walkdir::WalkDir;
 
 /// The hosts that the corpus has agents of.
-const HOMES: [&str; 5] = ["claude", "qwen", "gemini", "opencode", "copilot"];
+const HOMES: [&str; 6] = ["claude", "qwen", "gemini", "opencode", "copilot", "codex"];
 
 fn folder(part: &str) -> PathBuf {
     let root = std::env::var_os("AGENTCONV_CORPUS").expect("set AGENTCONV_CORPUS to the corpus folder");
@@ -21,7 +21,7 @@ fn folder(part: &str) -> PathBuf {
 fn corpus(host: &str) -> Vec<(PathBuf, String)> {
     let paths = WalkDir::new(folder(host)).into_iter().map(|entry| entry.unwrap().into_path());
     let files: Vec<_> = paths
-        .filter(|path| path.extension().is_some_and(|it| it == "md"))
+        .filter(|path| path.extension().is_some_and(|it| it == "md" || it == "toml"))
         .map(|path| (path.clone(), fs::read_to_string(path).unwrap()))
         .collect();
     assert!(!files.is_empty(), "the corpus has no files for {host}");
@@ -55,15 +55,29 @@ fn no_agent_of_opencode_loses_a_tool_in_claude_code_because_of_its_scope() {
 
 /// Whether the file converts, if it is an agent.
 fn there_and_back(home: Host, away: Host, (path, source): &(PathBuf, String)) -> Option<bool> {
-    let conversion = Converter::new(away).from(home).convert(source);
+    // A lone file for Codex has no hook to hold it to its tools.
+    let conversion = Converter::new(away).from(home).allow_widening(away.id() == "codex").convert(source);
     let Some(there) = conversion.text else {
         return conversion.diagnostics.iter().all(|diagnostic| diagnostic.code != Code::NotAnAgent).then_some(false);
     };
-    for edit in ["", "One more thing."] {
-        let back = Converter::new(home).convert(&format!("{there}{edit}")).text;
-        assert!(back == Some(format!("{source}{edit}")), "{} over {away}", path.display());
+    let edited = match [home, away].iter().any(|host| host.id() == "codex") {
+        true => with_longer_line(source, &there),
+        false => Some([source, &there].map(|text| format!("{text}One more thing."))),
+    };
+    for [source, there] in edited.into_iter().chain([[source.clone(), there]]) {
+        let back = Converter::new(home).allow_widening(home.id() == "codex").convert(&there).text;
+        assert!(back == Some(source), "{} over {away}", path.display());
     }
     Some(true)
+}
+
+/// Both texts with more words in the last plain line that they share, since a prompt in TOML does not end the file.
+fn with_longer_line(source: &str, there: &str) -> Option<[String; 2]> {
+    let is_plain = |line: &&str| line.len() > 20 && line.chars().all(|it| it.is_alphanumeric() || " ,.-".contains(it));
+    let is_shared = |line: &&str| [source, there].iter().all(|text| text.matches(*line).count() == 1);
+    let line =
+        source.lines().rev().filter(|line| there.lines().any(|it| it == *line)).filter(is_plain).find(is_shared)?;
+    Some([source, there].map(|text| text.replace(line, &format!("{line} One more thing."))))
 }
 
 #[test]
@@ -139,16 +153,21 @@ fn parts_of(plugin: &Path) -> Vec<(PathBuf, PathBuf)> {
 
 #[test]
 #[ignore = "needs the corpus"]
-fn each_setup_is_as_it_was_after_a_migration_is_removed() {
+fn the_way_back_changes_no_setup_and_a_removal_leaves_it_as_it_was() {
     for source in fs::read_dir(folder("setups")).unwrap() {
         let project = Checkout::of(&source.unwrap().path());
         let before = project.files();
-        let target = if project.0.path().join("project/.qwen").exists() { "claude" } else { "qwen" };
-        project.run(&format!("migrate --to {target} --include all"));
-        assert!(project.files() != before);
-        assert!(project.run(&format!("remove --host {target}")).0);
-        assert_eq!(Vec::from_iter(project.files().keys()), Vec::from_iter(before.keys()));
-        assert!(project.files() == before);
+        let home = if project.0.path().join("project/.qwen").exists() { "qwen" } else { "claude" };
+        for target in HOMES.into_iter().filter(|&host| host != home) {
+            project.run(&format!("migrate --from {home} --to {target} --include all"));
+            let converted = project.files();
+            assert!(converted != before);
+            project.run(&format!("migrate --from {home} --to {target} --include all"));
+            project.run(&format!("migrate --from {target} --to {home} --include all"));
+            project.assert_has(&converted, &format!("after the way back from {target}"));
+            assert!(project.run(&format!("remove --host {target}")).0);
+            project.assert_has(&before, &format!("after removing {target}"));
+        }
     }
 }
 
@@ -164,14 +183,15 @@ fn the_copies_in_each_lived_in_repository_are_adopted_and_get_edits() {
         let is_record = |line: &&str| line.starts_with("# agentconv ") || line.starts_with("# | ");
         let mut agents = project.files();
         agents.retain(|path, _| {
-            path.extension().is_some_and(|it| it == "md") && path.parent().unwrap().ends_with("agents")
+            path.extension().is_some_and(|it| it == "md" || it == "toml") && path.parent().unwrap().ends_with("agents")
         });
         for (path, bytes) in &agents {
             let text = String::from_utf8_lossy(bytes);
             let bare: String = text.split_inclusive('\n').filter(|line| !is_record(line)).collect();
             assert!(before.get(path).is_none_or(|old| *old == bare.as_bytes()), "{}", path.display());
             if bare == text {
-                fs::write(path, bare + "A new line.\n").unwrap();
+                let end = bare.rfind("\"\"\"").filter(|_| path.extension().unwrap() == "toml").unwrap_or(bare.len());
+                fs::write(path, [&bare[..end], "A new line.\n", &bare[end..]].concat()).unwrap();
             }
         }
         assert!(project.run("sync").0);
@@ -208,6 +228,12 @@ impl Checkout {
         command.current_dir(self.0.path().join("project")).env_clear().env("HOME", self.0.path());
         let output = command.args(line.split(' ')).output().unwrap();
         (output.status.success(), String::from_utf8_lossy(&output.stdout).into_owned())
+    }
+
+    fn assert_has(&self, expected: &BTreeMap<PathBuf, Vec<u8>>, when: &str) {
+        let files = self.files();
+        let differing = files.keys().chain(expected.keys()).filter(|path| files.get(*path) != expected.get(*path));
+        assert_eq!(Vec::from_iter(differing), [Path::new(""); 0], "{when}");
     }
 
     /// A folder is an empty file.

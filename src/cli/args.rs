@@ -17,7 +17,7 @@ Examples:
   agentconv check                        See what the hosts really do with this project's agents
   agentconv import ./plugin -o ./ext     Turn a Claude Code plugin into a Qwen Code extension
 
-HOST is claude, qwen, gemini, opencode, copilot or elftia. The exit code is 0 when done, 1 when a file
+HOST is claude, qwen, gemini, opencode, copilot, codex or elftia. The exit code is 0 when done, 1 when a file
 failed or a check found something, and 2 when the call was wrong.";
 
 /// Move AI agent definitions between Claude Code, Qwen Code and other hosts, and back, without loss
@@ -198,7 +198,7 @@ pub(super) struct ConvertArgs {
     /// Files, folders, globs, or - for standard input
     #[arg(value_name = "PATH")]
     pub paths: Vec<PathBuf>,
-    /// The target: claude, qwen, gemini, opencode, copilot, elftia, or claude-json for the object of `claude --agents`
+    /// The target: claude, qwen, gemini, opencode, copilot, codex, elftia, or claude-json for the object of `claude --agents`
     #[arg(long, value_name = "HOST")]
     pub to: String,
     /// The source, if neither its record nor its folder tells
@@ -219,7 +219,7 @@ pub(super) struct ConvertArgs {
 
 #[derive(Args)]
 pub(super) struct MigrateArgs {
-    /// The target: claude, qwen, gemini, opencode, copilot or elftia
+    /// The target: claude, qwen, gemini, opencode, copilot, codex or elftia
     #[arg(long, value_name = "HOST")]
     pub to: String,
     /// The source [default: claude, or qwen when the target is claude]

@@ -166,7 +166,12 @@ impl<'h> Converter<'h> {
         let choices = &*match source.surroundings {
             Some(surroundings) => {
                 let providers = surroundings.providers.or(choices.providers.as_ref()).cloned();
-                Cow::Owned(Choices { adds_to_prompt: true, providers, ..choices.clone() })
+                Cow::Owned(Choices {
+                    adds_to_prompt: true,
+                    providers,
+                    settings_ask: surroundings.settings_ask,
+                    ..choices.clone()
+                })
             }
             None => Cow::Borrowed(choices),
         };

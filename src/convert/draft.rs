@@ -37,6 +37,8 @@ pub(crate) struct Surroundings<'a> {
     pub bearing: Option<&'a Bearing>,
     /// The providers of models that the target's settings name.
     pub providers: Option<&'a HashSet<String>>,
+    /// Whether the target's settings ask about the calls that no rule names.
+    pub settings_ask: bool,
     /// The name of the package that the agent is in.
     pub package: Option<&'a str>,
 }

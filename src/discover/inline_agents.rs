@@ -70,7 +70,7 @@ impl InlineAgent {
             (prompt, sources) = (text, vec![self.settings_file.clone(), file]);
         }
         let entries: String = fields.iter().map(|(key, value)| emit::entry(key, value)).collect();
-        Some(InlineFile { path, text: format!("---\n{entries}---\n{}\n", prompt.trim_end()), sources })
+        Some(InlineFile { path, text: format!("---\n{entries}---\n{}\n", prompt.trim_end()), sources, stored: None })
     }
 
     /// The file that the settings name under `key`, with what only they say of the agent.
@@ -85,8 +85,8 @@ impl InlineAgent {
         let text = file.edited(&Edits { added, ..Edits::default() }).ok()?;
         let sources = vec![self.settings_file.clone(), path.clone()];
         match path.starts_with(layout.folder_in(&folder.path)) {
-            true => Some(InlineFile { path, text, sources }),
-            false => (!usual.exists()).then_some(InlineFile { path: usual, text, sources }),
+            true => Some(InlineFile { path, text, sources, stored: Some(old) }),
+            false => (!usual.exists()).then_some(InlineFile { path: usual, text, sources, stored: None }),
         }
     }
 

@@ -23,7 +23,8 @@ impl Disk {
     /// Nothing is changed unless all of them are safe and could be staged. A run can still be killed between two
     /// renames, so callers choose an order in which the next run finishes the job.
     pub fn commit(&self, changes: Vec<Change>) -> Result<Vec<Problem>, Problem> {
-        let (changes, mut notes) = with_backups(changes.into_iter().map(|it| self.with_real_sources(it)).collect());
+        let inline_texts = self.inline_texts_in(&changes);
+        let (changes, mut notes) = with_backups(changes.into_iter().map(|it| self.for_real_files(it)).collect());
         let new_folder = self.new_folder_of(&changes);
         let mut guards = Vec::new();
         for change in &changes {
@@ -39,6 +40,9 @@ impl Disk {
         } else {
             changes.iter().for_each(|change| self.note(change));
             notes.retain(|(_, note)| note.code != Code::BackupMade);
+        }
+        if !inline_texts.is_empty() {
+            lock(&self.inline_changes).extend(inline_texts);
         }
         guards.iter().for_each(|(_, guard)| guard.lift_needless());
         Ok(notes)
@@ -59,8 +63,19 @@ impl Disk {
         }
     }
 
-    /// A result is as private as the settings that it really comes from.
-    fn with_real_sources(&self, mut change: Change) -> Change {
+    fn inline_texts_in(&self, changes: &[Change]) -> Vec<(PathBuf, Content)> {
+        let of_change = |change: &Change| match &change.action {
+            Action::Write { new, .. } => Some((self.inline_at(&change.path)?.path.clone(), new.clone())),
+            _ => None,
+        };
+        changes.iter().filter_map(of_change).collect()
+    }
+
+    /// What the settings say of an agent stays in them, and its result is as private as they are.
+    fn for_real_files(&self, mut change: Change) -> Change {
+        if let (Some(file), Action::Write { old, new }) = (self.inline_at(&change.path), &mut change.action) {
+            (*old, *new) = (old.as_ref().map(|old| file.as_stored(old)), file.as_stored(new));
+        }
         for source in std::mem::take(&mut change.sources) {
             change.sources.extend(self.inline_at(&source).map_or_else(|| vec![source], |file| file.sources.clone()));
         }
@@ -102,7 +117,8 @@ impl Disk {
             return Err("the configuration excludes it");
         }
         let moved = if let Action::MoveFrom(old) = &change.action { old } else { &change.path };
-        if self.inline_at(moved).is_some() {
+        let is_write = matches!(change.action, Action::Write { .. });
+        if self.inline_at(moved).is_some_and(|file| file.stored.is_none() || !is_write) {
             return Err(
                 "the host's settings define this agent; make the same edit there, or give it a file of its own",
             );

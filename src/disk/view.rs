@@ -31,6 +31,8 @@ pub(crate) struct Disk {
     changes: Option<Mutex<Changes>>,
     /// By their absolute paths.
     inline: HashMap<PathBuf, InlineFile>,
+    /// What the run has made of those.
+    pub(super) inline_changes: Mutex<HashMap<PathBuf, Content>>,
     pub(super) locations: Locations,
     pub(super) journal: Option<Journal>,
     /// The folders that have been cleared of an earlier run's temporary files.
@@ -90,8 +92,12 @@ impl Disk {
     }
 
     fn pretended_at(&self, path: &Path) -> Option<Option<Content>> {
-        let inline = self.inline_at(path).map(|file| Some(Content::Text(file.text.clone())));
-        inline.or_else(|| self.pretended()?.get(path).cloned())
+        match self.inline_at(path) {
+            Some(file) => {
+                Some(Some(lock(&self.inline_changes).get(&file.path).cloned().unwrap_or(file.text.as_str().into())))
+            }
+            None => self.pretended()?.get(path).cloned(),
+        }
     }
 
     pub fn has_pretended_changes(&self) -> bool {

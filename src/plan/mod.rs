@@ -23,7 +23,7 @@ mod verdict;
 
 pub(crate) use self::context::ContextTransfer;
 pub(crate) use self::copies::{Bundle, BundledFile, CHECKSUM_FILE, Leftovers, SkillFiles};
-pub(crate) use self::entries::{Exchange, Need, check_ledger, takes_hooks, withdraw_entries};
+pub(crate) use self::entries::{Exchange, Need, asks_by_settings, check_ledger, takes_hooks, withdraw_entries};
 pub(crate) use self::items::{
     Adoption, Batch, Converted, Counterpart, Coverage, Folder, HAS_MORE, Input, Mover, Pruning, SkillSearch, Terms,
     Tied, in_place, note_look_alikes, refuse_shared_folder, restore_records, settle_markers, withdraw_results,

@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex};
 
 use super::outcome::Outcome;
-use crate::collections::HashMap;
+use crate::collections::{HashMap, HashSet};
 use crate::convert::Bearing;
 use crate::diagnostic::{Code, Diagnostic, Severity};
 use crate::discover::{Environment, HostFolder, bearing_in};
@@ -28,6 +28,8 @@ pub(crate) struct RunContext {
     pub environment: Option<Environment>,
     pub disk: Disk,
     pub history: History,
+    /// The hosts' folders whose settings ask about the calls that no rule names, or will once the run is over.
+    pub asking_folders: HashSet<PathBuf>,
     /// By the host's folder.
     pub bearings: Mutex<HashMap<PathBuf, Arc<Bearing>>>,
 }

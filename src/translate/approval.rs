@@ -139,6 +139,10 @@ pub(super) fn ask_by_rules(translator: &mut Translator, source: &Item, tools: &m
         }
         return;
     };
+    // An agent's own question would outrank the approvals and the denials there.
+    if translator.choices.settings_ask {
+        return;
+    }
     let edits_freely = mode::is_as_free_as(from, meaning, mode::EDIT);
     let is_edit = |tool: &Selector| tool.tool(to).is_some_and(|row| row.ability.as_deref() == Some(mode::EDIT));
     let asking: Vec<_> = risky.filter(|tool| !(edits_freely && is_edit(tool))).collect();

@@ -26,6 +26,8 @@ pub(crate) struct Choices {
     pub adds_to_prompt: bool,
     /// The target's settings get the hook that gives effect to what an agent's file has in comments.
     pub has_agent_line: bool,
+    /// The target's settings ask about the calls that no rule names, so an agent need not.
+    pub settings_ask: bool,
     /// The providers of models that the target is known to have. Without this, it may have any.
     pub providers: Option<HashSet<String>>,
     /// Abilities that the item is known to have had, so that a tool for one of them is no gain.

@@ -51,7 +51,7 @@ impl DeprecatedSettings {
     pub fn upgrade(self, context: &RunContext) -> Outcome {
         let Self { path, old, new, agents, mut findings } = self;
         let mut changes = Vec::new();
-        for InlineFile { path, text, sources } in agents {
+        for InlineFile { path, text, sources, .. } in agents {
             let old = files::read_if_present(&path).ok().flatten();
             if old.as_ref() != Some(&text) {
                 changes.push(Change::write(&path, old.map(Into::into), text).of_user().made_from(sources));

@@ -44,8 +44,11 @@ fn each_key_of_a_table_is_documented() {
     let mut missing = Vec::new();
     for module in ["table", "schema", "layout", "setup", "permissions", "package", "vocabulary"] {
         let source = fs::read_to_string(root.join(format!("src/host/{module}.rs"))).unwrap();
-        let names = key.captures_iter(&source).filter(|it| it.name("skipped").is_none()).map(|it| it["name"].to_owned());
-        missing.extend(names.filter(|name| !page.contains(&format!("`{name}`")) && !page.contains(&format!("`[{name}]`"))));
+        let names =
+            key.captures_iter(&source).filter(|it| it.name("skipped").is_none()).map(|it| it["name"].to_owned());
+        missing.extend(
+            names.filter(|name| !page.contains(&format!("`{name}`")) && !page.contains(&format!("`[{name}]`"))),
+        );
     }
     assert_eq!(missing, [""; 0]);
 }
@@ -54,7 +57,10 @@ fn each_key_of_a_table_is_documented() {
 fn each_link_leads_to_a_page_and_its_heading() {
     let (root, link) = (Path::new(env!("CARGO_MANIFEST_DIR")), Regex::new(r"\]\(([^)#:]*)(?:#([^)]*))?\)").unwrap());
     let pages = WalkDir::new(root.join("docs")).into_iter().flatten().map(|entry| entry.into_path());
-    for page in pages.filter(|path| path.is_file()).chain(["README.md", "CHANGELOG.md", "CONTRIBUTING.md"].map(|it| root.join(it))) {
+    for page in pages
+        .filter(|path| path.is_file())
+        .chain(["README.md", "CHANGELOG.md", "CONTRIBUTING.md"].map(|it| root.join(it)))
+    {
         for found in link.captures_iter(&fs::read_to_string(&page).unwrap()) {
             let target = if found[1].is_empty() { page.clone() } else { page.with_file_name(&found[1]) };
             assert!(target.exists(), "{}: {}", page.display(), &found[0]);

@@ -25,7 +25,6 @@ mod packaging;
 mod preloading;
 mod private;
 mod private_settings;
-#[cfg(unix)]
 #[path = "../projects/mod.rs"]
 mod projects;
 #[cfg(unix)]

@@ -40,15 +40,6 @@ impl Scene {
         scene
     }
 
-    /// The small project of `tests/projects`, as it is written for the host with this id.
-    pub fn of_host(host: &str) -> Self {
-        let scene = Self::new();
-        for (path, text) in crate::projects::files(host) {
-            scene.write(&path, text);
-        }
-        scene
-    }
-
     /// A path in the project, or with `~/` in the home folder.
     pub fn path(&self, path: &str) -> PathBuf {
         path.strip_prefix("~/").map_or_else(

@@ -233,7 +233,7 @@ fn a_folder_that_git_ignores_in_a_skill_arrives_and_stays_private() {
 #[test]
 fn a_part_that_a_host_lacks_is_reported() {
     let scene = teahouse("");
-    scene.write("tables/orchard.toml", "title = 'Orchard'\n[files]\nfolder = '.orchard'\n");
+    scene.copy("examples/hosts", "tables");
     for line in ["migrate --to orchard --include skills,hooks", "sync --hosts claude,orchard --include skills,hooks"] {
         let out = scene.pipe(&format!("{line} --mappings tables -v"), "").out;
         assert!(out.contains("moves no skills or hooks to or from Orchard"), "{line}\n{out}");

@@ -263,11 +263,11 @@ fn a_guard_is_adapted_or_its_agent_is_refused() {
         let there = text_of(convert("claude", "copilot", &guard("PreToolUse", matcher)));
         assert!(there.contains(expected) && there.contains("--from claude --to copilot"), "{there}");
     }
+    assert!(text_of(convert("copilot", "claude", &guard("PreToolUse", "db-drop"))).contains("--matcher db-drop"));
     for (from, to, event, matcher) in [
         ("claude", "gemini", "PreToolUse", "Bash"),
         ("claude", "opencode", "PreToolUse", "Bash"),
         ("claude", "copilot", "PermissionRequest", "Bash"),
-        ("copilot", "claude", "PreToolUse", "db-drop"),
     ] {
         assert_refused(from, to, &guard(event, matcher), Code::Widened);
     }

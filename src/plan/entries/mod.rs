@@ -26,5 +26,5 @@ mod withdrawal;
 
 pub(crate) use self::exchange::Exchange;
 pub(crate) use self::ledger::check_ledger;
-pub(crate) use self::needs::{Need, takes_hooks};
+pub(crate) use self::needs::{Need, asks_by_settings, takes_hooks};
 pub(crate) use self::withdrawal::withdraw_entries;

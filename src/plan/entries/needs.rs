@@ -11,6 +11,7 @@ use crate::collections::{HashSet, IndexSet};
 use crate::discover::HostFolder;
 use crate::disk::Disk;
 use crate::host::Part;
+use crate::item::mode;
 use crate::plan::derived::DerivedFile;
 use crate::plan::outcome::{Outcome, Status};
 use crate::plan::run_context::RunContext;
@@ -43,6 +44,25 @@ impl Need {
 /// Whether a hook that is added to the folder's settings would run.
 pub(crate) fn takes_hooks(folder: &HostFolder, disk: &Disk) -> bool {
     HostSettings::read(folder, &[], disk).is_some_and(|it| !it.are_hooks_off && !it.unusable.contains_key(&Part::Hooks))
+}
+
+/// Whether the settings of `target` have its usual questions, or get them with the rules of one of the `sources`.
+pub(crate) fn asks_by_settings(target: &HostFolder, sources: &[HostFolder], disk: &Disk) -> bool {
+    let questions = &target.host.table.permissions.usual_questions;
+    let usable =
+        |folder| HostSettings::read(folder, &[], disk).filter(|it| !it.unusable.contains_key(&Part::Permissions));
+    let Some(settings) = Some(target).filter(|_| !questions.is_empty()).and_then(usable) else { return false };
+    let is_rule = |it: &&Keyed| matches!(it.setting.slot, Slot::Rule(_));
+    let brings_them = |source: HostSettings| {
+        let is_other_mode = |it: &Keyed| {
+            it.setting.slot == Slot::Mode && mode::meaning(source.folder.host, it.setting.text()) != Some(mode::USUAL)
+        };
+        source.originals(Part::Permissions).any(|(it, _)| is_rule(&it))
+            && !source.present().any(is_other_mode)
+            && exposure(&settings, &source.files.keys().cloned().collect(), settings.files.keys(), disk).is_none()
+    };
+    questions.iter().all(|text| settings.present().filter(is_rule).any(|it| it.setting.text() == text))
+        || sources.iter().filter(|it| it.host != target.host).filter_map(usable).any(brings_them)
 }
 
 impl<'s> HostSettings<'s> {

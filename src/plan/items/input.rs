@@ -171,6 +171,8 @@ impl<'h> Input<'h> {
             find_skill: &|host, name| search.find(host, name),
             bearing: bearing.as_deref(),
             providers: target.as_ref().map(|target| &target.providers),
+            settings_ask: !context.asking_folders.is_empty()
+                && search.own_folder(converter.to).is_some_and(|folder| context.asking_folders.contains(&folder.path)),
             package: None,
         };
         converter.draft(&Source { surroundings: Some(&surroundings), ..source })

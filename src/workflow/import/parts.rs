@@ -93,6 +93,7 @@ impl Builder<'_> {
                 find_skill,
                 bearing: None,
                 providers: None,
+                settings_ask: false,
                 package: Some(&self.package.name),
             }),
             text,

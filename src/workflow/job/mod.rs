@@ -22,9 +22,10 @@ use self::setup::SetupJob;
 pub(super) use self::setup::warn_of_unmovable;
 use super::site::Site;
 use super::workspace::Workspace;
-use crate::collections::IndexSet;
+use crate::collections::{HashSet, IndexSet};
+use crate::disk::Disk;
 use crate::host::{FileKind, Host, Part};
-use crate::plan::{Outcome, RunContext};
+use crate::plan::{Outcome, RunContext, asks_by_settings};
 
 pub(super) struct Job<'j> {
     pub workspace: &'j Workspace,
@@ -50,6 +51,7 @@ pub(super) struct Tally {
 
 impl<'j> Job<'j> {
     pub fn run(&self, context: &mut RunContext, tally: &mut Tally) {
+        context.asking_folders = self.asking_folders(&context.disk);
         for kind in FileKind::included(self.include) {
             match &self.one_way {
                 Some(way) => way
@@ -63,6 +65,15 @@ impl<'j> Job<'j> {
             SetupJob { job: self, site: &site.folders, context }.run(tally);
         }
         tally.left.retain(|_, count| *count > 0);
+    }
+
+    fn asking_folders(&self, disk: &Disk) -> HashSet<PathBuf> {
+        let mut asking = HashSet::default();
+        for Site { folders, .. } in &self.sites {
+            let sources = if self.include.contains(&Part::Permissions) { &folders[..] } else { &[] };
+            asking.extend(folders.iter().filter(|it| asks_by_settings(it, sources, disk)).map(|it| it.path.clone()));
+        }
+        asking
     }
 
     /// Whether anything may go from one host to the other.

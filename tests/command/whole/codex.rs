@@ -191,3 +191,16 @@ fn an_adopted_copy_keeps_its_tools_and_gets_no_hook() {
             && !scene.path(HOOKS).exists()
     );
 }
+
+#[test]
+fn a_copy_that_the_settings_complete_is_adopted_and_gets_edits() {
+    let (scene, copy) = (Scene::new(), ".codex/agents/aa.toml");
+    let settings = "[agents.aa]\ndescription = \"Helps.\"\nconfig_file = \"agents/aa.toml\"\n";
+    scene.write(".codex/config.toml", settings).write(copy, "developer_instructions = \"\"\"\nDo the work.\n\"\"\"\n");
+    scene.write(".claude/agents/aa.md", "---\nname: aa\ndescription: Helps.\n---\nDo the work.\n").run(0, "adopt");
+    scene.edit(".claude/agents/aa.md", "work.", "work well.");
+    scene.run(0, "sync");
+    scene.run(0, "sync --check");
+    assert!(scene.read(copy).contains("work well.") && !scene.read(copy).contains("Helps."), "{}", scene.read(copy));
+    assert_eq!(scene.read(".codex/config.toml"), settings);
+}

@@ -25,6 +25,15 @@ fn guard(matcher: &str, command: &str) -> Value {
 }
 
 impl Scene {
+    /// The small project of `tests/projects`, as it is written for the host with this id.
+    fn of_host(host: &str) -> Self {
+        let scene = Self::new();
+        for (path, text) in crate::projects::files(host) {
+            scene.write(&path, text);
+        }
+        scene
+    }
+
     /// What the adapter's `line` answers to a call of a tool.
     fn answer(&self, line: &str, event: &str, (tool, input): (&str, Value)) -> String {
         let call = json!({ "hook_event_name": event, "cwd": self.path(""), "tool_name": tool, "tool_input": input });

@@ -24,6 +24,23 @@ fn an_agent_with_a_tool_list_lifts_no_denial() {
 }
 
 #[test]
+fn an_agent_with_a_mode_leaves_its_questions_to_settings_that_have_them() {
+    let scene = Scene::new();
+    let asks = || scene.read(".opencode/agents/aa.md").contains("bash: ask");
+    scene.write(".claude/agents/aa.md", agent("aa", "permissionMode: default"));
+    scene.write(".claude/settings.json", json!({ "permissions": { "allow": ["Bash(git *)"] } }).to_string());
+    scene.run(0, "migrate --to opencode");
+    assert!(asks());
+    for line in [THERE, "migrate --to opencode"] {
+        scene.run(0, line);
+        assert!(!asks());
+    }
+    scene.remove(SETTINGS);
+    scene.run(0, "migrate --to opencode");
+    assert!(asks());
+}
+
+#[test]
 fn a_projects_rule_does_not_outrank_the_users_denial() {
     let scene = moved("opencode", json!({ "permissions": { "allow": ["Bash(git *)"] } }));
     scene.write(

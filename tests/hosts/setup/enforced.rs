@@ -161,8 +161,10 @@ fn a_further_host_holds_each_call_to_the_rules(target: Host) {
     let approved = Vec::from_iter(pairs.iter().filter(|(before, _)| *before == Outcome::Approved));
     let kept = approved.iter().filter(|(_, after)| *after == Outcome::Approved).count();
     println!("{target}: {kept} of {} approved calls run unasked", approved.len());
+    // Gemini CLI asks about a substitution or a leading variable whatever its rules say, and no hook can answer.
+    let percent = if target == Host::Gemini { 85 } else { 90 };
     faults.require(
-        kept * 10 >= approved.len() * 9,
+        kept * 100 >= approved.len() * percent,
         format!("only {kept} of {} approved calls run unasked", approved.len()),
     );
     faults.finish();

@@ -14,6 +14,8 @@ use crate::host::Host;
 use crate::sandbox::{Sandbox, files_below, text, write};
 use crate::session::{Session, Transcript};
 
+for_each_further_host!("needs the real hosts and the corpus": a_further_host_has_what_the_source_has);
+
 struct Project {
     name: String,
     source: Host,
@@ -49,26 +51,29 @@ fn the_target_has_what_the_source_has() {
     faults.finish();
 }
 
-/// No host starts here, so the copies keep their hooks and servers.
-#[test]
-#[ignore = "needs the real hosts and the corpus"]
-fn a_second_run_writes_nothing_and_the_way_back_changes_no_original() {
+fn a_further_host_has_what_the_source_has(target: Host) {
     let mut faults = Faults::default();
     for project in Project::all() {
         let Project { name, source, sandbox } = &project;
-        let originals = project.contents();
-        migrate(sandbox, source.other());
-        let converted = project.contents();
-        faults.require(converted.len() > originals.len(), format!("{name}: nothing was converted"));
+        project.disarm();
+        let before = Session::new(*source, sandbox).run(&[]);
+        let built_in = Session::new(*source, &Sandbox::new()).agents();
+        let report: Value =
+            sandbox.report(&["migrate", "--from", source.id(), "--to", target.id(), "--include", "all"]);
+        faults.compare(format!("{name}, errors"), &json!(0), &report["summary"]["errors"]);
+        let after = Session::new(target, sandbox).run(&[]);
 
-        let summary = &migrate(sandbox, source.other())["summary"];
-        let is_idle = summary["created"] == 0 && summary["updated"] == 0 && project.contents() == converted;
-        faults.require(is_idle, format!("{name}: the second run wrote: {summary}"));
-
-        migrate(sandbox, *source);
-        let returned = project.contents();
-        for (path, content) in &originals {
-            faults.require(returned.get(path) == Some(content), format!("{name}: {} changed", path.display()));
+        for agent in before.agents.difference(&built_in) {
+            let is_its = |new: &String| new.to_lowercase().starts_with(&agent.to_lowercase());
+            faults.require(after.agents.iter().any(is_its), format!("{name} lacks the agent {agent}"));
+        }
+        let last_word = |name: &str| name.rsplit([':', '/']).next().unwrap().to_owned();
+        let typed = BTreeSet::from_iter(after.commands.iter().map(|name| last_word(name)));
+        for item in project.skills_and_commands().intersection(&before.commands) {
+            // Gemini CLI lists no commands without a terminal.
+            let file = sandbox.project.join(format!(".gemini/commands/{}.toml", item.replace(':', "/")));
+            let is_there = typed.iter().any(|it| it.ends_with(&last_word(item))) || file.exists();
+            faults.require(is_there || is_offered(target, &after.parent, item), format!("{name} lacks {item}"));
         }
     }
     faults.finish();
