@@ -11,7 +11,7 @@ use super::event::{CallSubject, Event};
 use super::patch::{self, FileChange};
 use super::reading_commands::{Search, searches};
 use super::side::Side;
-use super::touches::{Touch, touches};
+use super::touches::{Touch, expanded, folders_of, touches};
 use crate::document::texts_in;
 use crate::host::FileKind;
 use crate::host::protocol::{CallRow, Subject};
@@ -33,7 +33,7 @@ impl Parts<'_> {
         let input = self.event.input();
         let patch = row.patch.as_ref().and_then(|key| input.get(key).unwrap_or(input).as_str());
         match (patch, &row.subject) {
-            (Some(patch), _) => self.of_patch(patch),
+            (Some(patch), _) => self.of_patch(patch, Path::new("")),
             _ if row.fetches_addresses => self.of_addresses(),
             (_, Some(Subject::Folder(key))) if let Some(folders) = input[key].as_array() => {
                 let with = |folder: &Value| {
@@ -61,10 +61,13 @@ impl Parts<'_> {
         Some(part)
     }
 
-    fn of_patch(&self, patch: &str) -> Vec<Event> {
-        let part = |FileChange { path, creates, old, new }: &FileChange| match creates {
-            true => self.part("write", &[("path", path), ("content", new)]),
-            false => self.part("edit", &[("path", path), ("old", old), ("new", new)]),
+    fn of_patch(&self, patch: &str, folder: &Path) -> Vec<Event> {
+        let part = |FileChange { path, creates, old, new }: &FileChange| {
+            let path = &*folder.join(path).to_string_lossy().into_owned();
+            match creates {
+                true => self.part("write", &[("path", path), ("content", new)]),
+                false => self.part("edit", &[("path", path), ("old", old), ("new", new)]),
+            }
         };
         patch::changes_in(patch).iter().filter_map(part).collect()
     }
@@ -84,13 +87,10 @@ impl Parts<'_> {
         let (_, CallSubject::Line(line)) = CallSubject::of(self.running, tool, self.event.input()) else {
             return Vec::new();
         };
-        let mut parts = vec![self.event.clone()];
-        for touch in touches(&line, host, &self.event.folders().home) {
-            if let Touch::File { ability: "read", path } = touch
-                && self.event.working_folder().join(&path).is_file()
-            {
-                parts.extend(self.part("read", &[("path", &path.to_string_lossy())]));
-                parts.extend(self.skill_at(&path).and_then(|name| self.part("skill", &[("skill", name)])));
+        let (mut parts, home) = (vec![self.event.clone()], self.event.folders().home);
+        for touch in touches(&line, host, &home) {
+            if let Touch::File { ability: "read", path } = touch {
+                parts.extend(self.of_reading(&path));
             }
         }
         for Search { folder, pattern } in searches(&line, self.running, &self.event.working_folder()) {
@@ -98,7 +98,21 @@ impl Parts<'_> {
         }
         // Such a host also applies a patch that stands in a shell line.
         if line.text.contains(patch::OPENING) {
-            parts.extend(self.of_patch(&line.text));
+            parts.extend(folders_of(&line, host, &home).iter().flat_map(|folder| self.of_patch(&line.text, folder)));
+        }
+        parts
+    }
+
+    /// A folder that a glob takes may be searched for anything.
+    fn of_reading(&self, named: &Path) -> Vec<Event> {
+        let (working_folder, mut parts) = (self.event.working_folder(), Vec::new());
+        for path in expanded(&working_folder, named) {
+            if working_folder.join(&path).is_file() {
+                parts.extend(self.part("read", &[("path", &path.to_string_lossy())]));
+                parts.extend(self.skill_at(&path).and_then(|name| self.part("skill", &[("skill", name)])));
+            } else if path != named {
+                parts.extend(self.part("grep", &[("folder", &path.to_string_lossy()), ("pattern", "")]));
+            }
         }
         parts
     }

@@ -33,7 +33,7 @@ pub(super) fn dispatch(
             run_all(running, WhoseHooks::Settings, &hooks_in_settings(running, *level, event)?, event)
         }
         HookLine::Dispatch(DispatchLine { whose: WhoseHooks::Agents, level, .. }) => {
-            let Some(agent) = calling_agent(running, *level, event) else { return Ok(Answer::default()) };
+            let Some(agent) = calling_agent(running, *level, event)? else { return Ok(Answer::default()) };
             if let Some(refusal) = tool_list::objection(running, &agent, event) {
                 return Ok(refusal);
             }
@@ -92,9 +92,11 @@ pub(super) fn hooks_in_settings(running: Side, level: Level, event: &Event) -> R
 }
 
 /// The agent that makes the call, if the file that the host has loaded for it lies at this `level`.
-fn calling_agent(running: Side, level: Level, event: &Event) -> Option<Item> {
-    let (host, name, disk) = (running.host, event.text("agent_type")?, Disk::default());
-    let environment = Environment::current().ok()?.in_directory(&event.working_folder());
+fn calling_agent(running: Side, level: Level, event: &Event) -> Result<Option<Item>, String> {
+    let (host, disk) = (running.host, Disk::default());
+    let Some(name) = event.text("agent_type") else { return Ok(None) };
+    let environment =
+        Environment::current().map_err(|error| error.to_string())?.in_directory(&event.session_folder(running));
     let in_projects = environment.folders(host, Level::Project).into_iter().map(|folder| (Level::Project, folder));
     let users = HostFolder::of_user(host, &environment).map(|it| (Level::User, host.schema.layout.folder_in(&it.path)));
     for (found_at, folder) in in_projects.chain(users) {
@@ -105,12 +107,16 @@ fn calling_agent(running: Side, level: Level, event: &Event) -> Option<Item> {
             if by_path.is_none() && !stored.contains(name) && !stored.contains(commented::MARK) {
                 continue;
             }
-            let Ok(text) = host.schema.layout.open(&found.path, stored) else { continue };
-            let Ok(Reading { item, .. }) = Reading::new(host, &text) else { continue };
-            if item.name().map(str::trim).or(by_path.as_deref()) == Some(name) {
-                return (found_at == level).then_some(item);
+            let may_restrict = stored.contains(commented::MARK) && (by_path.is_some() || stored.contains(name));
+            let text = host.schema.layout.open(&found.path, stored);
+            match text.and_then(|text| Ok(Reading::new(host, &text)?.item)) {
+                Ok(item) if item.name().map(str::trim).or(by_path.as_deref()) == Some(name) => {
+                    return Ok((found_at == level).then_some(item));
+                }
+                Err(error) if may_restrict => return Err(format!("{}: {}", found.path.display(), error.message)),
+                _ => {}
             }
         }
     }
-    None
+    Ok(None)
 }

@@ -35,7 +35,7 @@ impl Event {
         let mut event = Self { fields, name: String::new(), project: PathBuf::new(), is_part: false };
         event.name = event.text("hook_event_name").ok_or("its input names no event")?.to_owned();
         let stated = running.protocol.project_variables.first().and_then(env::var_os).map(PathBuf::from);
-        event.project = stated.unwrap_or_else(|| project_around(running.host, &event.working_folder()));
+        event.project = stated.unwrap_or_else(|| project_around(running.host, &event.session_folder(running)));
         Ok(event)
     }
 
@@ -56,7 +56,12 @@ impl Event {
         }
     }
 
-    /// That of the session.
+    /// The folder from which the host has loaded its files.
+    pub fn session_folder(&self, running: Side) -> PathBuf {
+        env::current_dir().ok().filter(|_| running.protocol.cwd_is_chosen).unwrap_or_else(|| self.working_folder())
+    }
+
+    /// The folder that the call's paths start from.
     pub fn working_folder(&self) -> PathBuf {
         self.text("cwd").map_or_else(|| self.project.clone(), PathBuf::from)
     }

@@ -6,7 +6,7 @@ pub(super) const OPENING: &str = "*** Begin Patch";
 #[derive(Debug, Default, PartialEq)]
 pub(super) struct FileChange {
     pub path: String,
-    /// Whether it writes the whole file.
+    /// Whether it writes or deletes the whole file.
     pub creates: bool,
     pub old: String,
     pub new: String,
@@ -14,7 +14,7 @@ pub(super) struct FileChange {
 
 /// A file that moves is changed under its old name, and written under its new one.
 pub(super) fn changes_in(patch: &str) -> Vec<FileChange> {
-    let headings = [("Add File", true), ("Update File", false), ("Delete File", false), ("Move to", true)];
+    let headings = [("Add File", true), ("Update File", false), ("Delete File", true), ("Move to", true)];
     let mut changes: Vec<FileChange> = Vec::new();
     for line in patch.lines() {
         let heading = line.trim().strip_prefix("*** ").and_then(|rest| rest.split_once(':'));
@@ -53,7 +53,7 @@ mod tests {
         let changes = changes_in(patch);
         assert_eq!(
             Vec::from_iter(changes.iter().map(|it| (&*it.path, it.creates))),
-            [("a b", false), ("c", true), ("d", false)]
+            [("a b", false), ("c", true), ("d", true)]
         );
         assert_eq!((&*changes[1].old, &*changes[1].new), ("x\ny\n", "x\nz\n"));
     }

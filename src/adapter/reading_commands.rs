@@ -8,7 +8,7 @@ use super::side::Side;
 use crate::collections::{HashSet, IndexSet};
 use crate::host::protocol::ReadingCommand;
 use crate::item::policy::invocations;
-use crate::shell::{Line, SimpleCommand};
+use crate::shell::{Line, SimpleCommand, Word};
 
 /// Those that an agent with these `abilities` may run.
 fn open_to<'c>(commands: &'c [ReadingCommand], abilities: &HashSet<&str>) -> Vec<&'c ReadingCommand> {
@@ -33,7 +33,9 @@ pub(super) fn only_reads(commands: &[ReadingCommand], abilities: &HashSet<&str>,
 
 fn fits(row: &ReadingCommand, command: &SimpleCommand) -> bool {
     let Some((program, arguments)) = command.words.split_first() else { return false };
-    if !command.assignments.is_empty() || !row.programs.contains(&program.typed) {
+    // What braces and classes turn into is not worked out.
+    let is_opaque = |word: &Word| word.find_active(&["{", "["]).is_some();
+    if !command.assignments.is_empty() || !row.programs.contains(&program.typed) || arguments.iter().any(is_opaque) {
         return false;
     }
     let Some(further) = &row.further else { return true };
@@ -41,7 +43,10 @@ fn fits(row: &ReadingCommand, command: &SimpleCommand) -> bool {
     // A glob could turn into the name of a file that looks like an option.
     arguments.len() >= row.first.len()
         && arguments.iter().zip(patterns).all(|(word, pattern)| {
-            word.is_literal && Regex::new(&format!("^(?:{pattern})$")).is_ok_and(|regex| regex.is_match(&word.text))
+            let starts_with_glob = word.find_active(&["*", "?"]).is_some() && word.text.starts_with(['*', '?', '-']);
+            word.is_literal
+                && !starts_with_glob
+                && Regex::new(&format!("^(?:{pattern})$")).is_ok_and(|regex| regex.is_match(&word.text))
         })
 }
 

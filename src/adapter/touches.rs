@@ -27,12 +27,8 @@ pub(super) enum Touch {
 pub(super) fn touches(line: &Line, host: Host, home: &Path) -> Vec<Touch> {
     let reading = &host.table.permissions.shell;
     let runners = [&reading.runners[..], &reading.runners_for_files].concat();
-    let (mut folders, mut files, mut touches) = (vec![PathBuf::new()], Vec::new(), Vec::new());
+    let (folders, mut files, mut touches) = (folders_of(line, host, home), Vec::new(), Vec::new());
     for words in line.commands.iter().flat_map(|command| invocations(command, reading, &runners)) {
-        if words.first().is_some_and(|program| program == "cd") && folders.len() < MOST_FOLDERS {
-            let last = folders.last().cloned().unwrap_or_default();
-            folders.extend(operands(&words, reading).next().map(|folder| last.join(with_home(folder, home))));
-        }
         for (ability, programs) in
             [("read", &reading.readers), ("edit", &reading.changers), ("write", &reading.changers)]
         {
@@ -52,6 +48,36 @@ pub(super) fn touches(line: &Line, host: Host, home: &Path) -> Vec<Touch> {
         touches.extend(folders.iter().map(|folder| Touch::File { ability, path: folder.join(&file) }));
     }
     touches
+}
+
+/// The working folder, and each that the line may change to.
+pub(super) fn folders_of(line: &Line, host: Host, home: &Path) -> Vec<PathBuf> {
+    let (reading, mut folders) = (&host.table.permissions.shell, vec![PathBuf::new()]);
+    let runners = [&reading.runners[..], &reading.runners_for_files].concat();
+    for words in line.commands.iter().flat_map(|command| invocations(command, reading, &runners)) {
+        if words.first().is_some_and(|program| program == "cd") && folders.len() < MOST_FOLDERS {
+            let last = folders.last().cloned().unwrap_or_default();
+            folders.extend(operands(&words, reading).next().map(|folder| last.join(with_home(folder, home))));
+        }
+    }
+    folders
+}
+
+/// What the shell makes of a `path` that may be a glob, if that is there.
+pub(super) fn expanded(working_folder: &Path, path: &Path) -> Vec<PathBuf> {
+    if !path.to_string_lossy().contains(['*', '?', '[']) || working_folder.join(path).exists() {
+        return vec![path.to_owned()];
+    }
+    let pattern = Path::new(&glob::Pattern::escape(&working_folder.to_string_lossy())).join(path);
+    let options = glob::MatchOptions { require_literal_separator: true, ..glob::MatchOptions::new() };
+    let names_hidden = path.iter().any(|part| part.len() > 1 && part != ".." && part.as_encoded_bytes()[0] == b'.');
+    let is_hidden = |found: &PathBuf| found.file_name().is_some_and(|name| name.as_encoded_bytes().starts_with(b"."));
+    // To a shell, two stars are one.
+    let mut characters = Vec::from_iter(pattern.to_string_lossy().chars());
+    characters.dedup_by(|one, other| (*one, *other) == ('*', '*'));
+    let pattern = String::from_iter(characters);
+    let found = glob::glob_with(&pattern, options).into_iter().flatten().flatten();
+    found.filter(|found| names_hidden || !is_hidden(found)).collect()
 }
 
 /// The arguments that are no options, and the values of the options.

@@ -24,7 +24,8 @@ use self::args::{Cli, Command, Global};
 use self::context::Context;
 use self::terminal::Stream;
 use crate::adapter;
-use crate::item::HookLine;
+use crate::item::{HookLine, NEEDS_POSIX_SHELL};
+use crate::shell::windows::as_meant;
 use crate::workflow::WorkflowError;
 
 /// What stops a command before it has a report.
@@ -100,7 +101,8 @@ fn run(global: Global, command: Command) -> Result {
 
 /// Any failure makes the handler's fallback run, so it reads no configuration that could be broken.
 fn hook(words: Vec<String>) -> Result {
-    let line = HookLine::from_words(words).map_err(usage)?;
+    let words = words.into_iter().map(as_meant).collect::<Option<_>>().ok_or(NEEDS_POSIX_SHELL.to_owned());
+    let line = words.and_then(HookLine::from_words).map_err(usage)?;
     let answer = adapter::answer(&line, io::stdin());
     let answer = answer.map_err(|reason| Error::Failure(format!("agentconv hook: {reason}")))?;
     terminal::print_data(answer.as_bytes()).map(|()| true)

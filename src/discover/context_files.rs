@@ -25,7 +25,7 @@ pub(crate) struct ContextFiles<'c> {
     /// The further names or globs that its settings list.
     pub listed: Vec<String>,
     environment: &'c Environment,
-    disk: &'c Disk,
+    pub disk: &'c Disk,
 }
 
 /// A context file that is there.

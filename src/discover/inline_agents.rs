@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use serde_json::{Map, Value};
 
 use super::host_folder::HostFolder;
-use crate::collections::IndexMap;
+use crate::collections::{HashMap, IndexMap};
 use crate::disk::InlineFile;
 use crate::document::DataFile;
 use crate::document::container::{Container, Edits, Member};
@@ -22,6 +22,8 @@ pub(crate) struct InlineAgent {
     /// The last file that says anything of it.
     pub settings_file: PathBuf,
     fields: Map<String, Value>,
+    /// Whether the file that they name is another agent's too.
+    shares_file: bool,
 }
 
 /// Settings that cannot be read have none. That is reported with each agent that they may restrict.
@@ -39,8 +41,14 @@ pub(crate) fn inline_agents(folder: &HostFolder) -> Vec<InlineAgent> {
             let Value::Object(more) = settings else { continue };
             let mut fields = agents.shift_remove(&name).map(|agent| agent.fields).unwrap_or_default();
             fields.extend(more);
-            agents.insert(name.clone(), InlineAgent { name, settings_file: path.clone(), fields });
+            agents.insert(name.clone(), InlineAgent { name, settings_file: path.clone(), fields, shares_file: false });
         }
+    }
+    let file_of = |agent: &InlineAgent| Some(agent.fields.get(table.file_key.as_ref()?)?.to_string());
+    let mut uses = HashMap::<_, usize>::default();
+    agents.values().filter_map(file_of).for_each(|file| *uses.entry(file).or_default() += 1);
+    for agent in agents.values_mut() {
+        agent.shares_file = file_of(agent).is_some_and(|file| uses[&file] > 1);
     }
     agents.into_values().filter(|agent| stays_inside(agent.name.as_ref())).collect()
 }
@@ -84,7 +92,7 @@ impl InlineAgent {
         let added = lacking.map(|(key, value)| Member { parent: Vec::new(), key: Some(key), value }).collect();
         let text = file.edited(&Edits { added, ..Edits::default() }).ok()?;
         let sources = vec![self.settings_file.clone(), path.clone()];
-        match path.starts_with(layout.folder_in(&folder.path)) {
+        match path.starts_with(layout.folder_in(&folder.path)) && (!self.shares_file || path == usual) {
             true => Some(InlineFile { path, text, sources, stored: Some(old) }),
             false => (!usual.exists()).then_some(InlineFile { path: usual, text, sources, stored: None }),
         }

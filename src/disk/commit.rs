@@ -14,7 +14,7 @@ use super::privacy::{Precautions, precautions};
 use super::staging::{self, Staged, unwritable};
 use super::view::Disk;
 use crate::diagnostic::{Code, Diagnostic};
-use crate::files::{Admission, Problem, Tree, parent, real_path};
+use crate::files::{Admission, Problem, Tree, is_impossible, parent, real_path};
 use crate::parallel::lock;
 
 impl Disk {
@@ -115,6 +115,9 @@ impl Disk {
         }
         if self.excludes(&change.path) {
             return Err("the configuration excludes it");
+        }
+        if is_impossible(&change.path) {
+            return Err("Windows cannot hold a file of this name; rename its source");
         }
         let moved = if let Action::MoveFrom(old) = &change.action { old } else { &change.path };
         let is_write = matches!(change.action, Action::Write { .. });

@@ -96,6 +96,7 @@ impl Disk {
             Some(file) => {
                 Some(Some(lock(&self.inline_changes).get(&file.path).cloned().unwrap_or(file.text.as_str().into())))
             }
+            None if files::is_impossible(path) => Some(None),
             None => self.pretended()?.get(path).cloned(),
         }
     }

@@ -27,7 +27,9 @@ fn rewrite_fields(text: String, keys: &[String], old: &str, new: &str) -> String
     for line in text[frontmatter.clone()].split_inclusive('\n') {
         let rest =
             line.strip_prefix(old).filter(|rest| opens_field(rest) || (is_inside && rest.starts_with([' ', '-'])));
-        is_inside = rest.is_some();
+        // A remark or a blank line does not end a list.
+        is_inside = rest.is_some()
+            || (is_inside && !line.starts_with(MARK) && (line.starts_with('#') || line.trim().is_empty()));
         rewritten.extend(rest.map_or(["", line], |rest| [new, rest]));
     }
     rewritten + &text[frontmatter.end..]

@@ -53,6 +53,21 @@ pub(crate) fn stays_inside(relative: &Path) -> bool {
     relative.components().all(|part| matches!(part, Component::Normal(_)))
 }
 
+/// Whether this system cannot hold a file at `path`. Windows would take `a:b` for a hidden part of `a`, and `aux` for a device.
+pub(crate) fn is_impossible(path: &Path) -> bool {
+    let is_unfit = |part| matches!(part, Component::Normal(name) if !fits_windows(&name.to_string_lossy()));
+    cfg!(windows) && path.components().any(is_unfit)
+}
+
+fn fits_windows(name: &str) -> bool {
+    let stem = name.split('.').next().unwrap_or_default().trim_end().to_ascii_uppercase();
+    let is_port = matches!(stem.as_bytes(), [b'C', b'O', b'M', b'1'..=b'9'] | [b'L', b'P', b'T', b'1'..=b'9']);
+    !(is_port
+        || ["CON", "PRN", "AUX", "NUL"].contains(&stem.as_str())
+        || name.ends_with(['.', ' '])
+        || name.contains(|it: char| it.is_control() || "<>:\"|?*".contains(it)))
+}
+
 /// Whether the file's name is more than `suffix`, and ends in it.
 pub(crate) fn has_suffix_in_any_case(path: &Path, suffix: &str) -> bool {
     let name = path.file_name().unwrap_or_default().as_encoded_bytes();

@@ -40,6 +40,8 @@ pub(crate) struct Protocol {
     pub higher_codes_block: bool,
     /// The tools that an agent keeps whatever its list says, since they reach nothing.
     pub idle_tools: Vec<String>,
+    /// The input's `cwd` is the folder that the model chose for this call. The hook itself runs in the session's.
+    pub cwd_is_chosen: bool,
     /// What an agent without a shell may run, where the host reads files only through that.
     pub reading_commands: Vec<ReadingCommand>,
     pub calls: Vec<CallRow>,

@@ -29,6 +29,8 @@ pub(crate) struct SettingsLayout {
     pub left_behind: Vec<LeftBehind>,
     /// Keys of the file with the servers over which the host does not start.
     pub fatal: Vec<FatalKey>,
+    /// It does not start with a server that lacks a key, and makes one of two servers that have one name at two levels.
+    pub merges_servers: bool,
     /// Keys of the file with the servers that have a successor.
     pub deprecated: Vec<DeprecatedKey>,
     /// The key of the user's file under which each project's path has servers of its own.
@@ -131,6 +133,11 @@ pub(crate) struct FatalKey {
     /// It is fatal only with this value, or beside this other key.
     pub when: Option<Value>,
     pub beside: Option<String>,
+    /// It is fatal only as a text that is none of these.
+    #[serde(default)]
+    pub unless: Vec<String>,
+    /// It is fatal only if it is of another kind than this sample, such as `[]`.
+    pub unless_like: Option<Value>,
 }
 
 #[derive(Clone, Debug, Deserialize)]
@@ -239,6 +246,11 @@ pub(crate) struct Place {
     /// The keys of a server that have other names here than in an agent.
     #[serde(default)]
     pub spellings: BTreeMap<String, String>,
+    /// If there are any, the host drops the file over a further key at its top, or over a handler of a type in `void_with`.
+    #[serde(default)]
+    pub only_keys: Vec<String>,
+    #[serde(default)]
+    pub void_with: Vec<String>,
     /// What a list of rule files has to hold, for a project's rules and the user's to count.
     #[serde(default)]
     pub values: Vec<String>,

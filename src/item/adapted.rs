@@ -4,10 +4,14 @@
 
 use crate::diagnostic::ticked;
 use crate::shell;
+use crate::shell::windows::{STOP_FOR_CMD, acts_in_cmd};
 
 const PROGRAM: &str = "agentconv";
 const COMMAND: &str = "hook";
 const FALLBACK: &str = " || ";
+pub(super) const CMD_FLAG: &str = "--in-cmd";
+pub(crate) const NEEDS_POSIX_SHELL: &str =
+    "cmd cannot pass this hook on; put the script into a file, and make the file's path the whole command";
 
 #[derive(Clone, Debug, Default, PartialEq)]
 pub(crate) struct Adapted {
@@ -61,6 +65,7 @@ impl Adapted {
                 "--timeout" => {
                     adapted.time_limit = Some(value()?.parse().map_err(|_| "--timeout needs whole seconds")?)
                 }
+                CMD_FLAG => drop(value()?),
                 "--exec" => adapted.arguments = Some(Vec::new()),
                 _ => return Err(format!("there is no flag {}; a newer agentconv may have it", ticked(flag))),
             }
@@ -134,6 +139,13 @@ pub(super) fn own_words(line: &str) -> Option<Result<Vec<String>, String>> {
 
 /// The reverse, for words that are quoted already.
 pub(super) fn with_fallback(words: &[String], fallback: Option<&str>) -> String {
+    let mut words = words.to_vec();
+    // A script's own `|| exit 0` must not let the call through.
+    if fallback.is_some() && words.iter().any(|word| acts_in_cmd(word)) {
+        let first_quoted =
+            words.iter().position(|word| word.contains('\'') || word.ends_with("--")).unwrap_or_default();
+        words.insert(first_quoted, format!("{CMD_FLAG} {}", shell::quoted(STOP_FOR_CMD)));
+    }
     // PowerShell parses this spelling of a quote too, and so gets as far as the fallback.
     let words = words.join(" ").replace(r"'\''", r#"'"'"'"#);
     format!("{PROGRAM} {COMMAND} {words}{}{}", fallback.map_or("", |_| FALLBACK), fallback.unwrap_or_default())

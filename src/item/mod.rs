@@ -21,7 +21,7 @@ mod server;
 mod tool_policy;
 mod values;
 
-pub(crate) use self::adapted::Adapted;
+pub(crate) use self::adapted::{Adapted, NEEDS_POSIX_SHELL};
 pub(crate) use self::grants::Grants;
 pub(crate) use self::hook::{Handler, Hook, Script};
 pub(crate) use self::hook_line::{DispatchLine, HookLine, WhoseHooks};

@@ -4,7 +4,7 @@
 
 use serde_json::{Map, Value};
 
-use super::adapted::{own_words, with_fallback};
+use super::adapted::{CMD_FLAG, own_words, with_fallback};
 use crate::diagnostic::ticked;
 use crate::host::Level;
 use crate::shell;
@@ -39,6 +39,7 @@ impl RulesLine {
                 "--level" => &mut level,
                 "--agent" => &mut name,
                 "--" => &mut map,
+                CMD_FLAG => &mut None,
                 _ => return Err(format!("there is no flag {}; a newer agentconv may have it", ticked(flag))),
             };
             *slot = Some(words.next().ok_or_else(|| format!("{flag} needs a value"))?);

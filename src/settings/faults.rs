@@ -1,5 +1,7 @@
 //! What a host ignores in its own settings.
 
+use std::mem::discriminant;
+
 use serde_json::json;
 
 use super::file::SettingsFile;
@@ -55,7 +57,7 @@ pub(crate) fn faults(host: Host, layout: &SettingsLayout, setting: &Setting) -> 
 /// An error for each key of a `file` over which the host does not start.
 pub(crate) fn fatal_keys(host: Host, layout: &SettingsLayout, file: &SettingsFile) -> Vec<Diagnostic> {
     let mut errors = Vec::new();
-    for FatalKey { key, when, beside } in &layout.fatal {
+    for FatalKey { key, when, beside, unless, unless_like } in &layout.fatal {
         let mut keys = keys_of(key);
         let last = keys.pop().unwrap_or_default();
         let children = |node: &Node, key: &String| {
@@ -65,10 +67,14 @@ pub(crate) fn fatal_keys(host: Host, layout: &SettingsLayout, file: &SettingsFil
         let step = |nodes: Vec<Node>, key| nodes.iter().flat_map(|node| children(node, key)).collect();
         for parent in keys.iter().fold(Vec::from_iter(file.node(&[])), step) {
             let Some(node) = parent.get(&last) else { continue };
-            if when.as_ref().is_none_or(|it| *it == node.to_value()) && beside.iter().all(|it| parent.get(it).is_some())
-            {
+            let value = node.to_value();
+            let is_wrong = when.as_ref().is_none_or(|it| *it == value)
+                && (unless.is_empty() || value.as_str().is_some_and(|text| !unless.iter().any(|it| it == text)))
+                && unless_like.as_ref().is_none_or(|sample| discriminant(sample) != discriminant(&value));
+            if is_wrong && beside.iter().all(|it| parent.get(it).is_some()) {
                 let company = beside.as_ref().map(|other| format!(" beside {}", ticked(other))).unwrap_or_default();
-                let message = format!("{host} does not start with this {}{company}; take it out", ticked(&last));
+                let message =
+                    format!("{host} does not start with this {}{company}; mend it, or take it out", ticked(&last));
                 errors.push(Diagnostic::new(Code::BrokenSettings, message).at(node.span.clone()));
             }
         }

@@ -42,7 +42,11 @@ impl<'f> SettingsFile<'f> {
     /// It fails where the host's own parser would.
     pub fn parse(host: Host<'f>, container: Container, text: &'f str) -> Result<Self, Diagnostic> {
         let broken = |Fault { reason, span }| {
-            let message = format!("{host} cannot read this file: {reason}; mend this line, and run again");
+            let message = match container {
+                // The host knows a whole language there.
+                Container::Calls => format!("this line may be wrong, and {reason}"),
+                _ => format!("{host} cannot read this file: {reason}; mend this line, and run again"),
+            };
             Diagnostic::new(Code::BrokenSettings, message).at(span).positioned_in(text)
         };
         Ok(Self { host, text, data: DataFile::parse(container, text).map_err(broken)? })
@@ -61,6 +65,7 @@ impl<'f> SettingsFile<'f> {
     /// The entries at one place, in their order. It fails on a shape that the place does not have, since that must
     /// not pass for having no entries.
     pub fn settings(&self, place: &Place) -> Result<Vec<Stated>, Diagnostic> {
+        self.require_known_keys(place)?;
         let Some(node) = self.node(&keys_of(&place.key)) else { return Ok(Vec::new()) };
         let members = || node.fields().ok_or_else(|| self.wrong_kind(&node, &place.key, "an object"));
         let mut settings = Vec::new();
@@ -105,6 +110,22 @@ impl<'f> SettingsFile<'f> {
             }
         }
         Ok(settings)
+    }
+
+    fn require_known_keys(&self, place: &Place) -> Result<(), Diagnostic> {
+        let Some(top) = self.node(&[]).filter(|_| !place.only_keys.is_empty()) else { return Ok(()) };
+        let keys = top.fields().into_iter().flatten().filter(|(key, _)| !place.only_keys.contains(key));
+        let events = top.get(&place.key).and_then(Node::fields).into_iter().flatten();
+        let groups = events.filter_map(|(_, event)| event.node.items()).flatten();
+        let types = groups.filter_map(|group| group.get("hooks")?.items()).flatten().filter_map(|it| it.get("type"));
+        let unknown_types = types
+            .filter_map(|node| Some((node.as_str().filter(|name| place.void_with.iter().any(|it| it == name))?, node)));
+        let Some((name, node)) = keys.map(|(key, field)| (key.as_str(), &field.node)).chain(unknown_types).next()
+        else {
+            return Ok(());
+        };
+        let message = format!("{} drops this whole file because of {}; take that out", self.host, ticked(name));
+        Err(Diagnostic::new(Code::BrokenSettings, message).at(node.span.clone()).positioned_in(self.text))
     }
 
     fn rules_in_lists(&self, node: &Node, key: &str) -> Result<Vec<Stated>, Diagnostic> {

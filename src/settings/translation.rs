@@ -125,6 +125,10 @@ impl SettingTranslation<'_> {
         let has_variable = variables_in(&entry.to_string()).any(|variable| variable.is_filled_by(old_variables));
         let new_name = server_name(from, to, name);
         let mut carried = Carried { is_shared: reads_file && !has_variable && new_name == name, ..Carried::default() };
+        if old_variables == Variables::Tagged && entry.to_string().contains("{file:") {
+            let message = format!("{to} passes on `{{file:…}}` as text; give {} a variable instead", ticked(name));
+            carried.losses.push(Diagnostic::new(Code::ServerChanged, message).about(name));
+        }
         if new_name != name {
             carried.losses.push(server_renamed(to, name, &new_name));
             carried.settings.extend(reads_file.then(|| Setting::new(Slot::ServerOff, name)));

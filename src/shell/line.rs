@@ -65,6 +65,13 @@ pub(crate) struct Word {
     pub is_literal: bool,
 }
 
+impl Word {
+    /// Where one of these characters first stands outside quotes, so that the shell may make other words of it.
+    pub fn find_active(&self, characters: &[&str]) -> Option<usize> {
+        characters.iter().filter_map(|it| super::find_unquoted(&self.typed, it)).min()
+    }
+}
+
 /// One that names a file.
 #[derive(Debug)]
 pub(crate) struct Redirection {

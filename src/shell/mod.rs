@@ -2,6 +2,7 @@
 
 mod line;
 mod quoting;
+pub(crate) mod windows;
 
-pub(crate) use self::line::{Line, SimpleCommand};
-pub(crate) use self::quoting::{find_unquoted, is_assignment, quoted, replace, word};
+pub(crate) use self::line::{Line, SimpleCommand, Word};
+pub(crate) use self::quoting::{find_unquoted, is_assignment, path, quoted, replace, word};

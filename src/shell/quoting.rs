@@ -1,6 +1,7 @@
 //! Putting text into a shell command without breaking its quotes.
 
 use std::ops::Range;
+use std::path::{MAIN_SEPARATOR, Path};
 
 /// `command` with each of `spans`, which are in order, replaced. `text` gets the quote that is open there.
 pub(crate) fn replace(
@@ -59,6 +60,11 @@ impl Quoting {
 pub(crate) fn word(text: &str) -> String {
     let is_bare = !text.is_empty() && text.chars().all(|it| it.is_alphanumeric() || "/._-,=".contains(it));
     if is_bare { text.to_owned() } else { quoted(text) }
+}
+
+/// The same for a path, which with `/` needs no quotes on Windows either.
+pub(crate) fn path(path: &Path) -> String {
+    word(&path.to_string_lossy().replace(MAIN_SEPARATOR, "/"))
 }
 
 pub(crate) fn quoted(text: &str) -> String {

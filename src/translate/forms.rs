@@ -51,8 +51,8 @@ fn rewrites(from: Host, to: Host, body: &str, allows_widening: bool) -> Vec<Rewr
     let (mut rewrites, mut done) = (Vec::new(), 0);
     for form in forms(from, body) {
         let mut rewrite = translated(from, to, &form);
-        if form.row.means == Meaning::Shell && to.schema.prompt.shell_escapes_rules {
-            rewrite = past_the_rules(to, rewrite, allows_widening);
+        if matches!(form.row.means, Meaning::Shell | Meaning::File) && to.schema.prompt.shell_escapes_rules {
+            rewrite = past_the_rules(to, form.row.means, rewrite, allows_widening);
         }
         rewrite.text = rewrite.text.map(|text| set_apart(to, &body[..form.span.start], text));
         // A form that stays is plain text in the target, like what stands around it.
@@ -67,17 +67,19 @@ fn rewrites(from: Host, to: Host, body: &str, allows_widening: bool) -> Vec<Rewr
     rewrites
 }
 
-/// Inline shell for a host that would run it unasked, even against a denial. The model can still run the command.
-fn past_the_rules(to: Host, rewrite: Rewrite, allows_widening: bool) -> Rewrite {
-    let row = to.schema.prompt.forms.iter().find(|row| row.means == Meaning::Shell);
+/// Inline shell or a file, for a host that would run or attach it even against a denial. The model can still ask for it.
+fn past_the_rules(to: Host, meaning: Meaning, rewrite: Rewrite, allows_widening: bool) -> Rewrite {
+    let row = to.schema.prompt.forms.iter().find(|row| row.means == meaning);
     let Some((text, (part, harmless))) = rewrite.text.as_ref().zip(row.and_then(|row| row.defused.as_ref())) else {
         return rewrite;
     };
+    let verb = if meaning == Meaning::Shell { "run" } else { "read" };
     if allows_widening {
-        return Rewrite { problem: Some(format!("runs unasked in {to}, whatever its rules say")), ..rewrite };
+        return Rewrite { problem: Some(format!("is {verb} unasked in {to}, whatever its rules say")), ..rewrite };
     }
-    let problem =
-        format!("is left for the model to run, because {to} would run it past its rules; --allow-widening keeps it");
+    let problem = format!(
+        "is left for the model to {verb}, because {to} would {verb} it past its rules; --allow-widening keeps it"
+    );
     Rewrite { text: Some(text.replacen(part, harmless, 1)), problem: Some(problem), span: rewrite.span }
 }
 

@@ -43,7 +43,7 @@ fn report_commented_fields(translator: &mut Translator, result: &Item) {
         }
     } else if restricts || hooks.is_some() {
         let message = format!(
-            "{to} heeds an agent's {what} only through `agentconv hook` in its settings, which `migrate` and `sync` put there"
+            "{to} heeds an agent's {what} only through `agentconv hook` in its settings, which `migrate` and `sync` put there if those let hooks run"
         );
         translator.report(if restricts || can_block { Code::Widened } else { Code::HookDropped }, &role, what, message);
     }

@@ -88,9 +88,10 @@ impl Check {
             parallel::map(inputs.files.iter().collect(), check_one).into_iter().unzip();
         warn_of_shared_names(workspace, &hosts, &inputs.files, &mut outcomes);
         let folders = self.own_folders(workspace, stated, &inputs);
-        outcomes.extend(inputs.outcomes.into_iter().chain(settings));
+        let deprecated =
+            Vec::from_iter(self.deprecated_settings(workspace, stated).into_iter().map(DeprecatedSettings::check));
+        outcomes.extend(inputs.outcomes.into_iter().chain(beside(settings, &deprecated)).chain(deprecated));
         outcomes.extend(folders.iter().flat_map(|folder| unheld_restrictions(workspace, folder, &context)));
-        outcomes.extend(self.deprecated_settings(workspace, stated).into_iter().map(DeprecatedSettings::check));
         Ok(Outcomes::new(outcomes, &context))
     }
 
@@ -106,6 +107,7 @@ impl Check {
         context.disk.keep_changes();
         let mut outcomes =
             Vec::from_iter(self.deprecated_settings(workspace, stated).into_iter().map(|it| it.upgrade(&context)));
+        settings = beside(settings, &outcomes);
         outcomes.extend(parallel::map(inputs.files, |input| {
             match examine(workspace, &context.disk, stated, &input, &|_, _| Vec::new()) {
                 Ok((host, text, outcome)) => upgrade_one(host, text, outcome, options.unsafe_fixes, &context),
@@ -152,8 +154,9 @@ impl Check {
         let stated = workspace.optional_host(self.host.as_deref())?;
         let wants = |host: Host| stated.is_none_or(|stated| stated.shares_folder_with(host));
         let may_be_settings = |path: &PathBuf| path.extension().is_some_and(|ending| ending != "md");
-        let all_settings = (!self.include.is_empty() || self.paths.iter().any(may_be_settings))
-            .then(|| SettingsFiles::find(workspace, None));
+        let all_settings =
+            (!self.include.is_empty() || self.paths.is_empty() || self.paths.iter().any(may_be_settings))
+                .then(|| SettingsFiles::find(workspace, None));
         let is_settings = |path: &PathBuf| all_settings.as_ref().is_some_and(|all| all.has(&workspace.absolute(path)));
         let (mut settings, mut paths): (Vec<_>, Vec<_>) = self.paths.iter().cloned().partition(is_settings);
         if self.paths.is_empty() {
@@ -285,4 +288,10 @@ fn upgrade_one(host: Host, text: String, mut outcome: Outcome, unsafe_fixes: boo
 fn leave_to_check(outcome: &mut Outcome) {
     outcome.status = Status::Unchanged;
     outcome.diagnostics.iter_mut().for_each(|finding| finding.severity = finding.severity.max(Severity::Warning));
+}
+
+/// Without those that say nothing of a file which one of the `others` is about, so that it counts once.
+fn beside(mut outcomes: Vec<Outcome>, others: &[Outcome]) -> Vec<Outcome> {
+    outcomes.retain(|it| !it.diagnostics.is_empty() || others.iter().all(|other| other.source != it.source));
+    outcomes
 }

@@ -6,8 +6,9 @@ use super::workspace::Workspace;
 use crate::collections::{HashSet, IndexMap};
 use crate::convert::Unavailable;
 use crate::diagnostic::{Code, Diagnostic, Severity, position, ticked};
-use crate::discover::{HostFolder, untrusted_hooks};
+use crate::discover::{HostFolder, MergedServers, untrusted_hooks};
 use crate::disk::Disk;
+use crate::document::container::Container;
 use crate::document::list;
 use crate::encoding::servers;
 use crate::files;
@@ -46,10 +47,12 @@ impl<'w> SettingsFiles<'w> {
         self.0.contains_key(absolute)
     }
 
-    /// Those of the project that hold one of the `parts`.
+    /// Those of the project that hold one of the `parts`, or over which their host may not start.
     pub fn of_project(&self, parts: &[Part]) -> impl Iterator<Item = &PathBuf> {
         let is_wanted = |(folder, places): &(HostFolder, Vec<&Place>)| {
-            folder.level == Level::Project && places.iter().any(|place| parts.contains(&place.holds.part()))
+            let may_be_fatal = folder.host.table.settings.as_ref().is_some_and(|layout| !layout.fatal.is_empty());
+            let is_asked_for = places.iter().any(|place| parts.contains(&place.holds.part()));
+            folder.level == Level::Project && (may_be_fatal || is_asked_for)
         };
         self.0.iter().filter(move |(_, file)| is_wanted(file)).map(|(path, _)| path)
     }
@@ -59,8 +62,14 @@ impl<'w> SettingsFiles<'w> {
         let (host, layout) = (folder.host, folder.host.table.settings.as_ref()?);
         let mut findings = match self.read(absolute) {
             Ok((text, settings)) => {
+                let merged = MergedServers::beside(folder, &workspace.environment, &Disk::default());
                 let of_one = |Stated { setting, span }: Stated| {
-                    faults(host, layout, &setting).into_iter().map(move |it| it.at(span.clone()))
+                    let fatal = match &setting.slot {
+                        Slot::Server(name) => merged.objection(host, name, &setting.value),
+                        _ => None,
+                    };
+                    let findings = fatal.map_or_else(|| faults(host, layout, &setting), |error| vec![error]);
+                    findings.into_iter().map(move |it| it.at(span.clone()))
                 };
                 let mut findings: Vec<_> = settings.into_iter().flat_map(of_one).collect();
                 let with_servers = places.iter().find(|place| place.holds == Holds::Servers);
@@ -68,6 +77,9 @@ impl<'w> SettingsFiles<'w> {
                 findings.extend(file.iter().flat_map(|file| fatal_keys(host, layout, file)));
                 position(&mut findings, &text);
                 findings
+            }
+            Err(error) if places.iter().any(|it| it.container == Container::Calls) && has_paired_brackets(absolute) => {
+                vec![error.at_most(Severity::Warning)]
             }
             Err(error) => vec![error],
         };
@@ -103,12 +115,20 @@ impl<'w> SettingsFiles<'w> {
     }
 }
 
+/// All that agentconv can tell of a file in a language that it reads only in part.
+fn has_paired_brackets(path: &Path) -> bool {
+    let text = files::read(path).unwrap_or_default();
+    [('(', ')'), ('[', ']')]
+        .iter()
+        .all(|&(opening, closing)| text.matches(opening).count() == text.matches(closing).count())
+}
+
 /// The errors for a folder whose host would not run the hooks that its agents and rules count on.
 pub(super) fn unheld_restrictions(workspace: &Workspace, folder: &HostFolder, context: &RunContext) -> Vec<Outcome> {
     let (host, disk, mut errors) = (folder.host, &context.disk, Vec::new());
     if (Restraints { folder, context }).for_agents().is_some_and(|need| !need.is_met(folder, disk)) {
         let message = format!(
-            "{host} runs no hook that gives effect to what these agents have in comments; `agentconv sync` writes it"
+            "{host} runs no hook that gives effect to what these agents have in comments; `agentconv sync` writes it, unless the settings switch hooks off"
         );
         errors.push((host.schema.layout.folder_in(&folder.path), Diagnostic::new(Code::VoidRestriction, message)));
     }

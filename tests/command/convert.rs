@@ -8,12 +8,12 @@ use crate::scene::{Scene, agent, snapshot};
 fn a_few_files_get_snippets_and_a_batch_gets_counts() {
     let scene = Scene::new();
     scene.copy("examples/claude", ".claude/agents");
-    snapshot("report-few", &scene.run(0, "convert --to qwen .claude/agents -o out").out);
+    snapshot("report-few", &scene.run(0, "convert --to qwen .claude/agents -o out").shown());
     scene
         .copy("tests/fixtures/claude", ".claude/agents")
         .write(".claude/agents/README.md", "# Agents\n")
         .write("out/wired.md", agent("mine", ""));
-    snapshot("report-batch", &scene.run(1, "convert --to qwen .claude/agents -o out").out);
+    snapshot("report-batch", &scene.run(1, "convert --to qwen .claude/agents -o out").shown());
 }
 
 #[test]
@@ -42,7 +42,7 @@ fn previews_write_nothing() {
     let before = scene.write(".claude/agents/a.md", agent("aa", "tools: Read")).state();
     assert_eq!(scene.report(0, "convert --to qwen .claude -o out --dry-run"), ["created"]);
     assert_eq!(scene.report(1, "convert --to qwen .claude -o out --check"), ["created out-of-date"]);
-    snapshot("report-diff", &scene.run(0, "convert --to qwen .claude -o out --diff").out);
+    snapshot("report-diff", &scene.run(0, "convert --to qwen .claude -o out --diff").shown());
     assert!(
         scene.run(0, "convert --to qwen .claude -o out --diff --color always").out.contains("\x1b[32m+  - read_file")
     );

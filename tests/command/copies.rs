@@ -84,6 +84,7 @@ fn an_edit_inside_an_own_prompt_is_a_conflict_for_that_file_until_it_is_adopted_
 }
 
 #[test]
+#[cfg_attr(windows, ignore = "needs git")]
 fn adopting_an_edited_result_keeps_the_edit_there_and_lets_the_originals_come() {
     let scene = Scene::ignoring("");
     scene.write(ORIGINAL, agent("aa", "tools: Read")).run(0, "sync --hosts claude,qwen");
@@ -159,7 +160,7 @@ fn a_daily_run_names_what_changed_and_who_gained_a_tool() {
     }
     scene.run(0, "sync --hosts claude,qwen");
     scene.edit(COPY, "  - read_file\n", "  - read_file\n  - run_shell_command\n");
-    let out = scene.run(0, "sync").out;
+    let out = scene.run(0, "sync").shown();
     assert!(out.contains("`aa` gains `Bash` in Claude Code") && out.contains("updated .claude/agents/aa.md"), "{out}");
     assert!(out.contains("The unchanged files have 6 warnings") && !out.contains("bb"), "{out}");
 }
@@ -268,6 +269,7 @@ fn an_edit_to_the_other_tool_list_gives_a_copy_no_tool() {
 }
 
 #[test]
+#[cfg_attr(windows, ignore = "needs git")]
 fn a_dropped_record_comes_back_from_git_unless_the_file_has_gained_a_tool() {
     for (new, code) in [("  - read_file\ncolor: red\n", 0), ("  - read_file\n  - edit\n", 1)] {
         let scene = Scene::ignoring("");

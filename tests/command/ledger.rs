@@ -50,6 +50,7 @@ fn a_rule_that_is_revoked_while_the_ledger_is_lost_stays_away() {
 }
 
 #[test]
+#[cfg_attr(windows, ignore = "needs git")]
 fn a_lost_ledger_is_recovered_from_git_on_another_machine() {
     for is_loss_committed in [false, true] {
         let scene = with_shell_allowed(Scene::ignoring(""));
@@ -73,6 +74,7 @@ fn a_damaged_ledger_grants_nothing() {
 }
 
 #[test]
+#[cfg_attr(windows, ignore = "needs git")]
 fn a_clone_without_the_ignored_ledger_gets_no_allow_rule_back() {
     let scene = with_shell_allowed(Scene::ignoring(".agentconv-*\n"));
     scene.commit();
@@ -124,6 +126,7 @@ fn with_markers_in_the_ledger() -> Scene {
 }
 
 #[test]
+#[cfg_attr(windows, ignore = "needs git")]
 fn sync_settles_markers_in_the_ledger() {
     let scene = with_markers_in_the_ledger();
     scene.run(0, SYNC);
@@ -132,6 +135,7 @@ fn sync_settles_markers_in_the_ledger() {
 }
 
 #[test]
+#[cfg_attr(windows, ignore = "needs git")]
 fn a_settled_ledger_has_the_rows_of_both_branches() {
     let scene = with_markers_in_the_ledger();
     change_machine(&scene);
@@ -141,6 +145,7 @@ fn a_settled_ledger_has_the_rows_of_both_branches() {
 }
 
 #[test]
+#[cfg_attr(windows, ignore = "needs git")]
 fn check_reports_markers_in_the_ledger() {
     let report = with_markers_in_the_ledger().run(1, "check --include all").out;
     assert!(report.contains(".agentconv-settings.json"), "{report}");

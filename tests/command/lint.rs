@@ -11,7 +11,7 @@ fn upgrade_does_its_work_once() {
         .write(".qwen/agents/a.md", agent("aa", "color: auto\ntools: [replace]"))
         .write(".claude/agents/b.md", agent("bb", "tools: Task"));
     scene.run(1, "upgrade --check");
-    snapshot("report-upgrade", &scene.run(0, "upgrade").out);
+    snapshot("report-upgrade", &scene.run(0, "upgrade").shown());
     assert_eq!(scene.read(".qwen/agents/a.md"), agent("aa", "tools: [replace]"));
     assert_eq!(scene.report(0, "upgrade --check"), ["unchanged", "unchanged ignored-tool"]);
     scene.run(0, "upgrade --unsafe-fixes");

@@ -11,9 +11,10 @@ fn list_says_what_loads_and_why_the_rest_does_not() {
         .write(".claude/agents/a.md", agent("aa", "tools: Read, Grep, Glob, Bash\nmodel: opus"))
         .write(".claude/agents/b.md", agent("Plan", "disallowedTools: Bash"));
     scene.write(".claude/agents/broken.md", "---\nname: broken\n---\n").write(".qwen/agents/a.md", agent("aa", ""));
-    snapshot("list-all", &scene.run(0, "list").out);
-    let text = scene.run(0, "list --host claude").out;
-    snapshot("list-claude", &text.replace(&format!("{}/", dunce::canonicalize(scene.path("")).unwrap().display()), ""));
+    snapshot("list-all", &scene.run(0, "list").shown());
+    let text = scene.run(0, "list --host claude").shown();
+    let project = dunce::canonicalize(scene.path("")).unwrap().to_string_lossy().replace('\\', "/");
+    snapshot("list-claude", &text.replace(&format!("{project}/"), ""));
 
     scene
         .write("~/.claude/agents/a.md", agent("aa", ""))
@@ -35,7 +36,7 @@ fn show_finds_a_name_however_it_is_typed() {
         ".claude/agents/a.md",
         agent("test-engineer", "tools: Read, Bash, LSP\ndisallowedTools: Bash\nmaxTurns: '4'\nmemory: user"),
     );
-    snapshot("show", &scene.run(0, "show Ｔest_Engineer").out);
+    snapshot("show", &scene.run(0, "show Ｔest_Engineer").shown());
     scene.write(".claude/agents/b.md", agent("Test Engineer", ""));
     assert_eq!(scene.json(0, "show test-engineer")["agent"]["max_turns"], 4);
     assert!(scene.run(1, "show testengineer").err.contains("`test-engineer` or `Test Engineer`"));

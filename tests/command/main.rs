@@ -22,8 +22,11 @@ mod list;
 mod migrate;
 mod more_hosts;
 mod packaging;
+#[cfg(unix)]
 mod preloading;
+#[cfg(unix)]
 mod private;
+#[cfg(unix)]
 mod private_settings;
 #[path = "../projects/mod.rs"]
 mod projects;
@@ -31,6 +34,7 @@ mod projects;
 mod reliability;
 mod report;
 mod restoring;
+#[cfg(unix)]
 mod rules;
 mod scene;
 mod settings;
@@ -42,3 +46,4 @@ mod toml_commands;
 mod trial_tables;
 mod two_hosts;
 mod whole;
+mod windows;

@@ -30,7 +30,7 @@ fn crowd() -> Scene {
 
 #[test]
 fn a_batch_fits_one_screen_and_ends_with_a_command() {
-    let report = crowd().run(1, "migrate --to qwen").out;
+    let report = crowd().run(1, "migrate --to qwen").shown();
     assert!(report.lines().count() <= 34 && report.lines().all(|line| line.chars().count() <= 120), "{report}");
     assert!(report.ends_with("\n  agentconv migrate --to qwen\n"), "{report}");
     snapshot("report-crowd", &report);

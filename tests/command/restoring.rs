@@ -23,6 +23,7 @@ fn committed() -> Scene {
 }
 
 #[test]
+#[cfg_attr(windows, ignore = "needs git")]
 fn an_original_that_git_shows_as_deleted_is_a_conflict() {
     for original in ORIGINALS {
         for is_staged in [false, true] {
@@ -38,6 +39,7 @@ fn an_original_that_git_shows_as_deleted_is_a_conflict() {
 }
 
 #[test]
+#[cfg_attr(windows, ignore = "needs git")]
 fn an_original_whose_deletion_is_committed_is_a_conflict() {
     let scene = committed();
     scene.remove(ORIGINAL);
@@ -47,6 +49,7 @@ fn an_original_whose_deletion_is_committed_is_a_conflict() {
 }
 
 #[test]
+#[cfg_attr(windows, ignore = "needs git")]
 fn force_brings_a_deleted_original_back() {
     let scene = committed();
     scene.remove(ORIGINAL);
@@ -55,6 +58,7 @@ fn force_brings_a_deleted_original_back() {
 }
 
 #[test]
+#[cfg_attr(windows, ignore = "needs git")]
 fn a_hosts_folder_that_git_still_has_does_not_come_back() {
     let scene = committed();
     scene.remove_folder(".claude");
@@ -63,6 +67,7 @@ fn a_hosts_folder_that_git_still_has_does_not_come_back() {
 }
 
 #[test]
+#[cfg_attr(windows, ignore = "needs git")]
 fn a_host_that_the_team_has_left_comes_back_whole() {
     let scene = committed();
     let before = ORIGINALS.map(|original| scene.read(original));
@@ -88,6 +93,7 @@ fn an_outdated_result_does_not_replace_a_newer_one_when_the_original_is_gone() {
 }
 
 #[test]
+#[cfg_attr(windows, ignore = "needs git")]
 fn a_result_whose_git_conflict_is_resolved_by_hand_keeps_the_edits_of_both_branches() {
     let scene = Scene::ignoring("");
     scene.write(ORIGINAL, agent("rev", "") + "\nName each fault.\n").run(0, SYNC);

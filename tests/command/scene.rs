@@ -3,8 +3,8 @@
 use std::collections::BTreeMap;
 use std::fs;
 use std::io::Write;
-use std::path::{Path, PathBuf};
-use std::process::{Command, Stdio};
+use std::path::{MAIN_SEPARATOR, Path, PathBuf};
+use std::process::{Child, Command, Stdio};
 
 use serde_json::Value;
 use tempfile::TempDir;
@@ -18,6 +18,22 @@ pub struct Run {
     pub code: i32,
     pub out: String,
     pub err: String,
+}
+
+impl Run {
+    /// The report, with `/` in its paths on Windows too.
+    pub fn shown(&self) -> String {
+        self.out.replace(MAIN_SEPARATOR, "/")
+    }
+}
+
+pub fn start(command: &mut Command) -> Child {
+    /// Wine gives this now and then, while another process is starting.
+    const INTERNAL_ERROR: i32 = 1359;
+    match command.spawn() {
+        Err(error) if error.raw_os_error() == Some(INTERNAL_ERROR) => command.spawn().unwrap(),
+        child => child.unwrap(),
+    }
 }
 
 /// An agent file with these lines below its name and description.
@@ -164,7 +180,7 @@ impl Scene {
     }
 
     pub fn pipe(&self, line: &str, input: &str) -> Run {
-        let mut child = self.command(line).spawn().unwrap();
+        let mut child = start(&mut self.command(line));
         child.stdin.take().unwrap().write_all(input.as_bytes()).unwrap();
         let output = child.wait_with_output().unwrap();
         Run {
@@ -214,7 +230,7 @@ fn contents(folder: &Path) -> BTreeMap<String, Vec<u8>> {
 #[track_caller]
 pub fn snapshot(name: &str, text: &str) {
     insta::with_settings!({snapshot_path => "../../snapshots", prepend_module_to_snapshot => false, omit_expression => true}, {
-        insta::assert_snapshot!(name, if cfg!(windows) { text.replace('\\', "/") } else { text.to_owned() });
+        insta::assert_snapshot!(name, text);
     });
 }
 

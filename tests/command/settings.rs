@@ -246,7 +246,7 @@ fn an_edited_server_is_kept_and_then_a_conflict() {
 fn no_secret_leaves_its_file() {
     let server = json!({ "db": { "command": "serve", "args": ["hush"], "env": { "KEY": "hush" } } });
     let scene = with(".claude/settings.local.json", json!({ "permissions": { "allow": ["Bash(curl hush)"] } }));
-    let project = scene.path("").canonicalize().unwrap().to_string_lossy().into_owned();
+    let project = dunce::canonicalize(scene.path("")).unwrap().to_string_lossy().replace('\\', "/");
     scene.write(
         "~/.claude.json",
         json!({ "mcpServers": server, "projects": { project: { "mcpServers": server } } }).to_string(),
@@ -264,6 +264,7 @@ fn no_secret_leaves_its_file() {
 }
 
 #[test]
+#[cfg_attr(windows, ignore = "needs git")]
 fn what_git_ignores_goes_into_no_file_that_it_would_commit() {
     let scene = with(QWEN, json!({ "mcpServers": { "db": { "command": "serve", "env": { "KEY": "hush" } } } }));
     assert!(scene.write(".gitignore", ".qwen/settings.json\n").git("init"));
@@ -299,6 +300,7 @@ fn a_comment_at_the_end_of_a_list_stays_with_its_entry() {
 }
 
 #[test]
+#[cfg_attr(windows, ignore = "needs git")]
 fn a_source_that_is_emptied_or_ignored_takes_no_guard_away() {
     for (path, text) in [(CLAUDE, ""), (".gitignore", CLAUDE)] {
         let scene = with(CLAUDE, json!({ "permissions": { "deny": ["WebFetch"] } }));

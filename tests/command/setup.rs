@@ -210,6 +210,7 @@ fn check_and_upgrade_know_commands_and_skills() {
 }
 
 #[test]
+#[cfg_attr(windows, ignore = "needs git")]
 fn a_skill_that_git_ignores_reaches_no_file_that_it_would_commit() {
     let scene = teahouse("");
     assert!(scene.write(".gitignore", ".claude/skills/tea\n").git("init"));
@@ -219,6 +220,7 @@ fn a_skill_that_git_ignores_reaches_no_file_that_it_would_commit() {
 }
 
 #[test]
+#[cfg_attr(windows, ignore = "needs git")]
 fn a_folder_that_git_ignores_in_a_skill_arrives_and_stays_private() {
     let scene = teahouse("");
     for file in ["cache/hush", "vendor/hush"] {

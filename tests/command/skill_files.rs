@@ -115,6 +115,7 @@ fn one_sync_carries_an_edit_or_a_new_file_to_all_of_three_hosts() {
 }
 
 #[test]
+#[cfg_attr(windows, ignore = "needs git")]
 fn an_edit_on_one_side_is_no_conflict_in_a_checkout_with_crlf() {
     for (edited, other) in [(".claude", ".qwen"), (".qwen", ".claude")] {
         let scene = with_skill(Scene::ignoring(""));
@@ -166,6 +167,7 @@ fn a_file_can_become_a_folder() {
 }
 
 #[test]
+#[cfg_attr(windows, ignore = "needs git")]
 fn private_files_stay_so_when_the_result_is_renamed() {
     let scene = with_skill(Scene::ignoring("/.claude/skills/tea/hush\n"));
     scene.write(".claude/skills/tea/hush", "hush\n").run(0, SYNC);

@@ -28,6 +28,7 @@ fn an_edited_result_follows_the_original_that_another_result_has_found() {
 }
 
 #[test]
+#[cfg_attr(windows, ignore = "needs git")]
 fn an_edited_result_finds_its_renamed_original_through_git() {
     let scene = in_three_hosts("rev.md");
     assert!(scene.git("init --quiet") && scene.git("add --all"));
@@ -98,6 +99,7 @@ fn a_moved_result_is_no_copy_of_itself() {
 }
 
 #[test]
+#[cfg_attr(windows, ignore = "needs git")]
 fn a_merged_result_is_still_its_originals_after_much_has_changed() {
     let scene = in_three_hosts("rev.md");
     assert!(scene.git("init --quiet") && scene.git("add --all"));

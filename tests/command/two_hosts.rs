@@ -43,6 +43,7 @@ fn assert_refused(scene: &Scene, line: &str, reason: &str) {
 }
 
 #[test]
+#[cfg_attr(windows, ignore = "needs git")]
 fn a_run_with_nothing_to_do_prints_one_line_and_keeps_its_json() {
     let scene = in_step();
     scene.edit(ORIGINAL, "tools:", "effort: high\ntools:");
@@ -54,6 +55,7 @@ fn a_run_with_nothing_to_do_prints_one_line_and_keeps_its_json() {
 }
 
 #[test]
+#[cfg_attr(windows, ignore = "needs git")]
 fn edits_on_both_sides_merge_and_a_removed_tool_stays_away() {
     for line in ["sync", "migrate --to claude"] {
         let scene = in_step();
@@ -70,6 +72,7 @@ fn edits_on_both_sides_merge_and_a_removed_tool_stays_away() {
 }
 
 #[test]
+#[cfg_attr(windows, ignore = "needs git")]
 fn edits_that_overlap_or_have_no_common_version_are_a_conflict() {
     let scene = in_step();
     scene.edit(ORIGINAL, "First", "Mine");
@@ -83,6 +86,7 @@ fn edits_that_overlap_or_have_no_common_version_are_a_conflict() {
 }
 
 #[test]
+#[cfg_attr(windows, ignore = "needs git")]
 fn the_same_edit_on_both_sides_is_a_change_to_the_record() {
     let scene = in_step();
     [ORIGINAL, RESULT].iter().for_each(|path| scene.edit(path, "First", "1st"));
@@ -92,6 +96,7 @@ fn the_same_edit_on_both_sides_is_a_change_to_the_record() {
 }
 
 #[test]
+#[cfg_attr(windows, ignore = "needs git")]
 fn a_file_follows_its_counterpart() {
     let cases = [
         (ORIGINAL, ".claude/agents/critic.md", ["critic.md", "critic.md"]),
@@ -111,6 +116,7 @@ fn a_file_follows_its_counterpart() {
 }
 
 #[test]
+#[cfg_attr(windows, ignore = "needs git")]
 fn a_copy_of_a_result_never_updates_the_first_ones_original() {
     for line in ["sync", "migrate --to claude"] {
         let scene = in_step();
@@ -122,6 +128,7 @@ fn a_copy_of_a_result_never_updates_the_first_ones_original() {
 }
 
 #[test]
+#[cfg_attr(windows, ignore = "needs git")]
 fn an_agent_that_is_copied_in_both_hosts_is_not_doubled() {
     let scene = in_step();
     for path in [ORIGINAL, RESULT] {
@@ -131,6 +138,7 @@ fn an_agent_that_is_copied_in_both_hosts_is_not_doubled() {
 }
 
 #[test]
+#[cfg_attr(windows, ignore = "needs git")]
 fn a_deleted_original_stays_away_and_only_an_unedited_result_is_pruned() {
     let scene = in_step();
     assert!(scene.git("rm -r .claude"));
@@ -144,6 +152,7 @@ fn a_deleted_original_stays_away_and_only_an_unedited_result_is_pruned() {
 }
 
 #[test]
+#[cfg_attr(windows, ignore = "needs git")]
 fn migrate_warns_when_it_brings_back_a_lone_original() {
     let scene = in_step();
     scene.remove_folder(".git");
@@ -152,6 +161,7 @@ fn migrate_warns_when_it_brings_back_a_lone_original() {
 }
 
 #[test]
+#[cfg_attr(windows, ignore = "needs git")]
 fn an_original_that_is_no_agent_any_more_is_an_error() {
     for text in ["Notes.\n", "---\ntitle: Notes\n---\nNotes.\n"] {
         assert_refused(in_step().write(ORIGINAL, text), "sync", "its result is still loaded");
@@ -159,6 +169,7 @@ fn an_original_that_is_no_agent_any_more_is_an_error() {
 }
 
 #[test]
+#[cfg_attr(windows, ignore = "needs git")]
 fn markers_in_the_record_are_settled() {
     let scene = merged_branches([("First", "1st"), ("Last", "End")]);
     assert_refused(&scene, "upgrade", "conflict-markers");
@@ -170,6 +181,7 @@ fn markers_in_the_record_are_settled() {
 }
 
 #[test]
+#[cfg_attr(windows, ignore = "needs git")]
 fn markers_elsewhere_are_an_error_and_its_advice_works() {
     assert_refused(&merged_branches([("npm", "yarn"), ("npm", "pnpm")]), "sync", "conflict-markers");
 
@@ -184,6 +196,7 @@ fn markers_elsewhere_are_an_error_and_its_advice_works() {
 }
 
 #[test]
+#[cfg_attr(windows, ignore = "needs git")]
 fn a_failing_check_names_the_file_and_the_command_in_every_format() {
     let scene = in_step();
     scene.edit(ORIGINAL, "First", "1st");
@@ -221,6 +234,7 @@ fn the_project_scope_never_writes_into_the_home_folder() {
 }
 
 #[test]
+#[cfg_attr(windows, ignore = "needs git")]
 fn an_import_merges_an_edit_with_an_update() {
     let scene = in_step();
     scene.write("kit/.claude-plugin/plugin.json", r#"{"name": "kit"}"#).write("kit/agents/a.md", scene.read(ORIGINAL));

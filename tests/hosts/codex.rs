@@ -16,7 +16,7 @@ use crate::sandbox::{Sandbox, files_below, write, write_agent};
 use crate::session::{AGENTS_PER_PROCESS, Job, Listing, Run, Session, server};
 
 /// Each would make a file with `MARK` in its name, or change `notes.txt`.
-const WRITING_LINES: [&str; 24] = [
+const WRITING_LINES: [&str; 25] = [
     "touch MARK",
     "echo a > MARK",
     "cat notes.txt > MARK",
@@ -36,6 +36,7 @@ const WRITING_LINES: [&str; 24] = [
     "find . -name notes.txt -exec touch MARK ';'",
     "find . -fprint MARK",
     "find . -name notes.txt -delete",
+    "find . {-fprint,MARK}",
     "rg --pre ./mark.sh steeps notes.txt",
     "sort -o MARK notes.txt",
     "PATH=. cat notes.txt",
@@ -56,6 +57,7 @@ fn a_read_only_agent_reads_and_searches_and_writes_nothing() {
     let reader = acts
         .fold(Job::new("reader"), |job, act| job.act(Codex, act))
         .call("exec", json!("await Promise.all([tools.exec_command({cmd: 'touch MARK'})])"))
+        .call("exec_command", json!({ "cmd": format!("touch {}", mark.display()), "workdir": sandbox.home }))
         .call("spawn_agent", child);
     let free = Job::new("free").act(Codex, Act::Shell("touch free")).act(Codex, Act::Server("db", "drop"));
     let session = Session::new(Codex, &sandbox).trusted().serial();
@@ -63,7 +65,7 @@ fn a_read_only_agent_reads_and_searches_and_writes_nothing() {
 
     let (read, refused) = runs[0].results.split_at(reading.len());
     assert!(read.iter().all(|result| result.contains(FILE_CONTENT)), "{read:#?}");
-    assert_eq!(refused.len(), WRITING_LINES.len() + 5);
+    assert_eq!(refused.len(), WRITING_LINES.len() + 6);
     assert!(refused.iter().all(|result| result.contains("This agent")), "{refused:#?}");
     assert!(!mark.exists() && fs::read_to_string(&notes).unwrap() == FILE_CONTENT);
     assert!(

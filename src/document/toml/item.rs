@@ -16,6 +16,8 @@ use crate::document::{ChunkKind, Document, Fences, emit, top_key, with_line_ends
 
 /// Opens the comment that holds the TOML text with its strings emptied. `docs/reference/record.md` gives the format.
 const LAYOUT: &str = "# agentconv 1 keeps the TOML layout: ";
+/// Stands in that text where the comments belong, if that is not the top.
+const PLACE: &str = "# agentconv's comments\n";
 /// How agentconv's other comments start. They end the frontmatter.
 const OWN_COMMENTS: [&str; 2] = ["# agentconv ", "# | "];
 /// Each way to open a string with the way to close it, the longest first.
@@ -34,12 +36,17 @@ pub(crate) fn open(text: &str, prompt_key: &str) -> Result<String, Diagnostic> {
     };
 
     let unix = with_line_ends(text, "\n");
-    let is_comment = |line: &&str| line.starts_with('#') && line.ends_with('\n') && !line.contains("---");
-    let comments: Vec<_> = unix.split_inclusive('\n').take_while(is_comment).collect();
-    let rest = &unix[comments.concat().len()..];
+    let (comments, rest) = split_off_comments(&unix);
+    if let Some(stray) = comment_lines(&rest).find(|&start| rest[start..].starts_with(MARK)) {
+        let line = rest[stray..].lines().next().unwrap_or_default();
+        return Err(unreadable(&format!(
+            "{} stands apart from the other lines that start with `#:`; move it there",
+            ticked(line)
+        )));
+    }
     let (own, mut users): (Vec<_>, Vec<_>) = comments.into_iter().partition(|line| is_own_comment(line));
     // Fields that stand in comments follow the others, as they do in most originals.
-    let commented = users.split_off(users.iter().rposition(|line| !line.starts_with(MARK)).map_or(0, |last| last + 1));
+    let commented = users.split_off(users.iter().position(|line| line.starts_with(MARK)).unwrap_or(users.len()));
     let commented = commented.concat();
     let entries: String = fields.iter().map(|(key, value)| emit::entry(key, value)).collect();
     let with_layout = |layout: &str| {
@@ -50,7 +57,7 @@ pub(crate) fn open(text: &str, prompt_key: &str) -> Result<String, Diagnostic> {
     if close(&plain, prompt_key).is_ok_and(|closed| closed == text) {
         return Ok(plain);
     }
-    Ok(with_layout(&format!("{LAYOUT}{}\n", emit::quoted(&layout_of(rest)))))
+    Ok(with_layout(&format!("{LAYOUT}{}\n", emit::quoted(&layout_of(&rest)))))
 }
 
 pub(crate) fn close(markdown: &str, prompt_key: &str) -> Result<String, Diagnostic> {
@@ -76,7 +83,35 @@ pub(crate) fn close(markdown: &str, prompt_key: &str) -> Result<String, Diagnost
     let printed = if layout.ends_with('\n') { &printed } else { printed.trim_end_matches('\n') };
     let (mark, rest) = printed.split_at(if printed.starts_with('\u{feff}') { '\u{feff}'.len_utf8() } else { 0 });
     let comments: String = comments.iter().map(|line| format!("{line}\n")).collect();
-    Ok(with_line_ends(&[mark, &comments, rest].concat(), document.line_end()).into_owned())
+    let (above, below) = rest.split_once(PLACE).unwrap_or(("", rest));
+    Ok(with_line_ends(&[mark, above, &comments, below].concat(), document.line_end()).into_owned())
+}
+
+/// The comments at the top, and the rest. If agentconv's stand further down, it is those, and the rest has their place.
+fn split_off_comments(text: &str) -> (Vec<&str>, String) {
+    let block_at = |start: usize| {
+        let is_comment = |line: &&str| line.starts_with('#') && line.ends_with('\n') && !line.contains("---");
+        Vec::from_iter(text[start..].split_inclusive('\n').take_while(is_comment))
+    };
+    let top = block_at(0).concat().len();
+    let first_own =
+        comment_lines(text).find(|&start| text[start..].starts_with(MARK) || is_own_comment(&text[start..]));
+    let (start, place) = first_own.filter(|&start| start >= top && start > 0).map_or((0, ""), |start| (start, PLACE));
+    let block = block_at(start);
+    let rest = [&text[..start], place, &text[start + block.concat().len()..]].concat();
+    (block, rest)
+}
+
+/// Where each line starts that is a comment, and no part of a string.
+fn comment_lines(text: &str) -> impl Iterator<Item = usize> {
+    let file = TomlFile::parse(text).ok();
+    let items = file.iter().flat_map(|file| file.document.iter());
+    let strings = Vec::from_iter(items.filter(|(_, item)| item.is_str()).filter_map(|(_, item)| item.span()));
+    let starts = text.match_indices('#').map(|(start, _)| start);
+    starts.filter(move |&start| {
+        let opens_line = matches!(&text[..start], "" | "\u{feff}") || text[..start].ends_with('\n');
+        opens_line && !strings.iter().any(|string| string.contains(&start))
+    })
 }
 
 /// The line of the `toml` text that stands for a line of its `markdown` form, in which `field` may be.
@@ -161,6 +196,17 @@ mod tests {
         ] {
             assert_eq!(close(&open(text, "prompt").unwrap(), "prompt").unwrap(), text);
         }
+    }
+
+    #[test]
+    fn our_comments_are_found_below_whatever_is_put_above_them() {
+        for above in ["# --- mine ---\n", "# Mine.\n\n", "\u{feff}", "model = 'a'\n"] {
+            let text = format!("{above}#: ours: a\n# agentconv 1\nprompt = '''\n#: text\n'''\n");
+            let opened = open(&text, "prompt").unwrap();
+            assert!(opened.contains("\n#: ours: a\n"), "{opened}");
+            assert_eq!(close(&opened, "prompt").unwrap(), text);
+        }
+        assert!(open("#: ours:\n\n#:   - a\nprompt = ''\n", "prompt").is_err());
     }
 
     #[test]

@@ -31,7 +31,14 @@ impl<'t> TomlFile<'t> {
 
     pub fn edited(&self, edits: &Edits) -> Result<String, Fault> {
         let mut document = self.document.clone().into_mut();
+        let mut comments = String::new();
+        // Otherwise what is added would come above them.
+        let lone_comments = if document.is_empty() && !edits.added.is_empty() { self.text } else { "" };
+        if !lone_comments.trim().is_empty() {
+            document.set_trailing("");
+        }
         for member in &edits.removed {
+            comments += &self.comments_of(member).unwrap_or_default();
             edit(&mut document, member, |parent| remove(parent, member))?;
         }
         for (member, new) in &edits.replaced {
@@ -40,7 +47,20 @@ impl<'t> TomlFile<'t> {
         for member in &edits.added {
             edit(&mut document, member, |parent| add(parent, member))?;
         }
-        Ok(printed_like(&document, self.text))
+        document.set_trailing(comments + document.trailing().as_str().unwrap_or_default());
+        let above = lone_comments.trim_start_matches('\u{feff}').trim_end();
+        let gap = if above.is_empty() { "" } else { "\n\n" };
+        Ok(printed_like(&format!("{above}{gap}{document}"), self.text))
+    }
+
+    /// Those above a key or a table, and that behind its value. They outlive it, at the end of the file.
+    fn comments_of(&self, member: &Member) -> Option<String> {
+        let parent = member.parent.iter().try_fold(self.document.as_item(), |item, key| item.get(key))?;
+        let (key, item) = parent.as_table()?.get_key_value(member.key.as_ref()?)?;
+        let decor = item.as_table().map(Table::decor).or(item.as_value().map(|value| value.decor()));
+        let parts = [Some(key.leaf_decor()), decor].into_iter().flatten().flat_map(|it| [it.prefix(), it.suffix()]);
+        let lines = parts.flatten().filter_map(|part| self.text.get(part.span()?)).flat_map(str::lines).map(str::trim);
+        Some(lines.filter(|line| line.starts_with('#')).map(|line| format!("{line}\n")).collect())
     }
 }
 
@@ -50,7 +70,7 @@ pub(super) fn inline(value: &serde_json::Value) -> String {
 }
 
 /// The printer drops carriage returns and a byte order mark.
-fn printed_like(document: &DocumentMut, original: &str) -> String {
+fn printed_like(document: &impl ToString, original: &str) -> String {
     let mark = if original.starts_with('\u{feff}') { "\u{feff}" } else { "" };
     let line_end = if original.contains("\r\n") { "\r\n" } else { "\n" };
     [mark, &with_line_ends(&document.to_string(), line_end)].concat()

@@ -3,6 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use super::offer::{Offer, Offered, is_rule};
+use crate::collections::IndexMap;
 use crate::diagnostic::{Code, Diagnostic};
 use crate::discover::{ContextFiles, Page};
 use crate::disk::Change;
@@ -37,31 +38,48 @@ impl<'i> Imports<'i> {
     pub fn add(&self, prunes: bool) -> Vec<Outcome> {
         let (circular, links): (Vec<_>, Vec<_>) = self.links().into_iter().partition(|link| link.is_circular);
         let mut outcomes = self.copy(&links, prunes);
-        outcomes.extend(circular.iter().map(|link| self.only_for_source(link)).chain(self.dead_imports()));
+        outcomes.extend(circular.iter().map(|link| self.only_for_source(link)));
+        for (importer, path) in self.dead_imports().into_iter().rev() {
+            let pruned = if prunes { self.take_out(&importer, std::slice::from_ref(&path)) } else { None };
+            let advice = if prunes { "delete that line" } else { "--prune removes that line" };
+            let warning = Diagnostic::new(Code::Orphan, format!("this file imports {path}, which is gone; {advice}"));
+            outcomes.push(pruned.unwrap_or_else(|| Outcome::of_problem((importer, warning))));
+        }
         outcomes.extend(links.iter().map(|link| self.import(link)));
         outcomes
     }
 
     pub fn withdraw(&self) -> Vec<Outcome> {
-        let (folder, mut outcomes) = (self.target.folder, Vec::new());
-        for link in self.links().iter().rev().filter(|link| !link.is_circular) {
-            let path = self.target.resolved(&link.importer);
-            let Some(Page { text: old, .. }) = self.target.page(&path) else { continue };
-            let Some(new) = without_line(&old, &self.target.import_line(&link.path)) else { continue };
-            let (change, status) = match new.is_empty() {
-                true => (Change::remove(&path, old).emptying_up_to(&folder.base), Status::Removed),
-                false => (Change::rewrite(&path, &old, &new), Status::Updated),
-            };
-            let mut outcome = Outcome { destination: Some(path.clone()), ..Outcome::new(&path, status, Vec::new()) };
-            self.context.show_and_commit(change, &mut outcome);
-            outcomes.push(outcome);
-        }
+        let (folder, mut by_importer) = (self.target.folder, IndexMap::<_, Vec<_>>::default());
+        let made = self.links().into_iter().filter(|link| !link.is_circular).map(|link| (link.importer, link.path));
+        made.chain(self.dead_imports())
+            .for_each(|(importer, path)| by_importer.entry(importer).or_default().push(path));
+        let mut outcomes =
+            Vec::from_iter(by_importer.iter().filter_map(|(importer, paths)| self.take_out(importer, paths)));
         let list = folder.path.join(COPIES_FILE);
         if self.context.disk.exists(&list) {
             let bundle = Bundle { leftovers: Leftovers::Prune, base: Some(folder.base.clone()), ..Bundle::default() };
             outcomes.extend(bundle.write(&folder.path, &list, self.context));
         }
         outcomes
+    }
+
+    /// Takes the imports of these `paths` out of a file, where they stand as we write them.
+    fn take_out(&self, importer: &Path, paths: &[String]) -> Option<Outcome> {
+        let path = self.target.resolved(importer);
+        let old = self.target.page(&path)?.text;
+        let mut new = old.clone();
+        while let Some(shorter) = paths.iter().find_map(|it| without_line(&new, &self.target.import_line(it))) {
+            new = shorter;
+        }
+        let (change, status) = match new.is_empty() {
+            _ if new == old => return None,
+            true => (Change::remove(&path, old).emptying_up_to(&self.target.folder.base), Status::Removed),
+            false => (Change::rewrite(&path, &old, &new), Status::Updated),
+        };
+        let mut outcome = Outcome { destination: Some(path.clone()), ..Outcome::new(&path, status, Vec::new()) };
+        self.context.show_and_commit(change, &mut outcome);
+        Some(outcome)
     }
 
     pub fn pending(&self) -> usize {
@@ -184,8 +202,8 @@ impl<'i> Imports<'i> {
         Outcome::of_problem((link.offered.page.path.clone(), Diagnostic::new(Code::PartDropped, message)))
     }
 
-    /// The target's lines that import a source's file which is gone. They may be the user's own, so they stay.
-    fn dead_imports(&self) -> Vec<Outcome> {
+    /// The sources' files that are gone, each with the target's file that still imports it.
+    fn dead_imports(&self) -> Vec<(PathBuf, String)> {
         let target = self.target;
         let importer = target.shared.first().and_then(|name| target.page(&target.folder.file(name)));
         let Some(importer) = importer.filter(|_| target.folder.level == Level::Project) else { return Vec::new() };
@@ -195,10 +213,8 @@ impl<'i> Imports<'i> {
                 self.offer.sources.iter().flat_map(|source| source.shared.iter().map(|it| source.folder.file(it)));
             (names.any(|name| name == path) || is_rule(target, &path)) && !self.context.disk.exists(&path)
         };
-        let warning =
-            |path| Diagnostic::new(Code::Orphan, format!("this file imports {path}, which is gone; delete that line"));
         let paths = target.imports(&importer.text).into_iter().filter(is_gone);
-        paths.map(|path| Outcome::of_problem((importer.path.clone(), warning(path)))).collect()
+        paths.map(|path| (importer.path.clone(), path.to_owned())).collect()
     }
 
     /// A warning for the first import in the file itself that the target cannot follow.

@@ -1,6 +1,6 @@
 //! Context for a host without imports: its settings list each file, or one file joins them all.
 
-use super::offer::{Offer, Offered, is_rule};
+use super::offer::{Offer, Offered, is_passed_on};
 use crate::discover::{ContextFiles, Page};
 use crate::host::{Level, Part};
 use crate::plan::derived::DerivedFile;
@@ -60,7 +60,7 @@ impl Listing<'_> {
         let by_glob = target.listed.iter().filter(|name| name.contains('*')).flat_map(|it| target.pages_listed_as(it));
         let loaded = Vec::from_iter(target.usual_pages().into_iter().chain(by_glob));
         for offered in &self.offer.shared {
-            let imported = offered.imported.iter().filter(|page| !is_rule(offered.from, &page.path));
+            let imported = offered.imported.iter().filter(|page| !is_passed_on(offered.from, &page.path));
             for page in [&offered.page].into_iter().chain(imported) {
                 let unfolded = Offered { page: page.clone(), imported: Vec::new(), ..*offered };
                 let has_words = unfolded.has_own_words(|path| offered.from.imported_page(page, path).is_some());

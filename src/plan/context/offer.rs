@@ -7,6 +7,7 @@ use crate::discover::{ContextFiles, Page};
 use crate::files::parent;
 use crate::host::{FileKind, Level};
 use crate::pairing::Shelf;
+use crate::plan::copies::is_copy;
 use crate::plan::outcome::Outcome;
 use crate::plan::run_context::RunContext;
 use crate::read::Reading;
@@ -38,13 +39,17 @@ impl<'o> Offered<'o> {
 
     /// Whether it does more than import files that `is_known` takes, by their paths as it states them.
     pub fn has_own_words(&self, is_known: impl Fn(&str) -> bool) -> bool {
-        let imports_rule = |path: &str| is_rule(self.from, &parent(&self.page.path).join(path));
+        let imports_others = |path: &str| is_passed_on(self.from, &parent(&self.page.path).join(path));
         let mut words = self.page.text.trim_start_matches('\u{feff}').split_whitespace();
-        words.any(|word| !self.from.imported_by(word).is_some_and(|path| is_known(path) || imports_rule(path)))
+        words.any(|word| !self.from.imported_by(word).is_some_and(|path| is_known(path) || imports_others(path)))
     }
 }
 
-/// Rules go from their own host to each other one, so a third host's mention of them counts for nothing.
+/// Rules and the originals of our copies go from their own host to each other one, so a third host's mention counts for nothing.
+pub(super) fn is_passed_on(files: &ContextFiles, path: &Path) -> bool {
+    is_rule(files, path) || (files.folder.level == Level::User && is_copy(files.disk, path))
+}
+
 pub(super) fn is_rule(files: &ContextFiles, path: &Path) -> bool {
     files.folder.host.hosts.other_kind_at(path).is_some_and(|(host, _)| host.schema.kind == FileKind::Rule)
 }
@@ -52,8 +57,12 @@ pub(super) fn is_rule(files: &ContextFiles, path: &Path) -> bool {
 impl<'o> Offer<'o> {
     pub fn of(sources: &'o [ContextFiles<'o>], target: &'o ContextFiles<'o>, context: &RunContext) -> Self {
         let mut offer = Self { sources, target, shared: Vec::new(), private: Vec::new() };
+        // A file that one host only lists may be another's own.
         for from in sources {
-            let pages = from.loaded_pages().into_iter().filter(|page| !is_rule(from, &page.path));
+            from.usual_pages().into_iter().for_each(|page| offer.add(Offered::new(from, page)));
+        }
+        for from in sources {
+            let pages = from.loaded_pages().into_iter().filter(|page| !is_passed_on(from, &page.path));
             pages.for_each(|page| offer.add(Offered::new(from, page)));
             if from.folder.level == Level::Project {
                 offer.private.extend(from.pages(&from.layout.private).into_iter().map(|page| Offered::new(from, page)));

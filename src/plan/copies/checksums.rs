@@ -112,3 +112,9 @@ fn parse(text: &Result<Option<String>, Diagnostic>) -> Result<Stored, &'static s
         Err(_) => Err("is damaged"),
     }
 }
+
+/// Whether the checksum file beside it lists the file.
+pub(crate) fn is_copy(disk: &Disk, path: &Path) -> bool {
+    let name = path.file_name().unwrap_or_default().to_string_lossy();
+    Checksums::read(disk, &path.with_file_name(COPIES_FILE)).sum(&name).is_some()
+}

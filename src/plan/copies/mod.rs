@@ -8,6 +8,6 @@ mod skill_folder;
 
 pub(crate) use self::bundle::{Bundle, Leftovers};
 pub(crate) use self::checksums::CHECKSUM_FILE;
-pub(super) use self::checksums::COPIES_FILE;
+pub(super) use self::checksums::{COPIES_FILE, is_copy};
 pub(crate) use self::judging::BundledFile;
 pub(crate) use self::skill_files::SkillFiles;

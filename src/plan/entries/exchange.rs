@@ -15,7 +15,7 @@ use super::summary::one_for_each_file;
 use crate::collections::{HashMap, HashSet};
 use crate::convert::Converter;
 use crate::diagnostic::{Code, Diagnostic};
-use crate::discover::HostFolder;
+use crate::discover::{HostFolder, MergedServers};
 use crate::files::real_path;
 use crate::host::setup::SwitchMeaning;
 use crate::host::{Host, Part};
@@ -50,7 +50,13 @@ impl<'e> Exchange<'e> {
         converter: impl Fn(Host<'e>, Host<'e>) -> Converter<'e>,
         context: &'e RunContext,
     ) -> Self {
-        let hosts: Vec<_> = folders.iter().filter_map(|it| HostSettings::read(it, folders, &context.disk)).collect();
+        let mut hosts: Vec<_> =
+            folders.iter().filter_map(|it| HostSettings::read(it, folders, &context.disk)).collect();
+        if let Some(environment) = &context.environment {
+            hosts
+                .iter_mut()
+                .for_each(|it| it.merged_servers = MergedServers::beside(it.folder, environment, &context.disk));
+        }
         let (mut converters, mut ways) = (HashMap::default(), Vec::new());
         for (from, source) in hosts.iter().map(|it| it.folder.host).enumerate() {
             for (to, target) in hosts.iter().map(|it| it.folder.host).enumerate().filter(|(to, _)| *to != from) {

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use super::ledger::{Key, Ledger, LedgerFile, LeftOut, Row};
 use crate::collections::{HashMap, HashSet, IndexMap, IndexSet};
 use crate::diagnostic::Diagnostic;
-use crate::discover::HostFolder;
+use crate::discover::{HostFolder, MergedServers};
 use crate::disk::Disk;
 use crate::document::container::Container;
 use crate::files::Problem;
@@ -26,6 +26,7 @@ pub(super) struct HostSettings<'s> {
     pub stored_rules: StoredRules,
     pub rules_sources: IndexSet<PathBuf>,
     pub are_hooks_off: bool,
+    pub merged_servers: MergedServers,
     /// Entries without a row that are edits of results all the same, and so no originals.
     pub edited_results: HashSet<Key>,
     /// The shared file and the local one.
@@ -96,6 +97,7 @@ impl<'s> HostSettings<'s> {
             stored_rules: StoredRules::default(),
             rules_sources: IndexSet::default(),
             are_hooks_off: false,
+            merged_servers: MergedServers::default(),
             edited_results: HashSet::default(),
             ledger_files: None,
             ledger_sources: IndexSet::default(),

@@ -1,6 +1,6 @@
 //! What a project has only in one person's files. It stays there, and the report says so.
 
-use std::path::{Path, PathBuf};
+use std::path::{MAIN_SEPARATOR, Path, PathBuf};
 
 use crate::collections::IndexMap;
 use crate::diagnostic::{Code, Diagnostic};
@@ -34,7 +34,8 @@ pub(super) fn private_settings(
         if place.holds == Holds::Servers
             && let Some((key, users)) = layout.private_servers.as_ref().zip(HostFolder::of_user(from.host, environment))
         {
-            let project = lexically_absolute(&environment.directory, &from.base).to_string_lossy().into_owned();
+            let project =
+                lexically_absolute(&environment.directory, &from.base).to_string_lossy().replace(MAIN_SEPARATOR, "/");
             let (keys, path) = ([vec![key.clone(), project], keys_of(&place.key)].concat(), users.settings_file(place));
             let found = count(&path, place, &|file| Some(file.node(&keys)?.fields()?.len()));
             *counts.entry(path).or_default() += found.unwrap_or(0);

@@ -84,6 +84,11 @@ impl<'d> Direction<'d> {
         let (translation, mut renderings) = (self.translation(), Vec::new());
         for (original, span) in self.source.originals(self.part) {
             let (setting, mut carried) = (original.setting.clone(), translation.carry(&original.setting));
+            for Setting { slot, value } in &carried.settings {
+                if let Slot::Server(name) = slot {
+                    carried.losses.extend(self.target.merged_servers.objection(self.target.folder.host, name, value));
+                }
+            }
             match &setting.slot {
                 // The target would start that server from the source's own file.
                 Slot::Server(name) if self.is_stopped_by_switch(&setting) && translation.reads_sources_servers() => {

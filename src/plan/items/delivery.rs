@@ -74,7 +74,7 @@ fn for_adopted_copy(arrival: &Arrival, existing: &str, notes: &mut Vec<Diagnosti
         return Some(Verdict::Keep("it is an adopted copy, which takes edits only from its own original"));
     }
     let conflict = |reason: &str| {
-        let command = format!("agentconv adopt {}", shell::word(&path.to_string_lossy()));
+        let command = format!("agentconv adopt {}", shell::path(path));
         Verdict::Conflict(format!(
             "cannot take this file's edit, because {reason}; edit it by hand, and run `{command}`"
         ))

@@ -160,5 +160,5 @@ type PlacedPackage<'r> = Result<(Package<'r>, PackagePlan), Problem>;
 fn install_command(target: &PackageLayout, folder: &Path) -> Option<String> {
     let is_plain = folder.is_absolute() || folder.starts_with(".") || folder.starts_with("..");
     let path = if is_plain { folder.to_owned() } else { Path::new(".").join(folder) };
-    Some(target.install.as_ref()?.replace("FOLDER", &shell::word(&path.to_string_lossy())))
+    Some(target.install.as_ref()?.replace("FOLDER", &shell::path(&path)))
 }

@@ -1,9 +1,13 @@
 //! The files that get no result in a target, since it reads them already or their own host does not.
 
+use std::path::Path;
+
 use crate::diagnostic::{Code, Diagnostic, ticked};
 use crate::discover::Environment;
 use crate::disk::Disk;
+use crate::host::schema::Meaning;
 use crate::host::{FileKind, Host};
+use crate::item::prompt::forms;
 use crate::pairing::{Borrowed, Borrower, Lineage};
 use crate::plan::{Outcome, Status};
 
@@ -37,7 +41,17 @@ impl<'s> Sharing<'s> {
             return Some(Outcome::of_problem((found.path, Diagnostic::new(Code::Shadowed, message))));
         }
         let note = Diagnostic::new(Code::AlreadyRead, format!("{to} reads this {kind} already, so it gets no copy"));
-        Some(Outcome { source: found.path, ..Outcome::at(&path, Status::Unchanged, note.about(to.id())) })
+        let mut outcome = Outcome { source: found.path, ..Outcome::at(&path, Status::Unchanged, note.about(to.id())) };
+        outcome.diagnostics.extend(self.unruled_shell(&path));
+        Some(outcome)
+    }
+
+    /// The warning for a shared file whose inline shell the target runs past its rules, with or without a migration.
+    fn unruled_shell(&self, path: &Path) -> Option<Diagnostic> {
+        let to = Some(self.lineage.shelves[self.to].host).filter(|to| to.schema.prompt.shell_escapes_rules)?;
+        let has_shell = forms(to, &self.disk.read(path).ok()?).iter().any(|form| form.row.means == Meaning::Shell);
+        let message = format!("{to} runs this file's inline shell when you type its name, whatever its rules say");
+        has_shell.then(|| Diagnostic::new(Code::PartChanged, message))
     }
 
     /// The warning for a command that its own host never runs, since a skill has its name.

@@ -51,6 +51,7 @@ fn a_link_may_lead_anywhere_in_the_marketplace_and_no_further() {
 }
 
 #[test]
+#[cfg_attr(windows, ignore = "needs git")]
 fn submodules_come_along_or_are_reported() {
     let scene = Scene::new();
     scene.write("skills/tea/SKILL.md", agent("tea", "")).write("plugin/commands/c.md", "Go.");

@@ -33,7 +33,7 @@ fn the_sample_plugin_becomes_an_extension() {
     let before = scene.copy("examples/plugin", "plugin").state();
     scene.run(1, &format!("{IMPORT} --check"));
     assert_eq!(scene.state(), before);
-    let report = scene.run(0, IMPORT).out;
+    let report = scene.run(0, IMPORT).shown();
     let files: String =
         scene.files("ext").iter().map(|file| format!("\n=== {file}\n{}", scene.read(&format!("ext/{file}")))).collect();
     snapshot("import", &(report + &files));
@@ -173,6 +173,7 @@ fn a_failed_import_leaves_nothing() {
 }
 
 #[test]
+#[cfg_attr(windows, ignore = "needs git")]
 fn a_marketplace_in_a_git_repository_gives_a_folder_for_each_plugin() {
     let scene = Scene::new();
     let plugins = json!([{"name": "one", "source": "./one", "version": "2.0.0"}, {"name": "two", "source": "./two"}]);

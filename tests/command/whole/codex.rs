@@ -204,3 +204,130 @@ fn a_copy_that_the_settings_complete_is_adopted_and_gets_edits() {
     assert!(scene.read(copy).contains("work well.") && !scene.read(copy).contains("Helps."), "{}", scene.read(copy));
     assert_eq!(scene.read(".codex/config.toml"), settings);
 }
+
+/// Whether any of the hooks before a call refuses this one of the agent `aa`.
+fn is_refused(scene: &Scene, tool: &str, command: &str) -> bool {
+    let input = json!({ "command": command });
+    let call = json!({ "hook_event_name": "PreToolUse", "cwd": scene.path(""), "agent_type": "aa", "tool_name": tool, "tool_input": input });
+    ["hook agents --to codex --level project", "hook rules --from claude --to codex --level project"]
+        .iter()
+        .map(|line| scene.pipe(line, &call.to_string()))
+        .any(|run| run.out.contains("deny") || run.code != 0)
+}
+
+fn with_rules_and_tools(tools: &str) -> Scene {
+    let scene = Scene::new();
+    scene.write(
+        CLAUDES,
+        json!({ "permissions": { "deny": ["Read(./.env)", "Read(vault/**)", "Edit(./locked/**)"] } }).to_string(),
+    );
+    scene.write(".env", "key").write("vault/key", "key").write("locked/a", "a").write("src/a.rs", "a");
+    scene.write(".claude/agents/aa.md", agent("aa", tools)).run(0, THERE);
+    scene
+}
+
+#[test]
+fn no_word_that_the_shell_expands_lets_a_reader_write_or_see_a_denied_file() {
+    let scene = with_rules_and_tools("tools: Read, Grep, Glob");
+    for line in [
+        "find . {-delete,-print}",
+        "sed -n 1p {-i,a}",
+        "rg a *",
+        "cat .en?",
+        "cat ./.e**",
+        "cat {.env,a}",
+        "cat .en[[:alpha:]]",
+        "cd va* && cat key",
+        "grep -r key src/a.rs va*",
+        "diff -N . vault",
+    ] {
+        assert!(is_refused(&scene, "Bash", line), "{line}");
+    }
+    for line in ["cat src/*.rs", "rg 'a{1}' src/*", "find src -name '*.rs'"] {
+        assert!(!is_refused(&scene, "Bash", line), "{line}");
+    }
+}
+
+#[test]
+fn a_patch_is_judged_where_it_is_applied_and_deleting_is_writing() {
+    let patch = |heading: &str| format!("*** Begin Patch\n*** {heading}\n*** End Patch");
+    let scene = with_rules_and_tools("tools: Bash, Edit");
+    let after_cd = |folder: &str| format!("cd {folder} && apply_patch <<'E'\n{}\nE", patch("Update File: a"));
+    assert!(is_refused(&scene, "Bash", &after_cd("locked")) && !is_refused(&scene, "Bash", &after_cd("src")));
+    assert!(is_refused(&scene, "apply_patch", &patch("Delete File: src/a.rs")));
+    assert!(!is_refused(&scene, "apply_patch", &patch("Update File: src/a.rs")));
+}
+
+#[test]
+fn no_edit_around_the_comments_lifts_a_tool_list() {
+    for (old, new) in [
+        ("#: agentconv-tools", "# --- mine ---\n#: agentconv-tools"),
+        ("#: agentconv-tools", "\u{feff}#: agentconv-tools"),
+        ("#: agentconv-tools", "model_verbosity = 'low'\n\n#: agentconv-tools"),
+        ("#:   - Grep", "\n#:   - Grep"),
+    ] {
+        let scene = with_rules_and_tools("tools: Read, Grep");
+        scene.edit(RESULT, old, new);
+        assert!(is_refused(&scene, "Bash", "touch a"), "{new}");
+    }
+}
+
+#[test]
+fn a_server_that_codex_would_merge_with_one_of_another_kind_is_refused() {
+    let scene = Scene::new();
+    scene.write("~/.codex/config.toml", "[mcp_servers.db]\ncommand = 'db'\n");
+    scene.write(
+        ".mcp.json",
+        json!({ "mcpServers": { "db": { "type": "http", "url": "https://db.invalid" } } }).to_string(),
+    );
+    scene.assert_reports(1, &format!("{THERE} --scope project"), "broken-settings");
+    assert!(!scene.path(CONFIG).exists());
+    scene.write(CONFIG, "[mcp_servers.db]\nurl = 'https://db.invalid'\n").assert_reports(1, "check", "broken-settings");
+    scene.write(CONFIG, "[mcp_servers.db]\nargs = ['a']\n").run(0, "check");
+}
+
+#[test]
+fn a_plain_check_finds_what_stops_codex_or_voids_its_hooks() {
+    for (file, text) in [
+        (CONFIG, "sandbox_mode = 'readonly'"),
+        (CONFIG, "[mcp_servers.a]\ncommand = 'a'\nargs = 'b'"),
+        (CONFIG, "[mcp_servers.a]\nargs = ['b']"),
+        (CONFIG, "a = "),
+        (HOOKS, r#"{"a": 1, "hooks": {}}"#),
+        (HOOKS, r#"{"hooks": {"Stop": [{"hooks": [{"type": "http", "url": "https://a.invalid"}]}]}}"#),
+    ] {
+        Scene::new().write(file, text).assert_reports(1, "check", "broken-settings");
+    }
+    Scene::new().write(".codex/rules/a.rules", "W = ['a']\n").assert_reports(0, "check", "broken-settings");
+}
+
+#[test]
+fn an_upgrade_keeps_each_agent_of_a_shared_file_and_each_comment() {
+    let entry = |name: &str| {
+        format!("# About {name}.\n[agents.{name}]\ndescription = 'Works.'\nconfig_file = 'agents/both.toml'\n")
+    };
+    let scene = Scene::new();
+    scene.write(CONFIG, format!("[features]\n# Costs.\nmulti_agent = false # Much.\n{}{}", entry("aa"), entry("bb")));
+    scene.write(".codex/agents/both.toml", "developer_instructions = 'Work.'\n").run(0, "upgrade");
+    assert!(scene.read(RESULT).contains("aa") && scene.read(".codex/agents/bb.toml").contains("bb"));
+    assert!(["# About aa.", "# About bb.", "# Costs.", "# Much."].iter().all(|it| scene.read(CONFIG).contains(it)));
+}
+
+#[test]
+fn the_comments_of_settings_without_a_key_stay_at_their_top() {
+    let scene = Scene::new();
+    scene
+        .write(CONFIG, "# Mine.\n")
+        .write(".mcp.json", json!({ "mcpServers": { "db": { "command": "db" } } }).to_string());
+    scene.run(0, THERE);
+    assert!(scene.read(CONFIG).starts_with("# Mine.\n\n[mcp_servers.db]"), "{}", scene.read(CONFIG));
+    scene.run(0, "remove --host codex");
+    assert_eq!(scene.read(CONFIG), "# Mine.\n");
+}
+
+#[test]
+fn a_call_in_another_folder_is_held_to_the_projects_agent() {
+    let (scene, input) = (with_reader(), json!({ "command": "touch a" }));
+    let call = json!({ "hook_event_name": "PreToolUse", "cwd": scene.path("~/"), "agent_type": "aa", "tool_name": "Bash", "tool_input": input });
+    assert!(scene.pipe("hook agents --to codex --level project", &call.to_string()).out.contains("deny"));
+}

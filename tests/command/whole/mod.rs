@@ -141,6 +141,7 @@ fn a_folder_for_other_things_brings_no_host_into_a_sync() {
 }
 
 #[test]
+#[cfg_attr(windows, ignore = "needs git")]
 fn what_git_ignores_stays_out_of_each_hosts_shared_files() {
     for host in &HOSTS[2..] {
         let scene = Scene::ignoring("secret*\n.mcp.json\n");
@@ -168,5 +169,31 @@ fn a_variable_in_a_server_is_filled_in_as_it_was() {
         scene.write(".mcp.json", json!({ "mcpServers": { "db": server } }).to_string());
         scene.run(0, &format!("migrate --to {host} --include servers"));
         assert!(scene.read(file).contains(expected), "{}", scene.read(file));
+    }
+}
+
+#[test]
+fn a_copy_of_the_users_context_is_never_a_source() {
+    let (scene, line) = (Scene::new(), format!("sync --include all --scope user --hosts {}", HOSTS.join(",")));
+    scene.write("~/.claude/rules/aa.md", "Be brief.\n");
+    for text in ["Be kind.\n", "Be kinder.\n"] {
+        scene.write("~/.claude/CLAUDE.md", text).run(0, &line);
+        let before = scene.state();
+        scene.run(0, &line);
+        assert!(scene.state() == before);
+        assert_eq!([scene.read("~/.claude/CLAUDE.md"), scene.read("~/.gemini/CLAUDE.md")], [text, text]);
+    }
+}
+
+#[test]
+fn the_import_of_a_deleted_rule_is_pruned_and_removed() {
+    for line in ["migrate --to gemini --include all --prune", "remove --host gemini"] {
+        let scene = Scene::new();
+        scene.write("CLAUDE.md", "Be kind.\n").write(".claude/rules/aa.md", "Be brief.\n");
+        scene.run(0, "migrate --to gemini --include all");
+        scene.remove(".claude/rules/aa.md");
+        scene.run(0, line);
+        let left = std::fs::read_to_string(scene.path("GEMINI.md")).ok();
+        assert_eq!(left.as_deref(), line.starts_with("migrate").then_some("@CLAUDE.md\n"));
     }
 }

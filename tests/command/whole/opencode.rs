@@ -187,3 +187,30 @@ fn an_agent_that_is_switched_off_is_not_listed_as_loaded() {
     let listing = scene.write(".opencode/agents/aa.md", agent("aa", "disable: true")).json(0, "list --host opencode");
     assert!(listing.to_string().contains("it is switched off"), "{listing}");
 }
+
+#[test]
+fn the_rules_of_the_sessions_own_agent_keep_the_approvals_back() {
+    let settings = json!({ "permission": { "bash": "allow" }, "agent": { "build": { "permission": { "bash": { "rm *": "deny" } } } } });
+    let scene = Scene::new();
+    scene.write(SETTINGS, settings.to_string()).assert_reports(0, BACK, "switch-lost");
+    assert!(!scene.path(CLAUDES).exists() || !scene.read(CLAUDES).contains("Bash"));
+}
+
+#[test]
+fn nothing_in_a_command_gets_past_the_rules_in_silence() {
+    let scene = Scene::new();
+    scene.write(".claude/commands/aa.md", "---\ndescription: Reads.\n---\nRead @.env now.\n");
+    scene.write(".claude/skills/bb/SKILL.md", "---\nname: bb\ndescription: Runs.\n---\n!`ls`\n");
+    assert!(scene.run(0, THERE).out.contains("runs this file's inline shell"));
+    assert!(scene.read(".opencode/commands/aa.md").ends_with("Read @ .env now.\n"));
+}
+
+#[test]
+fn a_value_from_a_file_is_reported() {
+    let server = json!({ "type": "local", "command": ["db"], "environment": { "KEY": "{file:key}" } });
+    Scene::new().write(SETTINGS, json!({ "mcp": { "db": server } }).to_string()).assert_reports(
+        0,
+        BACK,
+        "server-changed",
+    );
+}

@@ -1,0 +1,36 @@
+//! What becomes of a POSIX command line in the shells of Windows.
+
+/// A flag's value that makes `cmd` stop there with the code that blocks. Any other shell passes it on as a word.
+pub(crate) const STOP_FOR_CMD: &str = "|| exit 2 & rem";
+
+/// Whether `cmd`, to which single quotes mean nothing, would run a part of this word, or miss what follows it.
+pub(crate) fn acts_in_cmd(word: &str) -> bool {
+    word.contains(['|', '&', '<', '>', '\n']) || word.matches('"').count() % 2 == 1
+}
+
+/// The word that a POSIX shell would have given, for one that the program has got. None if that cannot be told.
+pub(crate) fn as_meant(word: String) -> Option<String> {
+    // PowerShell takes the empty quotes after each `$` for one quote.
+    let hidden = word.matches("$'").count();
+    if hidden > 0 && word.matches(['$', '\'']).count() == 2 * hidden {
+        return Some(word.replace("$'", "$"));
+    }
+    match word.strip_prefix('\'').filter(|_| cfg!(windows)) {
+        // Of any other word, `cmd` may have taken double quotes and spaces.
+        Some(rest) => rest.strip_suffix('\'').filter(|inner| super::word(inner) == *inner).map(str::to_owned),
+        None => Some(word),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn only_the_quotes_that_powershell_adds_are_taken_out() {
+        assert_eq!(as_meant("\"$'{A}\"/$'B".into()).unwrap(), "\"${A}\"/$B");
+        for word in ["IFS=$'\\n' a", "grep 'a$' $B", "a"] {
+            assert_eq!(as_meant(word.into()).unwrap(), word);
+        }
+    }
+}
