@@ -1,7 +1,7 @@
 //! The command against `cp`, on input that is made here. Every figure is a ratio within this one run.
 //!
-//! It needs Linux. `TMPDIR` chooses the file system. Arguments choose among `batch`, `one`, `hook`, `growth` and
-//! `projects`.
+//! It needs Linux. `TMPDIR` chooses the file system. Arguments choose among `batch`, `one`, `hook`, `growth`,
+//! `projects` and `real`.
 
 use std::fs;
 use std::path::Path;
@@ -14,9 +14,14 @@ const CONVERT: [&str; 5] = ["convert", "--from", "claude", "--to", "qwen"];
 
 fn main() {
     let wanted: Vec<_> = std::env::args().skip(1).filter(|argument| !argument.starts_with('-')).collect();
-    for (name, run) in
-        [("batch", batch as fn(&Path)), ("one", one_file), ("hook", hook), ("growth", growth), ("projects", projects)]
-    {
+    for (name, run) in [
+        ("batch", batch as fn(&Path)),
+        ("one", one_file),
+        ("hook", hook),
+        ("growth", growth),
+        ("projects", projects),
+        ("real", real),
+    ] {
         if wanted.is_empty() || wanted.iter().any(|word| word == name) {
             run(tempfile::tempdir().unwrap().path());
         }
@@ -110,6 +115,13 @@ fn batch(folder: &Path) {
     });
     println!("10,000 files of 8 KB: {:.2} times cp -r, which took {copy:.3} s", first / copy);
     println!("  again, with nothing to do: {:.2} times the first run", second / first);
+    // No journal can be kept below such a home folder.
+    let [with, without] = medians(7, |round| {
+        let mut bare = convert(folder, "in", &format!("bare{round}"));
+        bare.env("HOME", "/dev/null");
+        [convert(folder, "in", &format!("journal{round}")), bare].map(time)
+    });
+    println!("  the journal: {:.2} times a run that cannot keep one", with / without);
     println!("  peak memory: {:.0} MB", peak_megabytes(convert(folder, "in", "measured")));
 }
 
@@ -227,8 +239,8 @@ fn project(folder: &Path, count: usize) {
 fn projects(folder: &Path) {
     let sizes = [100, 1_000];
     for (what, line) in [
-        ("A sync of three hosts", "sync --hosts claude,qwen,gemini"),
-        ("A whole set-up", "migrate --to qwen --include all"),
+        ("A sync of all hosts", "sync --hosts claude,qwen,gemini,opencode,copilot,codex --include all -q"),
+        ("A whole set-up", "migrate --to qwen --include all -q"),
     ] {
         let arguments = Vec::from_iter(line.split(' '));
         let [small, small_again, large, large_again] = medians(3, |round| {
@@ -238,5 +250,79 @@ fn projects(folder: &Path) {
         });
         print_growth(what, sizes, [small, large]);
         print_growth("  again, with nothing to do", sizes, [small_again, large_again]);
+        let memory = sizes.map(|size| peak_megabytes(agentconv(&folder.join(format!("{what}-{size}-0")), &arguments)));
+        println!("  peak memory: {:.0} and {:.0} MB", memory[0], memory[1]);
     }
+    let with_copies = |size: usize, round: usize| {
+        let folder = folder.join(format!("copies-{size}-{round}"));
+        project(&folder, size);
+        fill(&folder.join(".qwen/agents"), size, |index| agent(4 * index + 2, 4000, "read_file"));
+        time(agentconv(&folder, &["adopt", "-q"]))
+    };
+    print_growth("Adopting copies", sizes, medians(3, |round| sizes.map(|size| with_copies(size, round))));
+
+    let skill = folder.join("large/.claude/skills/skill-0");
+    project(&folder.join("large"), 1);
+    fs::File::create(skill.join("data")).unwrap().set_len(500_000_000).unwrap();
+    let memory = peak_megabytes(agentconv(&folder.join("large"), &["migrate", "--to", "qwen", "--include", "all"]));
+    println!("A skill with a file of 500 MB: peak memory {memory:.0} MB");
+}
+
+/// A folder of 218 files in git, with the parts and the sizes of a real team's.
+fn real_project(folder: &Path) {
+    let line = "- Read the `changed` files, weigh each risk, and say plainly what you would do next.\n";
+    let write = |path: String, start: &str, lines: usize| {
+        fs::create_dir_all(folder.join(&path).parent().unwrap()).unwrap();
+        fs::write(folder.join(&path), format!("{start}In {path}:\n{}", line.repeat(lines))).unwrap();
+    };
+    fill(&folder.join(".claude/agents"), 18, usual(8000));
+    let command = "---\ndescription: Does it.\nargument-hint: '[file]'\n---\nDo $ARGUMENTS with !`git status`.\n";
+    (0..30).for_each(|index| write(format!(".claude/commands/command-{index}.md"), command, 35));
+    for index in 0..24 {
+        let skill = format!(".claude/skills/skill-{index}");
+        write(format!("{skill}/SKILL.md"), &format!("---\nname: skill-{index}\ndescription: Knows it.\n---\n"), 60);
+        (0..5).for_each(|note| write(format!("{skill}/references/note-{note}.md"), "", 50));
+    }
+    (0..12).for_each(|index| write(format!(".claude/rules/rule-{index}.md"), "---\npaths: [src/**]\n---\n", 20));
+    (0..13).for_each(|index| write(format!(".claude/hooks/hook-{index}.sh"), "exit\n", 5));
+    write("CLAUDE.md".to_owned(), "", 80);
+
+    let hook = |index: usize| {
+        let script = format!("\"$CLAUDE_PROJECT_DIR\"/.claude/hooks/hook-{index}.sh");
+        json!({ "matcher": "Bash", "hooks": [{ "type": "command", "command": script }] })
+    };
+    let allow = Vec::from_iter((0..40).map(|index| format!("Bash(tool-{index} *)")));
+    let deny = Vec::from_iter((0..10).map(|index| format!("Read(secret-{index}/**)")));
+    let hooks = json!({ "PreToolUse": [hook(0), hook(1)], "PostToolUse": [hook(2), hook(3)] });
+    let settings = json!({ "permissions": { "allow": allow, "deny": deny }, "hooks": hooks });
+    fs::write(folder.join(".claude/settings.json"), format!("{settings:#}")).unwrap();
+    fs::write(folder.join(".mcp.json"), json!({ "mcpServers": { "db": { "command": "db" } } }).to_string()).unwrap();
+    commit(folder);
+}
+
+fn commit(folder: &Path) {
+    let script = "git init -q && git add -A && git -c user.name=a -c user.email=a@a.invalid commit -qm Work";
+    time(command("sh", &["-c", script], folder));
+}
+
+fn real(folder: &Path) {
+    let run = |project: &Path, line: &str| {
+        let mut command = agentconv(project, &Vec::from_iter(line.split(' ')));
+        command.env("HOME", folder.join("home"));
+        time(command)
+    };
+    let [copy, migration, idle, idle_with_all] = medians(21, |round| {
+        let project = folder.join(round.to_string());
+        real_project(&project);
+        let copy = time(command("cp", &["-r", ".claude", &format!("../copy{round}")], &project));
+        let migration = run(&project, "migrate --to qwen --include all");
+        commit(&project);
+        let idle = run(&project, "sync --include all");
+        run(&project, "sync --include all --hosts claude,qwen,gemini,opencode,copilot,codex");
+        commit(&project);
+        [copy, migration, idle, run(&project, "sync --include all --hosts claude,qwen,gemini,opencode,copilot,codex")]
+    });
+    println!("A project of 218 files in git: {:.1} times cp -r, which took {:.1} ms", migration / copy, copy * 1000.0);
+    println!("  a sync with nothing to do: {:.1} times", idle / copy);
+    println!("  each of four further hosts adds {:.1} times", (idle_with_all - idle) / 4.0 / copy);
 }

@@ -3,7 +3,7 @@
 use std::fs;
 use std::path::PathBuf;
 
-use agentconv::{Environment, Hosts, Outcomes, Status, Workspace};
+use agentconv::{Environment, Hosts, Migration, Outcomes, Part, Scope, Status, Workspace};
 use tempfile::TempDir;
 
 pub struct Folder {
@@ -27,6 +27,12 @@ impl Folder {
         }
         let workspace = Workspace::open(Hosts::built_in().unwrap(), Environment::new(project, home)).unwrap();
         Some(Self { workspace, chosen, root })
+    }
+
+    pub fn migrate(&self, from: &str, to: &str) -> Outcomes {
+        let mut migration = Migration::to(to);
+        (migration.from, migration.scope, migration.include) = (Some(from.into()), Scope::Project, Part::ALL.to_vec());
+        migration.run(&self.workspace).unwrap()
     }
 
     pub fn path(&self, relative: &str) -> PathBuf {

@@ -233,7 +233,7 @@ impl Checkout {
     fn assert_has(&self, expected: &BTreeMap<PathBuf, Vec<u8>>, when: &str) {
         let files = self.files();
         let differing = files.keys().chain(expected.keys()).filter(|path| files.get(*path) != expected.get(*path));
-        assert_eq!(Vec::from_iter(differing), [Path::new(""); 0], "{when}");
+        assert_eq!(Vec::from_iter(differing), Vec::<&PathBuf>::new(), "{when}");
     }
 
     /// A folder is an empty file.

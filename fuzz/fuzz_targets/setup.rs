@@ -1,7 +1,7 @@
 //! The files of a whole set-up, on both sides of a migration.
 #![no_main]
 
-use agentconv::{Check, Migration, Part, Scope};
+use agentconv::{Check, Part};
 use agentconv_fuzz::folder::{Folder, assert_nothing_written};
 
 const FILES: &[(&str, &str)] = &[
@@ -19,19 +19,13 @@ const FILES: &[(&str, &str)] = &[
 
 libfuzzer_sys::fuzz_target!(|data: &[u8]| {
     let Some(folder) = Folder::new(FILES, data) else { return };
-    let migrate = |to| {
-        let mut migration = Migration::to(to);
-        (migration.scope, migration.include) = (Scope::Project, Part::ALL.to_vec());
-        migration.run(&folder.workspace).unwrap()
-    };
-
     let mut check = Check::default();
     check.include = Part::ALL.to_vec();
     check.run(&folder.workspace).unwrap();
 
-    for to in ["qwen", "claude"] {
-        migrate(to);
-        assert_nothing_written(&migrate(to));
+    for (from, to) in [("claude", "qwen"), ("qwen", "claude")] {
+        folder.migrate(from, to);
+        assert_nothing_written(&folder.migrate(from, to));
     }
     if folder.chosen.ends_with(".md") {
         assert_eq!(std::fs::read(folder.path(folder.chosen)).unwrap(), data[1..], "the way back changes no original");

@@ -155,9 +155,11 @@ impl<'c> ContextFiles<'c> {
     /// The paths that a context file imports. What stands in a block of code is only an example.
     pub fn imports<'t>(&self, text: &'t str) -> Vec<&'t str> {
         let (mut fences, mut paths) = (CodeFences::default(), Vec::new());
+        let opening = self.layout.import.as_ref().and_then(|it| it.split_once("PATH")).map(|(opening, _)| opening);
+        let Some(opening) = opening.filter(|opening| text.contains(opening)) else { return paths };
         for line in text.trim_start_matches('\u{feff}').lines() {
             fences.pass(line);
-            if fences.language().is_none() {
+            if fences.language().is_none() && line.contains(opening) {
                 paths.extend(line.split_whitespace().filter_map(|word| self.imported_by(word)));
             }
         }

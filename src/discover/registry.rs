@@ -14,7 +14,7 @@ use super::precedence::{Winners, unsearched};
 use crate::collections::HashSet;
 use crate::convert::json;
 use crate::diagnostic::{Diagnostic, listed, ticked};
-use crate::disk::{Disk, Exclusions, InlineFile};
+use crate::disk::{Disk, InlineFile};
 use crate::files::{Found, Problem, Walk, real_path};
 use crate::host::{FileKind, Host, Level};
 use crate::item::name;
@@ -220,7 +220,7 @@ impl Entry {
 }
 
 fn entries_at(host: Host, environment: &Environment, level: Level, detail: Detail) -> Vec<Entry> {
-    let disk = Disk::new(false, Exclusions::default()).with_inline_files(&inline_files(host, environment, level));
+    let disk = Disk::new(false).with_inline_files(&inline_files(host, environment, level));
     let in_folder = |folder: PathBuf| entries_in(host, &disk, &folder, level, detail);
     match level {
         Level::BuiltIn => {

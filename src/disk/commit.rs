@@ -25,7 +25,8 @@ impl Disk {
     pub fn commit(&self, changes: Vec<Change>) -> Result<Vec<Problem>, Problem> {
         let inline_texts = self.inline_texts_in(&changes);
         let (changes, mut notes) = with_backups(changes.into_iter().map(|it| self.for_real_files(it)).collect());
-        let new_folder = self.new_folder_of(&changes);
+        let waiting = self.place_in_new_folder(&changes);
+        let new_folder = waiting.as_ref().map(|(folder, _)| folder.as_path()).or_else(|| self.new_folder_of(&changes));
         let mut guards = Vec::new();
         for change in &changes {
             let needed = self.precautions_for(change, new_folder).map_err(|reason| (change.path.clone(), reason))?;
@@ -35,7 +36,9 @@ impl Disk {
             guard.take(self.is_real()).map_err(|error| failure(path, format!("git's info/exclude: {error}")))?;
             notes.extend(guard.note.take().map(|note| ((*path).clone(), note)));
         }
-        if self.is_real() {
+        if let (Some((_, place)), [change]) = (&waiting, &changes[..]) {
+            self.create_at(change, place).map_err(|error| failure(&change.path, error))?;
+        } else if self.is_real() {
             self.perform(&changes, new_folder)?;
         } else {
             changes.iter().for_each(|change| self.note(change));
@@ -186,6 +189,18 @@ impl Disk {
             .map_or(Ok(()), |(folder, workshop)| open_for_use(workshop, folder).map_err(|error| failure(folder, error)))
     }
 
+    /// In a folder that nobody reads yet, a file needs no temporary name.
+    fn create_at(&self, change: &Change, place: &Path) -> io::Result<()> {
+        let Action::Write { new, .. } = &change.action else { return Ok(()) };
+        staging::create(place, new, mode_of(change, new))?;
+        if let Some((journal, step)) = self.journal.as_ref().zip(self.step_of(change)) {
+            journal.expect(&step.path);
+            journal.add(step);
+        }
+        self.note(change);
+        Ok(())
+    }
+
     /// What the journal is to say of a change that is about to be made.
     fn step_of(&self, change: &Change) -> Option<Step> {
         let (journal, path) = (self.journal.as_ref()?, self.absolute(&change.path));
@@ -204,12 +219,7 @@ impl Disk {
         if lock(&self.swept).insert(parent(path).to_owned()) {
             staging::sweep(parent(path));
         }
-        let widest = match new {
-            _ if change.is_secret => Mode::PRIVATE,
-            Content::OfFile { path: copied, .. } => Mode::like(copied),
-            Content::Text(_) => Mode::FILE,
-        };
-        let mode = change.sources.iter().fold(widest, |mode, source| mode.as_private_as(source));
+        let mode = mode_of(change, new);
         // An earlier change of the same group may be the one that makes the file.
         let is_there = old.is_some() && path.exists();
         let staged = if is_there { Staged::over(path, new, mode)? } else { Staged::new(path, new, mode)? };
@@ -252,6 +262,15 @@ impl Disk {
             Action::Keep => {}
         }
     }
+}
+
+fn mode_of(change: &Change, new: &Content) -> Mode {
+    let widest = match new {
+        _ if change.is_secret => Mode::PRIVATE,
+        Content::OfFile { path: copied, .. } => Mode::like(copied),
+        Content::Text(_) => Mode::FILE,
+    };
+    change.sources.iter().fold(widest, |mode, source| mode.as_private_as(source))
 }
 
 /// Puts a copy of the old file, under a name that no host loads, before each change that asks for one.

@@ -5,7 +5,6 @@ use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
 use super::change::Change;
-use super::exclusions::Exclusions;
 use super::privacy::Location;
 use super::repository::Repository;
 use super::staging;
@@ -64,10 +63,7 @@ impl History {
         }
         let path = store.join(Sum::of(text).to_string());
         if !path.exists() {
-            drop(
-                Disk::new(true, Exclusions::default())
-                    .commit(vec![Change::write(&path, None, text).for_owner_only().private()]),
-            );
+            drop(Disk::new(true).commit(vec![Change::write(&path, None, text).for_owner_only().private()]));
         }
     }
 

@@ -13,6 +13,7 @@ mod history;
 mod inline_file;
 mod journal;
 mod mode;
+mod new_folder;
 mod privacy;
 mod repository;
 mod staging;

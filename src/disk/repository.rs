@@ -57,16 +57,15 @@ impl Repository {
 
     /// Whether git would leave the file out of `git add -A`.
     pub fn ignores(&self, path: &Path) -> Result<bool, Refusal> {
-        let is_matched = self.exclude_file.has(path) || matches!(self.ignore_rule(path)?, IgnoreRule::Ignores(_));
-        Ok(is_matched && self.tracked(path)?.is_none())
+        // Most files are tracked, and then git need not be asked about each.
+        Ok(self.tracked(path)?.is_none()
+            && (self.exclude_file.has(path) || matches!(self.ignore_rule(path)?, IgnoreRule::Ignores(_))))
     }
 
     pub fn ignore_rule(&self, path: &Path) -> Result<IgnoreRule, Refusal> {
-        let arguments = ["check-ignore", "--stdin", "-z", "--verbose", "--non-matching", "--no-index"];
-        let checker = self.ignore_checker.get_or_init(|| Dialogue::start(&self.root, &arguments).map(Mutex::new));
         // Without the dot, a name that starts with a colon would be taken for a flag.
         let question = [b"./", &files::bytes_with_slashes(self.relative(path))[..], b"\0"].concat();
-        lock(checker.as_ref().map_err(Clone::clone)?).ask(&question, |answer| {
+        lock(self.ignore_checker()?).ask(&question, |answer| {
             let [_file, _line, pattern, _path] = [(); 4].map(|()| read_field(answer, b'\0'));
             let pattern = pattern?;
             Ok(match pattern.first() {
@@ -77,6 +76,17 @@ impl Repository {
         })
     }
 
+    fn ignore_checker(&self) -> Result<&Mutex<Dialogue>, Refusal> {
+        let arguments = ["check-ignore", "--stdin", "-z", "--verbose", "--non-matching", "--no-index"];
+        let start = || Dialogue::start(&self.root, &arguments).map(Mutex::new);
+        self.ignore_checker.get_or_init(start).as_ref().map_err(Clone::clone)
+    }
+
+    /// Starts what most runs need. Whoever asks later hears of a refusal.
+    pub fn prepare(&self) {
+        drop((self.index(), self.ignore_checker()));
+    }
+
     pub fn tracked(&self, path: &Path) -> Result<Option<&Tracked>, Refusal> {
         Ok(self.index()?.get(&files::with_slashes(self.relative(path))).and_then(|sides| sides.first()))
     }
@@ -85,6 +95,11 @@ impl Repository {
     pub fn tracked_below(&self, folder: &Path) -> Result<Vec<(&Path, &Tracked)>, Refusal> {
         let all = self.index()?.iter().flat_map(|(path, sides)| sides.iter().map(move |side| (Path::new(path), side)));
         Ok(all.filter(|(path, _)| path.starts_with(self.relative(folder))).collect())
+    }
+
+    /// There are none if git does not answer.
+    pub fn tracked_paths(&self) -> impl Iterator<Item = &String> {
+        self.index().into_iter().flat_map(Index::keys)
     }
 
     fn index(&self) -> Result<&Index, Refusal> {

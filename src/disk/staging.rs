@@ -98,6 +98,19 @@ impl Staged {
     }
 }
 
+/// Writes a file straight to a `path` in a folder that is staged as a whole.
+pub(super) fn create(path: &Path, content: &Content, mode: Mode) -> io::Result<()> {
+    let mut options = File::options();
+    options.write(true).create_new(true);
+    #[cfg(unix)]
+    std::os::unix::fs::OpenOptionsExt::mode(&mut options, mode.0);
+    #[cfg(not(unix))]
+    let _ = mode;
+    let mut file =
+        options.open(path).or_else(|_| fs::create_dir_all(parent(path)).and_then(|()| options.open(path)))?;
+    content.write_to(&mut file).inspect_err(|_| drop(fs::remove_file(path)))
+}
+
 /// For a file with hard links, where a rename would leave the other names with the old content.
 fn copy_over(new: &Path, destination: &Path) -> io::Result<()> {
     let old = temporary_in(parent(destination), Mode::PRIVATE)?;

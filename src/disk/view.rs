@@ -2,14 +2,17 @@
 //!
 //! A preview writes nothing, and yet a later step has to see what an earlier one would have written.
 
-use std::io;
 use std::path::{Path, PathBuf};
-use std::sync::{Mutex, MutexGuard};
+use std::sync::{Mutex, MutexGuard, RwLock};
+use std::{io, thread};
+
+use xxhash_rust::xxh3::xxh3_64;
 
 use super::content::Content;
 use super::exclusions::Exclusions;
 use super::inline_file::InlineFile;
 use super::journal::Journal;
+use super::new_folder::NewFolder;
 use super::privacy::{Location, Locations};
 use crate::collections::{HashMap, HashSet};
 use crate::diagnostic::{Code, Diagnostic};
@@ -33,6 +36,9 @@ pub(crate) struct Disk {
     inline: HashMap<PathBuf, InlineFile>,
     /// What the run has made of those.
     pub(super) inline_changes: Mutex<HashMap<PathBuf, Content>>,
+    /// The Markdown forms of TOML files, by their paths and the hashes of their texts.
+    opened: Mutex<HashMap<(PathBuf, u64), String>>,
+    pub(super) new_folders: RwLock<Vec<NewFolder>>,
     pub(super) locations: Locations,
     pub(super) journal: Option<Journal>,
     /// The folders that have been cleared of an earlier run's temporary files.
@@ -40,8 +46,12 @@ pub(crate) struct Disk {
 }
 
 impl Disk {
-    pub fn new(is_real: bool, exclusions: Exclusions) -> Self {
-        Self { is_real, directory: std::env::current_dir().unwrap_or_default(), exclusions, ..Self::default() }
+    pub fn new(is_real: bool) -> Self {
+        Self { is_real, directory: std::env::current_dir().unwrap_or_default(), ..Self::default() }
+    }
+
+    pub fn excluding(self, exclusions: Exclusions) -> Self {
+        Self { exclusions, ..self }
     }
 
     /// Keeps a journal in this folder, if the run writes anything.
@@ -66,6 +76,13 @@ impl Disk {
     /// Whether the run changes files, and is no preview.
     pub fn is_real(&self) -> bool {
         self.is_real
+    }
+
+    /// Has git read the work tree around the working directory meanwhile, since a whole project's run will ask about it.
+    pub fn wake_git(&self) {
+        if let Some(repository) = self.locations.of_folder(&self.directory).repository {
+            drop(thread::Builder::new().spawn(move || repository.prepare()));
+        }
     }
 
     pub fn keep_changes(&mut self) {
@@ -193,11 +210,24 @@ impl Disk {
 
     /// The same for an agent, a command or a skill of `host`, in the Markdown form that conversions work on.
     pub fn read_item(&self, host: Host, path: &Path) -> Result<String, Diagnostic> {
-        host.schema.layout.open(path, self.read(path)?)
+        self.opened(host, path, self.read(path)?)
+    }
+
+    /// TOML is slow to open, and a run of several steps meets each file several times.
+    fn opened(&self, host: Host, path: &Path, text: String) -> Result<String, Diagnostic> {
+        let layout = &host.schema.layout;
+        if self.changes.is_none() || !layout.is_toml(path) {
+            return layout.open(path, text);
+        }
+        let key = (path.to_owned(), xxh3_64(text.as_bytes()));
+        if let Some(known) = lock(&self.opened).get(&key) {
+            return Ok(known.clone());
+        }
+        layout.open(path, text).inspect(|markdown| drop(lock(&self.opened).insert(key, markdown.clone())))
     }
 
     pub fn read_item_if_present(&self, host: Host, path: &Path) -> Result<Option<String>, Diagnostic> {
-        self.read_if_present(path)?.map(|text| host.schema.layout.open(path, text)).transpose()
+        self.read_if_present(path)?.map(|text| self.opened(host, path, text)).transpose()
     }
 
     /// The files that `host` loads from `root`.
@@ -268,11 +298,10 @@ impl Disk {
         else {
             return Vec::new();
         };
-        let tracked = repository.tracked_below(&real).unwrap_or_default();
-        let below = tracked.iter().filter_map(|(path, _)| path.strip_prefix(repository.relative(&real)).ok());
+        let named = repository.tracked_paths().filter(|path| path.ends_with(name)).map(Path::new);
+        let below = named.filter_map(|path| path.strip_prefix(repository.relative(&real)).ok());
         let mut files: Vec<_> = below.filter(|path| path.ends_with(name)).map(Path::to_owned).collect();
         files.sort();
-        files.dedup();
         files
     }
 }

@@ -3,7 +3,8 @@
 use std::collections::BTreeMap;
 use std::sync::{LazyLock, OnceLock};
 
-use regex_lite::Regex;
+use memchr::memmem;
+use regex_lite::{Captures, Regex};
 use serde::Deserialize;
 use serde_json::Value;
 
@@ -312,6 +313,8 @@ pub(crate) struct Prompt {
 #[serde(deny_unknown_fields)]
 pub(crate) struct FormRow {
     pub means: Meaning,
+    /// The text that the form starts with, after a lead of at most one character. It spares a search of the whole prompt.
+    pub opening: Option<String>,
     /// A group `text` takes the command, the path or the argument's number, and a group `lead` what has to stand before the form.
     pub pattern: String,
     /// The pattern is only the opening, and the text runs on to the brace that pairs with it.
@@ -331,7 +334,29 @@ pub(crate) struct FormRow {
 impl FormRow {
     /// None if the pattern is not valid. Most runs need no form, so it is compiled on first use.
     pub fn regex(&self) -> Option<&Regex> {
-        self.compiled.get_or_init(|| Regex::new(&self.pattern).ok()).as_ref()
+        // The empty choice ends a search at the place where it starts.
+        let or_nothing = if self.opening.is_some() { "|" } else { "" };
+        self.compiled.get_or_init(|| Regex::new(&format!("(?:{}){or_nothing}", self.pattern)).ok()).as_ref()
+    }
+
+    /// The matches of the pattern, in order.
+    pub fn find_in<'t>(&self, text: &'t str) -> Vec<Captures<'t>> {
+        let Some(opening) = &self.opening else {
+            return self.regex().into_iter().flat_map(|regex| regex.captures_iter(text)).collect();
+        };
+        let (mut all, mut done) = (Vec::new(), 0);
+        for at in memmem::find_iter(text.as_bytes(), &opening.as_bytes()[..opening.len().min(1)]) {
+            if at < done || !text.get(at..).is_some_and(|rest| rest.starts_with(opening)) {
+                continue;
+            }
+            let lead = text.floor_char_boundary(at.saturating_sub(1)).max(done);
+            let starting_at = |start| self.regex()?.captures_at(text, start).filter(|found| !found[0].is_empty());
+            if let Some(found) = starting_at(lead).or_else(|| starting_at(at)) {
+                done = found.get(0).map_or(at, |whole| whole.end());
+                all.push(found);
+            }
+        }
+        all
     }
 }
 

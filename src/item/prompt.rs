@@ -72,7 +72,8 @@ pub(crate) fn forms<'h, 't>(host: Host<'h>, body: &'t str) -> Vec<Form<'h, 't>> 
 }
 
 fn matches_of<'h, 't>(row: &'h FormRow, body: &'t str) -> Vec<Form<'h, 't>> {
-    let closings = if row.to_closing_brace { paired_braces(body) } else { HashMap::default() };
+    let found = row.find_in(body);
+    let closings = if row.to_closing_brace && !found.is_empty() { paired_braces(body) } else { HashMap::default() };
     let form = |found: regex_lite::Captures<'t>| {
         let whole = found.get(0)?;
         let start = found.name("lead").map_or(whole.start(), |lead| lead.end());
@@ -81,7 +82,7 @@ fn matches_of<'h, 't>(row: &'h FormRow, body: &'t str) -> Vec<Form<'h, 't>> {
             None => Form { row, span: start..whole.end(), text: found.name("text").map(|text| text.as_str()) },
         })
     };
-    row.regex().into_iter().flat_map(|regex| regex.captures_iter(body)).filter_map(form).collect()
+    found.into_iter().filter_map(form).collect()
 }
 
 /// Where each closing brace stands, by the offset just after its opening one.

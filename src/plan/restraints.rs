@@ -9,7 +9,7 @@ use super::run_context::RunContext;
 use crate::collections::{IndexMap, IndexSet};
 use crate::diagnostic::{Code, Diagnostic, ticked};
 use crate::discover::HostFolder;
-use crate::document::{commented, emit};
+use crate::document::emit;
 use crate::encoding::hooks;
 use crate::files::{Found, files_matching, parent, with_slashes};
 use crate::host::setup::{Holds, UserOnlySkills};
@@ -41,8 +41,8 @@ impl<'r> Restraints<'r> {
         let before_call = protocol.answers.iter().find(|row| row.rules_fallback.is_some())?;
         let mut events = IndexSet::default();
         for Found { path, .. } in self.context.disk.walk(host, &host.schema.layout.folder_in(&self.folder.path)).files {
-            let stored = self.context.disk.read(&path).ok().filter(|text| text.contains(commented::MARK));
-            let Some(text) = stored.and_then(|text| host.schema.layout.open(&path, text).ok()) else { continue };
+            let has_fields = |text: &String| host.schema.layout.commented_keys.iter().any(|key| text.contains(key));
+            let Some(text) = self.context.disk.read_item(host, &path).ok().filter(has_fields) else { continue };
             let Ok(Reading { item, .. }) = Reading::new(host, &text) else { continue };
             if host.leaves_to_adapter(&Role::Tools) && item.tools.restricts() {
                 events.shift_insert(0, before_call.event.clone());

@@ -30,7 +30,7 @@ pub(crate) struct SettingTranslation<'t> {
 }
 
 /// What stands for one setting in the target.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub(crate) struct Carried {
     pub settings: Vec<Setting>,
     /// What the way back cannot work out from those: a rule's own text, or a hook's matcher. It is never a

@@ -200,6 +200,6 @@ fn defused(from: Host, to: Host, body: &str, plain: Range<usize>) -> Vec<Rewrite
         })
     };
     // Row by row, so that a form inside another is found too.
-    let rows = to.schema.prompt.forms.iter().filter_map(|row| Some((row, row.regex()?)));
-    rows.flat_map(|(row, regex)| regex.find_iter(text).map(move |found| (row, found))).filter_map(defuse).collect()
+    let matches = |row| FormRow::find_in(row, text).into_iter().filter_map(move |found| Some((row, found.get(0)?)));
+    to.schema.prompt.forms.iter().flat_map(matches).filter_map(defuse).collect()
 }

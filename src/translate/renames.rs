@@ -68,6 +68,9 @@ impl Renames {
 
     /// `is_meant` hears of each old name in `text`, with the text before and after it.
     fn replace(&self, text: &str, is_meant: impl Fn(&Rename, &str, &str) -> bool) -> String {
+        if self.is_empty() {
+            return text.to_owned();
+        }
         let mut splices: Vec<Splice> = Vec::new();
         for (start, _) in text.char_indices().filter(|(at, _)| !text[..*at].ends_with(char::is_alphanumeric)) {
             let (before, rest) = text.split_at(start);

@@ -4,13 +4,12 @@ use super::error::{WorkflowError, WorkflowErrorKind};
 use super::options::Options;
 use super::outcomes::Outcomes;
 use super::workspace::Workspace;
-use crate::disk::{Disk, Exclusions};
+use crate::disk::Disk;
 use crate::plan::{self, RunContext};
 
 pub(crate) fn undo(workspace: &Workspace, options: &Options) -> Result<Outcomes, WorkflowError> {
     // This disk keeps no journal, which would take the place of the one that is read.
-    let mut context =
-        RunContext { disk: Disk::new(!options.dry_run, Exclusions::default()), ..workspace.run_context(options) };
+    let mut context = RunContext { disk: Disk::new(!options.dry_run), ..workspace.run_context(options) };
     context.disk.keep_changes();
     let outcomes =
         workspace.journal_folder().and_then(|journal| plan::undo(&journal, &context, |path| workspace.shown(path)));

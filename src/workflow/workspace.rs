@@ -222,12 +222,14 @@ impl Workspace {
 
     /// For a job that chooses its destinations itself. A folder that the user names is written even if it is excluded.
     pub(crate) fn run_context_for_own_folders(&self, options: &Options) -> RunContext {
-        RunContext { disk: self.disk(options, self.exclusions.clone()), ..self.run_context(options) }
+        let context = self.run_context(options);
+        context.disk.wake_git();
+        RunContext { disk: context.disk.excluding(self.exclusions.clone()), ..context }
     }
 
-    fn disk(&self, options: &Options, exclusions: Exclusions) -> Disk {
+    fn disk(&self, options: &Options) -> Disk {
         let inline = Vec::from_iter(self.hosts.iter().flat_map(|host| self.inline_files_of(host)));
-        Disk::new(!options.dry_run, exclusions).with_journal(self.journal_folder()).with_inline_files(&inline)
+        Disk::new(!options.dry_run).with_journal(self.journal_folder()).with_inline_files(&inline)
     }
 
     /// The agents that need a host's settings to be whole.
@@ -295,7 +297,7 @@ impl Workspace {
             strict,
             ignored: self.ignored.clone(),
             environment: Some(self.environment.clone()),
-            disk: self.disk(options, Exclusions::default()),
+            disk: self.disk(options),
             history: History::with_store(self.environment.state_folder().map(|folder| folder.join("versions"))),
             ..RunContext::default()
         }

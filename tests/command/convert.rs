@@ -175,3 +175,17 @@ fn a_numbered_name_stays_with_its_agent() {
         ["a", "b", "c", "d"].map(|file| scene.read(&format!("out/{file}.md")).lines().nth(1).unwrap().to_owned());
     assert_eq!(names, ["name: tea-maker-4", "name: tea-maker", "name: tea-maker-2", "name: tea-maker-3"]);
 }
+
+#[test]
+fn a_new_folder_with_many_files_is_whole_and_can_be_taken_back() {
+    let scene = Scene::new();
+    for index in 0..200 {
+        scene.write(&format!("in/{}/agent-{index}.md", index % 2), agent(&format!("agent-{index}"), ""));
+    }
+    let before = scene.state();
+    scene.run(0, "convert --from qwen --to claude in -o deep/out");
+    assert_eq!(scene.files("deep").len(), 200);
+    assert!(scene.read("deep/out/1/agent-7.md").contains("Work as agent-7"));
+    scene.run(0, "undo");
+    assert!(scene.state() == before && !scene.path("deep").exists());
+}

@@ -256,3 +256,14 @@ fn naming_a_projects_folder_for_the_users_agents_is_consent() {
     scene.write("~/.claude/agents/mine.md", with_token()).run(0, "migrate --to qwen --scope user -o .qwen/agents");
     assert!(scene.git("add .qwen/agents/mine.md"));
 }
+
+#[test]
+fn a_private_agent_among_many_stays_private_in_a_new_folder() {
+    let scene = Scene::ignoring(".claude/agents/hush.md\n");
+    for name in (0..200).map(|index| format!("agent-{index}")).chain(["hush".to_owned()]) {
+        scene.write(&format!(".claude/agents/{name}.md"), agent(&name, ""));
+    }
+    scene.run(0, "migrate --to qwen");
+    assert_eq!(scene.files(".qwen/agents").len(), 201);
+    scene.assert_private("as hush");
+}

@@ -4,6 +4,8 @@
 //! the comments at the top stay comments, and the prompt becomes the body. What else the text has, such as further
 //! comments and its kinds of quotes, goes into one more comment, which travels with the file to other hosts.
 
+use std::cell::LazyCell;
+
 use serde_json::{Map, Value};
 use toml_edit::{DocumentMut, Item};
 
@@ -37,7 +39,7 @@ pub(crate) fn open(text: &str, prompt_key: &str) -> Result<String, Diagnostic> {
 
     let unix = with_line_ends(text, "\n");
     let (comments, rest) = split_off_comments(&unix);
-    if let Some(stray) = comment_lines(&rest).find(|&start| rest[start..].starts_with(MARK)) {
+    if let Some(stray) = first_comment(&rest, |line| line.starts_with(MARK)) {
         let line = rest[stray..].lines().next().unwrap_or_default();
         return Err(unreadable(&format!(
             "{} stands apart from the other lines that start with `#:`; move it there",
@@ -94,23 +96,24 @@ fn split_off_comments(text: &str) -> (Vec<&str>, String) {
         Vec::from_iter(text[start..].split_inclusive('\n').take_while(is_comment))
     };
     let top = block_at(0).concat().len();
-    let first_own =
-        comment_lines(text).find(|&start| text[start..].starts_with(MARK) || is_own_comment(&text[start..]));
+    let first_own = first_comment(text, |line| line.starts_with(MARK) || is_own_comment(line));
     let (start, place) = first_own.filter(|&start| start >= top && start > 0).map_or((0, ""), |start| (start, PLACE));
     let block = block_at(start);
     let rest = [&text[..start], place, &text[start + block.concat().len()..]].concat();
     (block, rest)
 }
 
-/// Where each line starts that is a comment, and no part of a string.
-fn comment_lines(text: &str) -> impl Iterator<Item = usize> {
-    let file = TomlFile::parse(text).ok();
-    let items = file.iter().flat_map(|file| file.document.iter());
-    let strings = Vec::from_iter(items.filter(|(_, item)| item.is_str()).filter_map(|(_, item)| item.span()));
-    let starts = text.match_indices('#').map(|(start, _)| start);
-    starts.filter(move |&start| {
-        let opens_line = matches!(&text[..start], "" | "\u{feff}") || text[..start].ends_with('\n');
-        opens_line && !strings.iter().any(|string| string.contains(&start))
+/// Where the first line starts that is such a comment, and no part of a string.
+fn first_comment(text: &str, is_wanted: impl Fn(&str) -> bool) -> Option<usize> {
+    let strings = LazyCell::new(|| {
+        let file = TomlFile::parse(text).ok();
+        let items = file.iter().flat_map(|file| file.document.iter());
+        Vec::from_iter(items.filter(|(_, item)| item.is_str()).filter_map(|(_, item)| item.span()))
+    });
+    memchr::memchr_iter(b'#', text.as_bytes()).find(|&start| {
+        let is_top = matches!(&text[..start], "" | "\u{feff}");
+        let is_comment = || is_top || !strings.iter().any(|string| string.contains(&start));
+        (is_top || text[..start].ends_with('\n')) && is_wanted(&text[start..]) && is_comment()
     })
 }
 

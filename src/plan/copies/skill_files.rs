@@ -6,14 +6,15 @@ use std::path::{Path, PathBuf};
 
 use super::bundle::{Bundle, Leftovers};
 use super::checksums::{COPIES_FILE, Checksums};
-use super::judging::has_sum;
+use super::judging::{BundledFile, has_sum};
 use super::skill_folder::{Files, files_beside};
-use crate::collections::HashSet;
+use crate::collections::{HashSet, IndexMap};
 use crate::diagnostic::{Code, Diagnostic};
 use crate::disk::Change;
 use crate::files::{parent, stays_inside, with_slashes};
 use crate::host::Level;
 use crate::pairing::Shelf;
+use crate::parallel;
 use crate::plan::outcome::{Drift, Outcome, Status};
 use crate::plan::run_context::RunContext;
 use crate::record::{Recorded, Sum};
@@ -59,13 +60,13 @@ impl SkillFiles<'_> {
             }
         }
         if self.context.is_sync {
-            done.extend(outgoing.iter().flat_map(|&skill| self.carry_home(skill, false)));
+            done.extend(for_each_skill(&outgoing, |skill| self.carry_home(skill, false)));
         }
         // What could not go home would be reported again.
         let stuck: HashSet<_> = done.iter().filter(|it| !it.has_changed()).map(|it| it.source.clone()).collect();
         let is_repeated =
             |it: &Outcome| !it.has_changed() && it.destination.as_ref().is_some_and(|it| stuck.contains(it));
-        done.extend(outgoing.iter().flat_map(|&skill| self.carry_out(skill)).filter(|it| !is_repeated(it)));
+        done.extend(for_each_skill(&outgoing, |skill| self.carry_out(skill)).into_iter().filter(|it| !is_repeated(it)));
         done
     }
 
@@ -122,7 +123,13 @@ impl SkillFiles<'_> {
         let (disk, list) = (&self.context.disk, result.with_file_name(COPIES_FILE));
         let (files, mut outcomes) = self.files_beside(result);
         let Some(mut files) = files else { return outcomes };
-        if !self.follow_renames([result, original], result, &mut outcomes) {
+        let is_edited = |checksums: &Checksums, relative: &Path, file: &BundledFile| {
+            let content = file.sources.first().and_then(|source| disk.content(source).ok()?);
+            content.is_none_or(|content| Some(Sum::from_hash(content.hash())) != checksums.sum(&with_slashes(relative)))
+        };
+        let checksums = Checksums::read(disk, &list);
+        let is_idle = !restores && !files.iter().any(|(relative, file)| is_edited(&checksums, relative, file));
+        if is_idle || !self.follow_renames([result, original], result, &mut outcomes) {
             return outcomes;
         }
 
@@ -132,12 +139,9 @@ impl SkillFiles<'_> {
         }
         let checksums = Checksums::read(disk, &list);
         files.retain(|relative, file| {
-            let Some(listed) = checksums.sum(&with_slashes(relative)) else { return true };
-            if !disk.exists(&original.with_file_name(relative)) {
-                return restores;
-            }
-            let content = file.sources.first().and_then(|source| disk.content(source).ok()?);
-            content.is_none_or(|content| Sum::from_hash(content.hash()) != listed)
+            let is_gone =
+                checksums.sum(&with_slashes(relative)).is_some() && !disk.exists(&original.with_file_name(relative));
+            if is_gone { restores } else { is_edited(&checksums, relative, file) }
         });
         let home = self.shelf_of(original).map(|shelf| parent(&shelf.root).to_owned());
         let written = Bundle { files, home, ..Bundle::default() }.write(parent(original), &list, self.context);
@@ -220,4 +224,12 @@ impl SkillFiles<'_> {
     fn write(&self, bundle: Bundle, result: &Path) -> Vec<Outcome> {
         bundle.write(parent(result), &result.with_file_name(COPIES_FILE), self.context)
     }
+}
+
+/// Different originals go side by side, and the results of one take turns.
+fn for_each_skill(skills: &[Skill], step: impl Fn(Skill) -> Vec<Outcome> + Sync) -> Vec<Outcome> {
+    let mut by_original = IndexMap::<_, Vec<_>>::default();
+    skills.iter().for_each(|&skill| by_original.entry(skill.original).or_default().push(skill));
+    let of_original = |skills: Vec<Skill>| Vec::from_iter(skills.into_iter().flat_map(&step));
+    parallel::map(by_original.into_values().collect(), of_original).into_iter().flatten().collect()
 }

@@ -1,5 +1,6 @@
 //! One host's settings at one level, with their ledger, as a run reads and changes them in memory.
 
+use std::cell::RefCell;
 use std::ops::Range;
 use std::path::{Path, PathBuf};
 
@@ -12,7 +13,9 @@ use crate::document::container::Container;
 use crate::files::Problem;
 use crate::host::Part;
 use crate::host::setup::{Holds, Place, SettingsLayout, SwitchMeaning};
-use crate::settings::{MAX_SETTINGS_BYTES, RULES_FILE, Setting, SettingsFile, Slot, Stated, StoredRules, Swap, Switch};
+use crate::settings::{
+    Carried, MAX_SETTINGS_BYTES, RULES_FILE, Setting, SettingsFile, Slot, Stated, StoredRules, Swap, Switch,
+};
 
 pub(super) struct HostSettings<'s> {
     pub folder: &'s HostFolder<'s>,
@@ -27,6 +30,8 @@ pub(super) struct HostSettings<'s> {
     pub rules_sources: IndexSet<PathBuf>,
     pub are_hooks_off: bool,
     pub merged_servers: MergedServers,
+    /// What each of its rules gives in the host with some id. Every step of a run asks again.
+    pub carried_rules: RefCell<HashMap<(String, Key), Carried>>,
     /// Entries without a row that are edits of results all the same, and so no originals.
     pub edited_results: HashSet<Key>,
     /// The shared file and the local one.
@@ -98,6 +103,7 @@ impl<'s> HostSettings<'s> {
             rules_sources: IndexSet::default(),
             are_hooks_off: false,
             merged_servers: MergedServers::default(),
+            carried_rules: RefCell::default(),
             edited_results: HashSet::default(),
             ledger_files: None,
             ledger_sources: IndexSet::default(),

@@ -11,7 +11,7 @@ use super::ledger::{Ledger, Row};
 use super::revision::Revision;
 use crate::collections::HashMap;
 use crate::discover::Environment;
-use crate::disk::{Change, Disk, Exclusions, History};
+use crate::disk::{Change, Disk, History};
 use crate::files::{self, parent, real_path};
 use crate::record::Sum;
 use crate::settings::{MAX_SETTINGS_BYTES, Setting, Slot};
@@ -47,12 +47,12 @@ impl HostSettings<'_> {
         if old.as_ref().map_or(!spare.rows.is_empty(), |old| *old != spare.text()) {
             let sources = self.files.keys().chain([&shared.path]);
             let change = Change::write(&path, old.map(Into::into), spare.text()).for_owner_only().made_from(sources);
-            drop(Disk::new(true, Exclusions::default()).commit(vec![change]));
+            drop(Disk::new(true).commit(vec![change]));
         }
     }
 
     pub fn discard_spare(&self, environment: &Environment) {
-        let disk = Disk::new(true, Exclusions::default());
+        let disk = Disk::new(true);
         if let Some(path) = self.spare_path(environment)
             && let Ok(Some(old)) = disk.content(&path)
         {

@@ -83,7 +83,7 @@ impl<'d> Direction<'d> {
     fn renderings(&self) -> Vec<Rendering<'d>> {
         let (translation, mut renderings) = (self.translation(), Vec::new());
         for (original, span) in self.source.originals(self.part) {
-            let (setting, mut carried) = (original.setting.clone(), translation.carry(&original.setting));
+            let (setting, mut carried) = (original.setting.clone(), self.carried(original));
             for Setting { slot, value } in &carried.settings {
                 if let Slot::Server(name) = slot {
                     carried.losses.extend(self.target.merged_servers.objection(self.target.folder.host, name, value));
@@ -108,6 +108,15 @@ impl<'d> Direction<'d> {
             }
         }
         renderings
+    }
+
+    fn carried(&self, Keyed { key, setting }: &Keyed) -> Carried {
+        let carry = || self.translation().carry(setting);
+        if !matches!(setting.slot, Slot::Rule(_)) {
+            return carry();
+        }
+        let mut known = self.source.carried_rules.borrow_mut();
+        known.entry((self.target.id().to_owned(), key.clone())).or_insert_with(carry).clone()
     }
 
     /// An approval that the target would read otherwise is not written there. If a person has, the two are tied all the same.

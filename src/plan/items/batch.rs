@@ -61,10 +61,21 @@ impl<'a> Batch<'a> {
         let is_flat = !self.placement.converter.to.schema.layout.subfolders;
         let shares_name = if is_flat { share_file_names(inputs) } else { vec![false; inputs.len()] };
         let mut queue = Queue { inputs, shares_name, waiting: Vec::from_iter(0..inputs.len()), done: Vec::new() };
+        let disk = &self.placement.context.disk;
+        for (index, folder) in self.placement.folders.iter().enumerate() {
+            if inputs.iter().filter(|input| input.folder == index).count() > CHUNK {
+                disk.start_folder(&folder.root);
+            }
+        }
         for round in 0..ROUNDS {
             self.run_round(round, &mut queue, advance);
         }
-        let mut done = queue.done;
+        let (mut done, mut failures) = (queue.done, HashMap::from_iter(disk.finish_folders()));
+        for Done { outcome, .. } in &mut done {
+            if let Some(error) = outcome.destination.as_ref().and_then(|path| failures.remove(path)) {
+                outcome.fail(error);
+            }
+        }
         done.sort_by_key(|done| done.index);
         let orphans = self.survey(inputs, &mut done);
         done.into_iter().map(|done| done.outcome).chain(orphans).collect()
@@ -176,7 +187,7 @@ mod tests {
     use std::fs;
 
     use super::*;
-    use crate::disk::{Disk, Exclusions};
+    use crate::disk::Disk;
     use crate::host::{Hosts, Level};
 
     /// Carries an edit back, while the file of the host `saved` is saved between its reading and its replacement.
@@ -184,7 +195,7 @@ mod tests {
         let (project, hosts) = (tempfile::tempdir().unwrap(), Hosts::built_in().unwrap());
         let [claude, qwen] = ["claude", "qwen"].map(|id| hosts.get(id).unwrap());
         let path = |id: &str| project.path().join(id).join("a.md");
-        let context = RunContext { disk: Disk::new(true, Exclusions::default()), ..RunContext::default() };
+        let context = RunContext { disk: Disk::new(true), ..RunContext::default() };
         let run = |from: Host, to, advance: &dyn Fn(usize)| {
             let (converter, to_id) = (Converter::new(to), Host::id(to));
             let folder = Folder::new(to, &context.disk, project.path().join(to_id), Some(Level::Project));

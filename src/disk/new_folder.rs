@@ -1,0 +1,71 @@
+//! A new folder that gets many files. It is built under a temporary name and renamed once, instead of each file.
+
+use std::fs;
+use std::path::{Path, PathBuf};
+use std::sync::PoisonError;
+
+use tempfile::TempDir;
+use walkdir::WalkDir;
+
+use super::change::{Action, Change};
+use super::staging::{self, unwritable};
+use super::view::Disk;
+use crate::files::{Problem, parent};
+
+pub(super) struct NewFolder {
+    path: PathBuf,
+    workshop: TempDir,
+}
+
+impl Disk {
+    /// Until [`Self::finish_folders`], the new files of a `folder` that is not there yet cannot be read.
+    pub fn start_folder(&self, folder: &Path) {
+        if !self.is_real() || fs::symlink_metadata(folder).is_ok() {
+            return;
+        }
+        if let Some(journal) = &self.journal {
+            journal.expect(&self.absolute(&folder.join("_")));
+        }
+        staging::sweep(parent(folder));
+        let new = staging::workshop_for(folder).map(|workshop| NewFolder { path: folder.to_owned(), workshop });
+        self.new_folders.write().unwrap_or_else(PoisonError::into_inner).extend(new);
+    }
+
+    /// Returns the files that could not be put in their places.
+    pub fn finish_folders(&self) -> Vec<Problem> {
+        let folders = std::mem::take(&mut *self.new_folders.write().unwrap_or_else(PoisonError::into_inner));
+        folders.into_iter().flat_map(NewFolder::open_for_use).collect()
+    }
+
+    /// The folder that a lone new file belongs to, and the file's path for now. Changes with an order cannot wait.
+    pub(super) fn place_in_new_folder(&self, changes: &[Change]) -> Option<(PathBuf, PathBuf)> {
+        let [change @ Change { action: Action::Write { old: None, .. }, holds_work: false, .. }] = changes else {
+            return None;
+        };
+        let place = |folder: &NewFolder| {
+            Some((folder.path.clone(), folder.workshop.path().join(change.path.strip_prefix(&folder.path).ok()?)))
+        };
+        self.new_folders.read().unwrap_or_else(PoisonError::into_inner).iter().find_map(place)
+    }
+}
+
+impl NewFolder {
+    fn open_for_use(mut self) -> Vec<Problem> {
+        let is_empty = fs::read_dir(self.workshop.path()).is_ok_and(|mut entries| entries.next().is_none());
+        if !is_empty
+            && fs::symlink_metadata(&self.path).is_err()
+            && fs::rename(self.workshop.path(), &self.path).is_ok()
+        {
+            self.workshop.disable_cleanup(true);
+            return Vec::new();
+        }
+        // Something else has made the folder meanwhile.
+        let move_one = |file: PathBuf| {
+            let path = self.path.join(file.strip_prefix(self.workshop.path()).ok()?);
+            let error = staging::rename(&file, &path, None).err()?;
+            Some((path.clone(), unwritable(&path, error)))
+        };
+        let entries = WalkDir::new(self.workshop.path()).sort_by_file_name().into_iter().flatten();
+        entries.filter(|entry| entry.file_type().is_file()).filter_map(|entry| move_one(entry.into_path())).collect()
+    }
+}
