@@ -25,7 +25,7 @@ impl Disk {
     pub fn commit(&self, changes: Vec<Change>) -> Result<Vec<Problem>, Problem> {
         let inline_texts = self.inline_texts_in(&changes);
         let (changes, mut notes) = with_backups(changes.into_iter().map(|it| self.for_real_files(it)).collect());
-        let waiting = self.place_in_new_folder(&changes);
+        let waiting = self.new_folders.place_for(&changes);
         let new_folder = waiting.as_ref().map(|(folder, _)| folder.as_path()).or_else(|| self.new_folder_of(&changes));
         let mut guards = Vec::new();
         for change in &changes {
@@ -54,6 +54,19 @@ impl Disk {
     /// Why [`Self::commit`] would refuse the change, for a caller that can go on without it.
     pub fn objection(&self, change: &Change) -> Option<Diagnostic> {
         self.precautions_for(change, None).err()
+    }
+
+    /// Until [`Self::finish_folders`], the new files of a `folder` that is not there yet cannot be read.
+    pub fn start_folder(&self, folder: &Path) {
+        if self.is_real() && fs::symlink_metadata(folder).is_err() {
+            self.journal.iter().for_each(|journal| journal.expect(&self.absolute(&folder.join("_"))));
+            self.new_folders.start(folder);
+        }
+    }
+
+    /// Returns the files that could not be put in their places.
+    pub fn finish_folders(&self) -> Vec<Problem> {
+        self.new_folders.finish()
     }
 
     /// Ends a run: our lines in git's `info/exclude` go where their reason has gone.

@@ -2,50 +2,46 @@
 
 use std::fs;
 use std::path::{Path, PathBuf};
-use std::sync::PoisonError;
+use std::sync::Mutex;
 
 use tempfile::TempDir;
 use walkdir::WalkDir;
 
 use super::change::{Action, Change};
+use super::content::Content;
 use super::staging::{self, unwritable};
-use super::view::Disk;
 use crate::files::{Problem, parent};
+use crate::parallel::lock;
 
-pub(super) struct NewFolder {
+#[derive(Default)]
+pub(super) struct NewFolders(Mutex<Vec<NewFolder>>);
+
+struct NewFolder {
     path: PathBuf,
     workshop: TempDir,
 }
 
-impl Disk {
-    /// Until [`Self::finish_folders`], the new files of a `folder` that is not there yet cannot be read.
-    pub fn start_folder(&self, folder: &Path) {
-        if !self.is_real() || fs::symlink_metadata(folder).is_ok() {
-            return;
-        }
-        if let Some(journal) = &self.journal {
-            journal.expect(&self.absolute(&folder.join("_")));
-        }
+impl NewFolders {
+    pub fn start(&self, folder: &Path) {
         staging::sweep(parent(folder));
         let new = staging::workshop_for(folder).map(|workshop| NewFolder { path: folder.to_owned(), workshop });
-        self.new_folders.write().unwrap_or_else(PoisonError::into_inner).extend(new);
+        lock(&self.0).extend(new);
     }
 
     /// Returns the files that could not be put in their places.
-    pub fn finish_folders(&self) -> Vec<Problem> {
-        let folders = std::mem::take(&mut *self.new_folders.write().unwrap_or_else(PoisonError::into_inner));
-        folders.into_iter().flat_map(NewFolder::open_for_use).collect()
+    pub fn finish(&self) -> Vec<Problem> {
+        std::mem::take(&mut *lock(&self.0)).into_iter().flat_map(NewFolder::open_for_use).collect()
     }
 
     /// The folder that a lone new file belongs to, and the file's path for now. Changes with an order cannot wait.
-    pub(super) fn place_in_new_folder(&self, changes: &[Change]) -> Option<(PathBuf, PathBuf)> {
+    pub fn place_for(&self, changes: &[Change]) -> Option<(PathBuf, PathBuf)> {
         let [change @ Change { action: Action::Write { old: None, .. }, holds_work: false, .. }] = changes else {
             return None;
         };
         let place = |folder: &NewFolder| {
             Some((folder.path.clone(), folder.workshop.path().join(change.path.strip_prefix(&folder.path).ok()?)))
         };
-        self.new_folders.read().unwrap_or_else(PoisonError::into_inner).iter().find_map(place)
+        lock(&self.0).iter().find_map(place)
     }
 }
 
@@ -63,7 +59,12 @@ impl NewFolder {
         let move_one = |file: PathBuf| {
             let path = self.path.join(file.strip_prefix(self.workshop.path()).ok()?);
             let error = staging::rename(&file, &path, None).err()?;
-            Some((path.clone(), unwritable(&path, error)))
+            // Another run may have put the same text there.
+            let is_alike = Content::of_file(&path)
+                .ok()
+                .flatten()
+                .is_some_and(|it| Some(it) == Content::of_file(&file).ok().flatten());
+            (!is_alike).then(|| (path.clone(), unwritable(&path, error)))
         };
         let entries = WalkDir::new(self.workshop.path()).sort_by_file_name().into_iter().flatten();
         entries.filter(|entry| entry.file_type().is_file()).filter_map(|entry| move_one(entry.into_path())).collect()

@@ -3,7 +3,7 @@
 //! A preview writes nothing, and yet a later step has to see what an earlier one would have written.
 
 use std::path::{Path, PathBuf};
-use std::sync::{Mutex, MutexGuard, RwLock};
+use std::sync::{Mutex, MutexGuard};
 use std::{io, thread};
 
 use xxhash_rust::xxh3::xxh3_64;
@@ -12,7 +12,7 @@ use super::content::Content;
 use super::exclusions::Exclusions;
 use super::inline_file::InlineFile;
 use super::journal::Journal;
-use super::new_folder::NewFolder;
+use super::new_folder::NewFolders;
 use super::privacy::{Location, Locations};
 use crate::collections::{HashMap, HashSet};
 use crate::diagnostic::{Code, Diagnostic};
@@ -38,7 +38,7 @@ pub(crate) struct Disk {
     pub(super) inline_changes: Mutex<HashMap<PathBuf, Content>>,
     /// The Markdown forms of TOML files, by their paths and the hashes of their texts.
     opened: Mutex<HashMap<(PathBuf, u64), String>>,
-    pub(super) new_folders: RwLock<Vec<NewFolder>>,
+    pub(super) new_folders: NewFolders,
     pub(super) locations: Locations,
     pub(super) journal: Option<Journal>,
     /// The folders that have been cleared of an earlier run's temporary files.
