@@ -35,9 +35,20 @@ pub(crate) fn guess<'h>(hosts: &'h Hosts, text: &str) -> Result<Guess<'h>, Diagn
     };
     let fitting: Vec<_> = added.into_iter().filter(fits_better).collect();
     if fitting.is_empty() {
-        return first;
+        return first_reading.iter().find_map(|reading| foreign_restriction(hosts, reading)).map_or(first, Err);
     }
     guess_among(&fitting, text).map(|(host, _)| (host, Some(guessed(host, "its keys and its tool and model names"))))
+}
+
+/// The error for a file with another host's rules, which a guess would take away from it.
+fn foreign_restriction(hosts: &Hosts, reading: &Reading) -> Option<Diagnostic> {
+    let has_rules_of = |host: &Host| {
+        host.rules_field()
+            .is_some_and(|row| reading.document.fields.contains_key(&row.key) && !reading.host.obeys(&row.key))
+    };
+    let other = hosts.iter().find(has_rules_of)?;
+    let message = format!("this file has rules as {other} writes them; say whose it is with --from or --host");
+    Some(Diagnostic::new(Code::UnknownHost, message))
 }
 
 fn knows_no_tool(reading: &Reading) -> bool {

@@ -15,7 +15,6 @@ use crate::item::matcher::{Matcher, matches_all};
 use crate::item::policy::Effect;
 use crate::item::{Adapted, DispatchLine, Handler, Hook, HookLine, Item, WhoseHooks};
 use crate::read::{Reading, hooks_of_session};
-use crate::role::Role;
 use crate::settings::{MAX_SETTINGS_BYTES, SettingsFile};
 use crate::{encoding, files};
 
@@ -37,8 +36,8 @@ pub(super) fn dispatch(
             if let Some(refusal) = tool_list::objection(running, &agent, event) {
                 return Ok(refusal);
             }
-            let hooks = agent.get(&Role::Hooks).map(|hooks| encoding::hooks::read(running.host, hooks));
-            run_all(running, WhoseHooks::Agents, &hooks.unwrap_or_default(), event)
+
+            run_all(running, WhoseHooks::Agents, &agent.hooks(running.host), event)
         }
     }
 }

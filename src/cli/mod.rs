@@ -99,12 +99,12 @@ fn run(global: Global, command: Command) -> Result {
     }
 }
 
-/// Any failure makes the handler's fallback run, so it reads no configuration that could be broken.
 /// What `agentconv hook` answers to an input, for the fuzzers.
 pub fn hook_answer(line: &str, input: &[u8]) -> Option<String> {
     adapter::answer(&HookLine::parse(line)?.ok()?, input).ok()
 }
 
+/// Any failure makes the handler's fallback run, so it reads no configuration that could be broken.
 fn hook(words: Vec<String>) -> Result {
     let words = words.into_iter().map(as_meant).collect::<Option<_>>().ok_or(NEEDS_POSIX_SHELL.to_owned());
     let line = words.and_then(HookLine::from_words).map_err(usage)?;

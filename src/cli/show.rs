@@ -102,7 +102,7 @@ fn from_file<'c>(context: &'c Context, stated: Option<Host<'c>>, args: &Show) ->
             host,
             Level::Project,
             Some(path.clone()),
-            Ok(text),
+            host.schema.layout.open(path, text),
             Defaults::at(host, Path::new(path.file_name().unwrap_or_default())),
         ),
     ))

@@ -94,9 +94,9 @@ pub enum Code {
     ///
     /// Check the field, or run `agentconv upgrade --unsafe-fixes`.
     Misread,
-    /// A ` #` starts a comment, and so cuts a text short.
+    /// A text is cut short, by a ` #` that starts a comment or by a limit on the length of a prompt.
     ///
-    /// Put the text in quotes if the rest belongs to it.
+    /// Put the text in quotes if the rest belongs to it, or shorten the prompt.
     TextCut,
     /// The file's own host ignores a field.
     ///

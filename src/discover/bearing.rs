@@ -27,7 +27,7 @@ pub(crate) fn bearing_in(folder: &HostFolder, environment: &Environment, disk: &
         );
     }
     let Some(overrides) = &folder.host.table.overrides else { return bearing };
-    for file in if folder.level == Level::User { &overrides.user } else { &overrides.project } {
+    for file in overrides.files_at(folder.level) {
         let path = folder.file(file);
         let mut read = || {
             let text = disk.read_up_to(&path, MAX_SETTINGS_BYTES)?.unwrap_or_default();

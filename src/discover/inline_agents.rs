@@ -10,8 +10,8 @@ use crate::disk::InlineFile;
 use crate::document::DataFile;
 use crate::document::container::{Container, Edits, Member};
 use crate::document::emit;
-use crate::files::{self, lexically_absolute, parent, real_path, stays_inside};
-use crate::host::Level;
+use crate::files::{self, lexically_absolute, real_path, stays_inside};
+
 use crate::host::setup::Overrides;
 use crate::role::Role;
 use crate::settings::{MAX_SETTINGS_BYTES, SettingsFile};
@@ -31,9 +31,7 @@ pub(crate) fn inline_agents(folder: &HostFolder) -> Vec<InlineAgent> {
     let table = folder.host.table.overrides.as_ref().filter(|it| it.define_agents());
     let Some(table) = table else { return Vec::new() };
     let mut agents = IndexMap::<String, InlineAgent>::default();
-    for path in
-        (if folder.level == Level::User { &table.user } else { &table.project }).iter().map(|it| folder.file(it))
-    {
+    for path in table.files_at(folder.level).iter().map(|it| folder.file(it)) {
         let Ok(Some(text)) = files::read_up_to(&path, MAX_SETTINGS_BYTES) else { continue };
         let file = SettingsFile::parse(folder.host, table.container.unwrap_or(Container::Loose), &text);
         let Some(Value::Object(by_name)) = file.ok().and_then(|file| file.value(&table.key)) else { continue };
@@ -101,8 +99,11 @@ impl InlineAgent {
     /// Anybody can commit settings that name a key, so a file outside the project or the home folder is not read.
     fn named_file(&self, folder: &HostFolder, stated: &str) -> Option<(PathBuf, String)> {
         let path = lexically_absolute(self.settings_file.parent()?, Path::new(stated));
-        let is_inside = real_path(&path).starts_with(real_path(parent(&folder.base.join("_"))));
+        // The base is empty for the working directory.
+        if !real_path(&path).starts_with(real_path(&folder.base.join("."))) {
+            return None;
+        }
         let text = files::read_if_present(&path).ok()??;
-        is_inside.then_some((path, text))
+        Some((path, text))
     }
 }

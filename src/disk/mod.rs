@@ -1,6 +1,6 @@
 //! The files as one run sees and changes them.
 //!
-//! [`Disk::commit`] is the only function that writes. It takes the [`Change`]s that belong together, keeps private
+//! [`Disk::commit`] makes every change to a file that a user has. It takes the [`Change`]s that belong together, keeps private
 //! text out of what git would commit, and stages all of them before it renames any. A preview goes through the same
 //! function, and later steps see what it would have written.
 

@@ -9,8 +9,8 @@ use serde_json::Value;
 use super::container::{Edits, Fault, Member};
 use super::edit::{Splice, apply};
 use super::toml::{TomlFile, inline};
-use super::with_line_ends;
 use super::yaml::{Kind, Node};
+use super::{line_end_in, with_line_ends};
 
 pub(crate) struct CallsFile<'t> {
     text: &'t str,
@@ -43,7 +43,7 @@ impl<'t> CallsFile<'t> {
     }
 
     pub fn edited(&self, edits: &Edits) -> String {
-        let line_end = if self.text.contains("\r\n") { "\r\n" } else { "\n" };
+        let line_end = line_end_in(self.text);
         let span_of = |member: &Member| {
             let call = self.calls.iter().rfind(|it| member.parent == [it.function] && it.arguments == member.value)?;
             Some(call.span.clone())

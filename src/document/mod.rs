@@ -348,3 +348,8 @@ pub(crate) fn lookup<'f>(fields: &'f Fields, path: &str) -> Option<&'f Field> {
 pub(crate) fn top_key(path: &str) -> &str {
     &path[..path.bytes().position(|byte| byte == b'.').unwrap_or(path.len())]
 }
+
+/// The line end that new lines get in a file without fences.
+pub(crate) fn line_end_in(text: &str) -> &'static str {
+    if text.contains("\r\n") { "\r\n" } else { "\n" }
+}

@@ -4,10 +4,14 @@ use serde_json::Value;
 
 use super::{hooks, rule_map};
 use crate::host::Host;
-use crate::item::{Item, plain};
+use crate::item::{Hook, Item, plain};
 use crate::role::Role;
 
 impl Item {
+    pub fn hooks(&self, host: Host) -> Vec<Hook> {
+        self.get(&Role::Hooks).map(|value| hooks::read(host, value)).unwrap_or_default()
+    }
+
     /// The YAML value by which a file of `host` states the role.
     pub fn stated(&self, host: Host, role: &Role) -> Option<Value> {
         match role {

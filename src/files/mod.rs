@@ -30,7 +30,8 @@ pub(crate) fn lexically_absolute(folder: &Path, path: &Path) -> PathBuf {
     for part in path.components() {
         match part {
             Component::CurDir => {}
-            Component::ParentDir => drop(absolute.pop()),
+            // A relative folder keeps a `..` that leads above its start.
+            Component::ParentDir if absolute.has_root() || absolute.file_name().is_some() => drop(absolute.pop()),
             _ => absolute.push(part),
         }
     }

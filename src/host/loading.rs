@@ -90,6 +90,10 @@ impl Hosts {
             if path.ends_with(VOCABULARY_FILE) {
                 let more: Vocabulary = parse(&path, &text)?;
                 self.vocabulary.abilities.extend(more.abilities);
+                // What would let an agent do more, such as a further harmless ability, is not taken from a user.
+                self.vocabulary.changing_abilities.extend(more.changing_abilities);
+                self.vocabulary.asked_abilities.extend(more.asked_abilities);
+                self.vocabulary.other_hosts_folders.extend(more.other_hosts_folders);
                 self.vocabulary.events.extend(more.events);
                 self.vocabulary.server_keys.extend(more.server_keys);
                 merge_rows(&mut self.vocabulary.modes, more.modes, |row| &row.name);

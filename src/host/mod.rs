@@ -300,6 +300,16 @@ impl<'h> Host<'h> {
         by_ability.or_else(by_name)
     }
 
+    /// What a script's answer can do at its event with this name.
+    pub(crate) fn answer(self, event: &str) -> Option<&'h protocol::AnswerRow> {
+        self.table.protocol.as_ref()?.answer(event)
+    }
+
+    /// The same at its counterpart of any host's `event`.
+    pub(crate) fn answer_like(self, event: &EventRow) -> Option<&'h protocol::AnswerRow> {
+        self.answer(&self.event_meaning(event.meaning())?.name)
+    }
+
     /// The host's event for a word of the vocabulary.
     pub(crate) fn event_meaning(self, meaning: &str) -> Option<&'h EventRow> {
         self.table.events.iter().find(|event| event.meaning() == meaning)

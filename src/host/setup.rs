@@ -220,6 +220,10 @@ pub(crate) struct Overrides {
 }
 
 impl Overrides {
+    pub fn files_at(&self, level: Level) -> &[String] {
+        if level == Level::User { &self.user } else { &self.project }
+    }
+
     pub fn define_agents(&self) -> bool {
         self.prompt_key.is_some() || self.file_key.is_some()
     }

@@ -68,20 +68,29 @@ impl Table {
             .chain(self.events.iter().map(|row| &row.seen))
             .chain(self.handlers.iter().map(|row| &row.seen))
             .chain(self.transports.iter().map(|row| &row.seen));
-        let sections =
-            [&self.files.seen, &self.syntax.seen, &self.names.seen, &self.tool_lists.seen, &self.approval.seen];
-        let more = [&self.model_ids.seen, &self.prompt.seen, &self.hooks.seen, &self.servers.seen, &self.plugins.seen];
+        let sections = [
+            &self.files.seen,
+            &self.syntax.seen,
+            &self.names.seen,
+            &self.tool_lists.seen,
+            &self.approval.seen,
+            &self.model_ids.seen,
+            &self.prompt.seen,
+            &self.hooks.seen,
+            &self.servers.seen,
+            &self.plugins.seen,
+            &self.mcp_names.seen,
+            &self.matchers.seen,
+            &self.permissions.seen,
+        ];
+        let optional = (self.package.iter().map(|it| &it.seen))
+            .chain(self.protocol.iter().map(|it| &it.seen))
+            .chain(self.settings.iter().map(|it| &it.seen))
+            .chain(self.overrides.iter().map(|it| &it.seen))
+            .chain(self.context.iter().map(|it| &it.seen))
+            .chain(self.rule_map.iter().map(|it| &it.seen));
         let kinds = self.command.iter().chain(&self.skill).chain(&self.rule).flat_map(Schema::evidence);
-        let packaged = self
-            .package
-            .iter()
-            .map(|package| &package.seen)
-            .chain([&self.mcp_names.seen, &self.matchers.seen])
-            .chain(self.protocol.iter().map(|it| &it.seen));
-        let setup = self.settings.iter().map(|it| &it.seen).chain(self.context.iter().map(|it| &it.seen));
-        let setup = setup.chain(self.rule_map.iter().map(|it| &it.seen));
-        let packaged = packaged.chain(setup).chain([&self.permissions.seen]);
-        rows.chain(sections).chain(more).chain(kinds).chain(packaged).flatten().map(String::as_str)
+        rows.chain(sections).chain(optional).chain(kinds).flatten().map(String::as_str)
     }
 
     /// Works out [`Self::schemas`] from the sections.

@@ -42,6 +42,14 @@ pub(crate) fn is_too_short(host: Host, body: &str) -> bool {
     body.trim().encode_utf16().take(least).count() < least
 }
 
+/// The finding on a `body` that other programs would cut. It lies at `start` in its file.
+pub(crate) fn too_long(host: Host, body: &str, start: usize) -> Option<Diagnostic> {
+    let limit =
+        host.schema.prompt.portable_length.filter(|&limit| body.len() > limit && body.chars().count() > limit)?;
+    let message = format!("other programs that read {host}'s files take no more than {limit} characters of a prompt");
+    Some(Diagnostic::new(Code::TextCut, message).at(start..start))
+}
+
 /// The description that the host gets from a YAML string.
 pub(crate) fn description_as_read(host: Host, text: &str) -> String {
     if host.schema.syntax.description_escapes { text.replace("\\n", "\n") } else { text.to_owned() }

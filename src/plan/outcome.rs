@@ -131,6 +131,11 @@ impl Outcome {
         self.has_changed() || self.drift.is_some()
     }
 
+    /// Of a change to the file at `path` itself, with nothing to say of it.
+    pub(crate) fn of_change(path: &Path, status: Status) -> Self {
+        Self { destination: Some(path.to_owned()), ..Self::new(path, status, Vec::new()) }
+    }
+
     pub(crate) fn of_problem((path, diagnostic): Problem) -> Self {
         Self::without_result(&path, vec![diagnostic])
     }

@@ -10,7 +10,6 @@ use crate::collections::{IndexMap, IndexSet};
 use crate::diagnostic::{Code, Diagnostic, ticked};
 use crate::discover::HostFolder;
 use crate::document::emit;
-use crate::encoding::hooks;
 use crate::files::{Found, files_matching, parent, with_slashes};
 use crate::host::setup::{Holds, UserOnlySkills};
 use crate::host::{FileKind, Host, Level, Part};
@@ -47,7 +46,7 @@ impl<'r> Restraints<'r> {
             if host.leaves_to_adapter(&Role::Tools) && item.tools.restricts() {
                 events.shift_insert(0, before_call.event.clone());
             }
-            events.extend(item.get(&Role::Hooks).into_iter().flat_map(|it| hooks::read(host, it)).map(|it| it.event));
+            events.extend(item.hooks(host).into_iter().map(|it| it.event));
         }
         let line = DispatchLine { whose: WhoseHooks::Agents, to: host.id().to_owned(), level };
         let hook = |event: String| {

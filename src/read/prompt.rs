@@ -4,14 +4,12 @@ use super::findings::Findings;
 use crate::diagnostic::{Code, Diagnostic, Edit, Safety};
 use crate::document::Document;
 use crate::host::Host;
-use crate::item::prompt::{describe_spans, is_too_short, is_variable, live_placeholders};
+use crate::item::prompt::{describe_spans, is_too_short, is_variable, live_placeholders, too_long};
 
 pub(super) fn check(host: Host, document: &Document, findings: &mut Findings) {
     let (body, start, rules) = (document.body(), document.fences.body.start, &host.schema.prompt);
-    if let Some(limit) = rules.portable_length.filter(|&limit| body.len() > limit && body.chars().count() > limit) {
-        let message =
-            format!("other programs that read {host}'s files take no more than {limit} characters of a prompt");
-        findings.note(Diagnostic::new(Code::TextCut, message).at(start..start));
+    if let Some(finding) = too_long(host, body, start) {
+        findings.note(finding);
     }
     if rules.min_length == 1 && is_too_short(host, body) {
         let finding = Diagnostic::new(Code::DispatchFails, format!("{host} cannot start an agent without a prompt"));

@@ -7,6 +7,7 @@ use serde_json::Value;
 use super::format::HEADER;
 use super::words;
 use crate::document::emit::needs_escape;
+use crate::document::yaml::MAX_DEPTH;
 use crate::document::{Chunk, ChunkKind, Document};
 use crate::host::Host;
 
@@ -25,7 +26,9 @@ pub(crate) fn line(host: Host, path: &str, value: &Value) -> String {
 pub(crate) fn parse(host: Host, line: &str) -> Option<(String, Value)> {
     let rest = line.strip_prefix(HEADER)?.strip_prefix(&format!("{VERSION} keeps for {}: ", host.id()))?;
     let (path, rest) = words::first_word(rest)?;
-    Some((path, serde_json::from_str(rest.strip_prefix(':')?).ok()?))
+    let value = serde_json::from_str(rest.strip_prefix(':')?).ok()?;
+    // Each dot becomes a level of nesting.
+    (path.matches('.').count() < MAX_DEPTH).then_some((path, value))
 }
 
 pub(crate) fn all<'d>(host: Host<'d>, document: &'d Document) -> impl Iterator<Item = (&'d Chunk, (String, Value))> {

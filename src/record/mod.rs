@@ -1,6 +1,6 @@
 //! The record: comments at the end of a converted file's frontmatter that remember the way back.
 //!
-//! `docs/round-trip.md` gives the format, which every later release has to read. A record is
+//! `docs/reference/record.md` gives the format, which every later release has to read. A record is
 //! untrusted input. This module only reads, writes and replays it; `convert` decides what to believe.
 
 mod appendix;

@@ -205,7 +205,7 @@ impl<'f> SettingsFile<'f> {
         }
         for swap in others {
             match (&swap.old, &swap.new) {
-                (Some(old), Some(new)) => edits.replaced.push((member(old), new.value.clone())),
+                (Some(old), Some(new)) => edits.replaced.push((member(old), member(new).value)),
                 (Some(old), None) => edits.removed.push(member(old)),
                 (None, new) => edits.added.extend(new.as_ref().map(member)),
             }

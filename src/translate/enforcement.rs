@@ -104,7 +104,7 @@ fn can_judge(to: Host, tools: &Tools) -> bool {
 
 /// The reverse of [`take_scopes`]: takes the lines with rules of `to` out of an agent's hooks, and returns the rules.
 pub(super) fn take_lines(from: Host, to: Host, item: &mut Item) -> Map<String, Value> {
-    let (mut all, mut rules) = (hooks::read(from, item.get(&Role::Hooks).unwrap_or(&Value::Null)), Map::new());
+    let (mut all, mut rules) = (item.hooks(from), Map::new());
     for hook in &mut all {
         hook.handlers.retain(|handler| match handler.rules_line() {
             Some(RulesLine { from, rules: WhoseRules::Agent { map, .. }, .. }) if from == to.id() => {

@@ -90,13 +90,7 @@ pub(super) fn translate_handler(
 
 /// What a handler with the adapter's line needs in `host`, to block even where that line cannot run.
 fn closing_keys(host: Host, event: &EventRow) -> Map<String, Value> {
-    let row = host
-        .table
-        .protocol
-        .as_ref()
-        .zip(host.event_meaning(event.meaning()))
-        .and_then(|(it, event)| it.answer(&event.name));
-    row.map(|row| row.closing_keys.clone()).unwrap_or_default()
+    host.answer_like(event).map(|row| row.closing_keys.clone()).unwrap_or_default()
 }
 
 /// The source's limit. Its default is written out where the target's is shorter.
@@ -181,8 +175,7 @@ fn line(to: Host, place: &HandlerPlace, script: Adapted) -> String {
         HookOwner::Plugin(name) => (None, Some(name.to_owned())),
         HookOwner::File | HookOwner::Settings => (None, None),
     };
-    let fallback = protocol
-        .and_then(|protocol| protocol.answer(&to.event_meaning(place.event.meaning())?.name)?.fallback.as_deref());
+    let fallback = to.answer_like(place.event).and_then(|row| row.fallback.as_deref());
     let fills_in_settings = to.table.settings.as_ref().is_some_and(|it| it.variables(Holds::Hooks) != Variables::None);
     let hides_variables = plugin.is_some() || (matches!(place.owner, HookOwner::Settings) && fills_in_settings);
     let NewMatcher { except, aliases, own, .. } = place.matcher.clone();
@@ -201,7 +194,7 @@ fn report_unadapted(translator: &mut Translator, event: &EventRow, handler: &Han
         return;
     }
     let message = format!("{} gets {to}'s tool names and keys, and was written for {from}'s", ticked(&program));
-    let answer = from.table.protocol.as_ref().and_then(|protocol| protocol.answer(&event.name));
+    let answer = from.answer(&event.name);
     let has_verdict = answer.is_some_and(|row| row.verdict != VerdictForm::None);
     if is_guard && !choices.plain_hooks {
         let message = format!("{message}, so it may let through what it blocked; --plain-hooks accepts that");
@@ -224,7 +217,7 @@ fn drop_unknown_keys(translator: &mut Translator, event: &EventRow, target: &Han
         return;
     }
     let message = format!("{to} runs the hook without its {}", listed(lost.iter().map(ticked), "and"));
-    let approves = to.table.protocol.as_ref().and_then(|it| it.answer(&event.name)).is_some_and(|row| row.approves);
+    let approves = to.answer_like(event).is_some_and(|row| row.approves);
     if event.blocks
         && handler.rest.get(FAILS_CLOSED.0).is_some_and(|it| it == FAILS_CLOSED.1)
         && lost.iter().any(|it| it == FAILS_CLOSED.0)

@@ -124,12 +124,7 @@ fn hook_matcher(
 
 /// After a tool has run, a reason that only reaches the model is as good.
 fn can_block_at(host: Host, event: &str) -> bool {
-    let has_verdict = host
-        .table
-        .protocol
-        .as_ref()
-        .and_then(|it| it.answer(event))
-        .is_some_and(|row| row.verdict != VerdictForm::None);
+    let has_verdict = host.answer(event).is_some_and(|row| row.verdict != VerdictForm::None);
     has_verdict || host.event(event).is_some_and(|row| row.matches_tools)
 }
 

@@ -65,7 +65,7 @@ pub(crate) fn translate(from: Host, to: Host, item: &Item, choices: &Choices) ->
         result.set(role.clone(), value);
     }
     if let Some(keeper) = keeper {
-        let mut all = hooks::read(to, result.get(&Role::Hooks).unwrap_or(&Value::Null));
+        let mut all = result.hooks(to);
         all.insert(0, keeper);
         result.set(Role::Hooks, Some(hooks::write(to, &all).into()));
     }

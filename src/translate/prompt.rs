@@ -12,7 +12,7 @@ use super::tools::tools_like;
 use crate::diagnostic::{Code, Diagnostic};
 use crate::document::Document;
 use crate::host::Host;
-use crate::item::prompt::{describe_spans, is_too_short, is_variable, live_placeholders};
+use crate::item::prompt::{describe_spans, is_too_short, is_variable, live_placeholders, too_long};
 
 /// Follows a prompt that is too short for the host.
 const FILLER: &str = "Carry out the task that you are given.";
@@ -54,10 +54,7 @@ pub(crate) fn translate_prompt<'t>(
     {
         body = Cow::Owned(translated);
     }
-    if let Some(limit) = to.schema.prompt.portable_length.filter(|&limit| from != to && body.chars().count() > limit) {
-        let message = format!("other programs that read {to}'s files take no more than {limit} characters of a prompt");
-        losses.push(Diagnostic::new(Code::TextCut, message).at(document.fences.body.start..document.fences.body.start));
-    }
+    losses.extend(too_long(to, &body, document.fences.body.start).filter(|_| from != to));
     if is_too_short(to, &body) {
         let line_end = document.line_end();
         let separator = if body.is_empty() || body.ends_with('\n') { "" } else { line_end };

@@ -79,7 +79,7 @@ impl RuleTranslation<'_> {
     }
 
     fn stated(&self, rule: &Rule, source_row: Option<&RuleRow>) -> (Vec<String>, Fit) {
-        let is_exception = matches!(&rule.scope, Scope::Path(path) if path.is_exception);
+        let is_exception = rule.is_exception();
         match rules::write(self.to, self.level, rule) {
             Ok(texts) if is_exception => (texts, Fit::Same),
             Ok(texts) => {

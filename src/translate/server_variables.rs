@@ -92,7 +92,7 @@ fn start_through_shell(style: Variables, server: &mut Server) {
     if let Some(Value::Object(environment)) = server.values.get_mut(&ServerKey::environment()) {
         let has_variable = |value: &Value| variables_in(&as_text(value)).any(|it| it.is_filled_by(style));
         for (name, value) in std::mem::take(environment) {
-            if has_variable(&value) && shell::is_assignment(&format!("{name}=")) {
+            if has_variable(&value) && is_shell_name(&name) {
                 script.push(format!("{name}={}", word(style, &as_text(&value))));
             } else {
                 environment.insert(name, value);
@@ -110,9 +110,7 @@ fn start_through_shell(style: Variables, server: &mut Server) {
 /// One word for a shell, in which only the variables are no plain text.
 fn word(style: Variables, text: &str) -> String {
     let (mut word, mut done) = (String::new(), 0);
-    for variable in
-        variables_in(text).filter(|it| it.is_filled_by(style) && shell::is_assignment(&format!("{}=", it.name)))
-    {
+    for variable in variables_in(text).filter(|it| it.is_filled_by(style) && is_shell_name(it.name)) {
         let Some(before) = text.get(done..variable.span.start) else { continue };
         word += &if before.is_empty() { String::new() } else { shell::word(before) };
         word += &match variable.default {
@@ -126,4 +124,9 @@ fn word(style: Variables, text: &str) -> String {
 
 fn in_double_quotes(text: &str) -> String {
     text.chars().flat_map(|it| "\"\\`$}".contains(it).then_some('\\').into_iter().chain([it])).collect()
+}
+
+fn is_shell_name(name: &str) -> bool {
+    name.starts_with(|first: char| !first.is_ascii_digit())
+        && name.chars().all(|it| it.is_ascii_alphanumeric() || it == '_')
 }

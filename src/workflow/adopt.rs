@@ -95,7 +95,7 @@ fn adopt(lineage: &Lineage, [copy, original]: [usize; 2], converters: &Converter
             return Outcome::in_conflict(path, format!("cannot be tied to {}, because {reason}", home.display()));
         }
     };
-    let mut outcome = Outcome { destination: Some(path.clone()), ..Outcome::new(path, Status::Updated, Vec::new()) };
+    let mut outcome = Outcome::of_change(path, Status::Updated);
     outcome.diagnostics.extend(drift(&differences, &home));
     let failure = Reading::new(host, &old).ok().and_then(|reading| reading.findings.failure().cloned());
     outcome.diagnostics.extend(failure.map(|it| it.at_most(Severity::Warning).positioned_in(&old)));

@@ -110,7 +110,11 @@ impl Check {
         settings = beside(settings, &outcomes);
         outcomes.extend(parallel::map(inputs.files, |input| {
             match examine(workspace, &context.disk, stated, &input, &|_, _| Vec::new()) {
-                Ok((host, text, outcome)) => upgrade_one(host, text, outcome, options.unsafe_fixes, &context),
+                Ok((host, text, outcome)) => {
+                    let mut outcome = upgrade_one(host, text.clone(), outcome, options.unsafe_fixes, &context);
+                    input.point_into_file(&mut outcome, &text, stated);
+                    outcome
+                }
                 Err(outcome) => *outcome,
             }
         }));

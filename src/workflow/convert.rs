@@ -8,7 +8,7 @@ use super::workspace::Workspace;
 use crate::convert::Converter;
 use crate::host::Host;
 use crate::parallel;
-use crate::plan::{Batch, Converted, Coverage, Folder, Outcome, Pruning, RunContext, in_place, refuse_shared_folder};
+use crate::plan::{Batch, Converted, Coverage, Folder, Outcome, RunContext, in_place, refuse_shared_folder};
 
 /// `paths` are those that the `inputs` were gathered from.
 pub(crate) fn into_folder(
@@ -19,10 +19,10 @@ pub(crate) fn into_folder(
     mut inputs: Inputs,
     (output, prunes): (&Path, bool),
 ) -> Outcomes {
-    let sources = paths.iter().filter(|path| path.is_dir() && workspace.absolute(path) != workspace.absolute(output));
-    if let Some(conflict) = sources
-        .into_iter()
-        .find_map(|path| refuse_shared_folder(&workspace.absolute(path), &workspace.absolute(output)))
+    let mut sources =
+        paths.iter().filter(|path| path.is_dir() && workspace.absolute(path) != workspace.absolute(output));
+    if let Some(conflict) =
+        sources.find_map(|path| refuse_shared_folder(&workspace.absolute(path), &workspace.absolute(output)))
     {
         return Outcomes::new(vec![conflict], context);
     }
@@ -31,11 +31,8 @@ pub(crate) fn into_folder(
     inputs.files.iter_mut().filter(|input| input.level.is_none()).for_each(|input| input.project = project);
     let mut batch =
         Batch::new(converter, context, vec![Folder::new(converter.to, &context.disk, output.to_owned(), None)]);
-    batch.coverage = coverage(workspace, converter.from, paths, &inputs).map(|coverage| Coverage {
-        project,
-        pruning: Pruning::on_if(prunes),
-        ..coverage
-    });
+    batch.coverage =
+        coverage(workspace, converter.from, paths, &inputs).map(|coverage| Coverage { project, prunes, ..coverage });
     Outcomes { folders: vec![output.to_owned()], ..Outcomes::new(run_batch(workspace, batch, inputs), context) }
 }
 
@@ -51,7 +48,7 @@ fn coverage<'c>(
     let mut levels: Vec<_> = inputs.files.iter().map(|input| input.level).collect();
     levels.dedup();
     let levels = if levels.is_empty() { vec![None] } else { levels };
-    Some(Coverage { host, levels, pruning: Pruning::Off, orphans_are_drift: true, project: None })
+    Some(Coverage { host, levels, prunes: false, orphans_are_drift: true, project: None })
 }
 
 pub(super) fn run_batch(workspace: &Workspace, mut batch: Batch, mut inputs: Inputs) -> Vec<Outcome> {

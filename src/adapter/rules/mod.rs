@@ -94,11 +94,12 @@ fn objection(judge: &Judge, sources: &Sources, row: &AnswerRow) -> Option<Answer
         );
         return (!own_rules::will_ask(judge, sources)).then(|| Answer::refusal(refusal));
     }
-    if row.follows_question && !is_in_mode(judge, mode::BYPASS) && has_asked_for_sure(judge, sources) {
+    let may_have_asked = row.follows_question && !is_in_mode(judge, mode::BYPASS);
+    if may_have_asked && has_asked_for_sure(judge, sources) {
         return None;
     }
     // A host that has asked already may never pass a second question on, and then waits for ever.
-    let may_have_asked = row.follows_question && !is_in_mode(judge, mode::BYPASS);
+
     if may_have_asked || (row.asking_undoes_denial && sources.may_have_other_guards()) {
         return Some(Answer::refusal(format!("{reason} {running} can ask only about its plain form, so use that.")));
     }

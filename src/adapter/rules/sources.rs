@@ -97,7 +97,9 @@ impl Sources<'_> {
         let narrows = |switch: &Switch| switch.row.narrows.iter().any(|it| it == "*" || Some(it.as_str()) == ability);
         let can_block = |event: &String| self.own.event(event).is_some_and(|row| row.blocks && row.matches_tools);
         self.files_of(self.own, place).iter().any(|(path, _)| {
-            let text = files::read_up_to(path, MAX_SETTINGS_BYTES).ok().flatten().unwrap_or_default();
+            let Ok(text) = files::read_up_to(path, MAX_SETTINGS_BYTES).map(Option::unwrap_or_default) else {
+                return true;
+            };
             let Ok(file) = SettingsFile::parse(self.own, place.container, &text) else { return true };
             let is_private = place.private.as_ref().is_some_and(|name| path.ends_with(name));
             let events = file.value(&place.key).filter(|_| is_private).unwrap_or_default();

@@ -6,7 +6,6 @@ use regex_lite::Regex;
 use serde_json::Value;
 
 use crate::collections::{HashMap, IndexSet};
-use crate::encoding::hooks;
 use crate::host::Host;
 use crate::host::table::ToolRow;
 use crate::item::matcher::{Matcher, is_plain, matches_all, words};
@@ -20,7 +19,7 @@ use crate::translate::{Scripts, translate_matcher};
 /// Whether the hooks of `file` were converted from those of `original`, which the record gives, without the adapter.
 pub(super) fn has_bare_hooks(recorded: &Recorded, file: &Reading, original: &Item) -> bool {
     let commands = |host, item: &Item| {
-        let hooks = item.get(&Role::Hooks).map(|value| hooks::read(host, value)).unwrap_or_default();
+        let hooks = item.hooks(host);
         Vec::from_iter(hooks.into_iter().flat_map(|hook| hook.handlers).filter_map(|it| Some(it.script?.command)))
     };
     let home = file.host.peer(&recorded.record.origin.host).unwrap_or(file.host);

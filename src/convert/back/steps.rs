@@ -1,7 +1,5 @@
 //! The steps of the way back, in order.
 
-use serde_json::Value;
-
 use super::bare_hooks::{has_bare_hooks, modernise_matchers};
 use super::edited_entries::edited_entries;
 use super::kept_edits;
@@ -13,7 +11,6 @@ use crate::collections::HashSet;
 use crate::convert::defaults::{completed, with_implied_flags};
 use crate::diagnostic::{Code, Diagnostic, ticked};
 use crate::document::key_of;
-use crate::encoding::hooks;
 use crate::host::Host;
 use crate::host::schema::FieldRow;
 use crate::item::{Item, Mcp, Selector, mode};
@@ -100,9 +97,7 @@ impl<'w> WayBack<'w> {
             |name| home.field(&Role::Model).is_some() && served_model(file.host, home, name, choices).is_none();
         let keeps_model = (is_as_written(record, file, &Role::Model).is_some() || model_entry.is_some())
             && file.item.text(&Role::Model).is_some_and(is_unserved);
-        let handlers = hooks::read(file.host, file.item.get(&Role::Hooks).unwrap_or(&Value::Null))
-            .into_iter()
-            .flat_map(|it| it.handlers);
+        let handlers = file.item.hooks(file.host).into_iter().flat_map(|it| it.handlers);
         let withholds_scopes = handlers.into_iter().all(|handler| handler.rules_line().is_none());
         // A file without a model was converted for a host that lacked the provider.
         let providers = (!file.item.has(&Role::Model)).then(HashSet::default);

@@ -9,7 +9,7 @@ use serde_json::Value;
 use serde_json::ser::{PrettyFormatter, Serializer};
 
 use crate::document::edit::Splice;
-use crate::document::with_line_ends;
+use crate::document::{line_end_in, with_line_ends};
 
 /// An element of a list, or with its key a member of an object.
 type Member = (Option<String>, Value);
@@ -31,7 +31,7 @@ impl<'t> Collection<'t> {
             ast::Value::Array(list) => list.elements.iter().map(|it| it.start()..it.end()).collect(),
             _ => return None,
         };
-        let line_end = if text.contains("\r\n") { "\r\n" } else { "\n" };
+        let line_end = line_end_in(text);
         let keys = text.lines().filter(|line| line.trim_start().starts_with('"'));
         let step = keys.map(margin).find(|margin| !margin.is_empty()).unwrap_or("  ");
         Some(Self { text, span: node.start()..node.end(), members, line_end, step })
@@ -53,13 +53,12 @@ impl<'t> Collection<'t> {
             lines += &format!("\n{outer}");
         }
         // The comma goes before a comment that ends the last line, and the new lines after it.
-        match (last, self.text[..closing].trim_end().len()) {
-            (Some(last), end) if last.end == end => vec![self.insertion(end, format!(",{lines}"))],
-            (last, end) => last
-                .map(|last| self.insertion(last.end, ",".to_owned()))
-                .into_iter()
-                .chain([self.insertion(end, lines)])
-                .collect(),
+        let end = self.text[..closing].trim_end().len();
+        match last {
+            None => vec![self.insertion(end, lines)],
+            Some(_) if self.has_trailing_comma() => vec![self.insertion(end, lines + ",")],
+            Some(last) if last.end == end => vec![self.insertion(end, format!(",{lines}"))],
+            Some(last) => vec![self.insertion(last.end, ",".to_owned()), self.insertion(end, lines)],
         }
     }
 
@@ -90,7 +89,7 @@ impl<'t> Collection<'t> {
             if goes(index) {
                 ranges.push(self.start_with_space(index)..member.end);
             }
-            if goes(index) || Some(index) == last_staying {
+            if goes(index) || (Some(index) == last_staying && !self.has_trailing_comma()) {
                 ranges.extend(self.comma_after(index).map(|at| at..at + 1));
             }
         }
@@ -107,8 +106,13 @@ impl<'t> Collection<'t> {
         if follows_comment && !ends_line { member.start } else { gap_start + gap.len() }
     }
 
+    fn has_trailing_comma(&self) -> bool {
+        self.members.len().checked_sub(1).and_then(|last| self.comma_after(last)).is_some()
+    }
+
     fn comma_after(&self, index: usize) -> Option<usize> {
-        let (start, end) = (self.members.get(index)?.end, self.members.get(index + 1)?.start);
+        let start = self.members.get(index)?.end;
+        let end = self.members.get(index + 1).map_or(self.span.end - 1, |next| next.start);
         let mut tokens = jsonc_parser::Scanner::new(&self.text[start..end], &Default::default());
         while tokens.scan().ok()?? != jsonc_parser::tokens::Token::Comma {}
         Some(start + tokens.token_start())

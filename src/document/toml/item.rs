@@ -14,7 +14,7 @@ use super::{TomlFile, printed_like};
 use crate::diagnostic::{Code, Diagnostic, ticked};
 use crate::document::commented::MARK;
 use crate::document::edit::{Splice, apply};
-use crate::document::{ChunkKind, Document, Fences, emit, top_key, with_line_ends};
+use crate::document::{ChunkKind, Document, Fences, emit, line_end_in, top_key, with_line_ends};
 
 /// Opens the comment that holds the TOML text with its strings emptied. `docs/reference/record.md` gives the format.
 const LAYOUT: &str = "# agentconv 1 keeps the TOML layout: ";
@@ -53,7 +53,7 @@ pub(crate) fn open(text: &str, prompt_key: &str) -> Result<String, Diagnostic> {
     let entries: String = fields.iter().map(|(key, value)| emit::entry(key, value)).collect();
     let with_layout = |layout: &str| {
         let markdown = format!("---\n{}{entries}{commented}{layout}{}---\n{prompt}", users.concat(), own.concat());
-        with_line_ends(&markdown, if text.contains("\r\n") { "\r\n" } else { "\n" }).into_owned()
+        with_line_ends(&markdown, line_end_in(text)).into_owned()
     };
     let plain = with_layout("");
     if close(&plain, prompt_key).is_ok_and(|closed| closed == text) {

@@ -8,8 +8,8 @@ use toml_edit::{Array, Document, DocumentMut, Item, Table};
 pub(crate) use self::item::{close, line_in_toml, open};
 use self::values::{item_of, node_of, table_of, value_of};
 use super::container::{Edits, Fault, Member};
-use super::with_line_ends;
 use super::yaml::Node;
+use super::{line_end_in, with_line_ends};
 
 pub(crate) struct TomlFile<'t> {
     text: &'t str,
@@ -72,7 +72,7 @@ pub(super) fn inline(value: &serde_json::Value) -> String {
 /// The printer drops carriage returns and a byte order mark.
 fn printed_like(document: &impl ToString, original: &str) -> String {
     let mark = if original.starts_with('\u{feff}') { "\u{feff}" } else { "" };
-    let line_end = if original.contains("\r\n") { "\r\n" } else { "\n" };
+    let line_end = line_end_in(original);
     [mark, &with_line_ends(&document.to_string(), line_end)].concat()
 }
 

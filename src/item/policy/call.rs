@@ -88,7 +88,7 @@ impl Policy {
 fn decision(rules: &[&Rule], matches: impl Fn(&Rule) -> Match) -> Option<Effect> {
     let (mut doubt, mut is_excepted) = (None, false);
     for rule in rules.iter().rev() {
-        let is_exception = matches!(&rule.scope, Scope::Path(path) if path.is_exception);
+        let is_exception = rule.is_exception();
         match (matches(rule), rule.effect) {
             // An exception from a denial is passed over, since hosts heed it only in some folders.
             (Match::Yes, effect) if is_exception => is_excepted |= effect == Effect::Allow,

@@ -54,7 +54,7 @@ impl Policy {
         for rule in self.rules.iter().rev() {
             let own = pieces(rule);
             let mut for_tool = own.iter().filter(|own| own.tool.includes(piece.tool)).peekable();
-            let is_exception = matches!(&rule.scope, Scope::Path(path) if path.is_exception);
+            let is_exception = rule.is_exception();
             if for_tool.peek().is_some() && (is_exception || !is_wanted(rule.effect)) {
                 return false;
             }

@@ -106,3 +106,10 @@ impl Tools {
         }
     }
 }
+
+impl Rule {
+    /// Whether it takes some paths out of what the other rules match.
+    pub fn is_exception(&self) -> bool {
+        matches!(&self.scope, Scope::Path(path) if path.is_exception)
+    }
+}

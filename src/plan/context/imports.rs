@@ -8,6 +8,7 @@ use crate::diagnostic::{Code, Diagnostic};
 use crate::discover::{ContextFiles, Page};
 use crate::disk::Change;
 use crate::document::code_fences::CodeFences;
+use crate::document::line_end_in;
 use crate::files::{lexically_absolute, parent};
 use crate::host::Level;
 use crate::plan::copies::{Bundle, BundledFile, COPIES_FILE, Leftovers};
@@ -77,7 +78,7 @@ impl<'i> Imports<'i> {
             true => (Change::remove(&path, old).emptying_up_to(&self.target.folder.base), Status::Removed),
             false => (Change::rewrite(&path, &old, &new), Status::Updated),
         };
-        let mut outcome = Outcome { destination: Some(path.clone()), ..Outcome::new(&path, status, Vec::new()) };
+        let mut outcome = Outcome::of_change(&path, status);
         self.context.show_and_commit(change, &mut outcome);
         Some(outcome)
     }
@@ -208,7 +209,7 @@ impl<'i> Imports<'i> {
         let importer = target.shared.first().and_then(|name| target.page(&target.folder.file(name)));
         let Some(importer) = importer.filter(|_| target.folder.level == Level::Project) else { return Vec::new() };
         let is_gone = |stated: &&str| {
-            let path = lexically_absolute(importer.path.parent().unwrap_or(parent(&importer.path)), Path::new(stated));
+            let path = lexically_absolute(importer.path.parent().unwrap_or(Path::new("")), Path::new(stated));
             let mut names =
                 self.offer.sources.iter().flat_map(|source| source.shared.iter().map(|it| source.folder.file(it)));
             (names.any(|name| name == path) || is_rule(target, &path)) && !self.context.disk.exists(&path)
@@ -239,7 +240,7 @@ impl<'i> Imports<'i> {
 
 /// `text` with a line at its end, outside any block of code.
 fn with_line(text: &str, line: &str) -> String {
-    let (end, mut new) = (if text.contains("\r\n") { "\r\n" } else { "\n" }, text.to_owned());
+    let (end, mut new) = (line_end_in(text), text.to_owned());
     if !text.is_empty() && !text.ends_with('\n') {
         new += end;
     }

@@ -9,7 +9,7 @@ use crate::diagnostic::{Code, Diagnostic, ticked};
 use crate::encoding::rules;
 use crate::host::Part;
 use crate::item::matcher::{Matcher, matches_all};
-use crate::item::policy::{Effect, Scope, Tools};
+use crate::item::policy::{Effect, Tools};
 use crate::item::{RulesLine, WhoseRules};
 use crate::read::hooks_of_session;
 use crate::settings::{Carried, Setting, Slot, StoredRule, Verb};
@@ -65,10 +65,7 @@ impl Direction<'_> {
             .filter(|it| it.setting.slot == Slot::Rule(Effect::Allow) && it.setting.text().contains('!'));
         let rules =
             approvals.filter_map(|it| rules::read(host, level, Effect::Allow, it.setting.text()).ok()).flatten();
-        rules
-            .filter(|rule| matches!(&rule.scope, Scope::Path(path) if path.is_exception))
-            .map(|rule| rule.tools)
-            .collect()
+        rules.filter(|rule| rule.is_exception()).map(|rule| rule.tools).collect()
     }
 
     fn lost_limits(&self, renderings: &[Rendering]) -> Vec<LostLimit> {

@@ -126,10 +126,9 @@ impl Ledger {
             version: u32,
         }
         let (line, reason) = match (parse_json::<Heading>(text), parse_json::<Self>(text)) {
-            (Ok(Heading { version: VERSION }), Ok(ledger)) => return Ok(ledger),
             (Ok(Heading { version }), _) if version != VERSION => (1, "is from a newer release; update agentconv"),
             (Err(error), _) | (_, Err(error)) => (error.line().max(1), "is damaged; delete it, and run again"),
-            (Ok(_), Ok(_)) => (1, "is damaged; delete it, and run again"),
+            (Ok(_), Ok(ledger)) => return Ok(ledger),
         };
         let message = format!("this list of agentconv's entries {reason}");
         Err(Diagnostic { line, ..Diagnostic::new(Code::BrokenSettings, message) })

@@ -38,7 +38,7 @@ fn withdraw(
     still_needed: &[Part],
     context: &RunContext,
 ) -> Result<Vec<Outcome>, Problem> {
-    match host.unusable.values().next() {
+    match Part::ALL.iter().find_map(|part| host.unusable.get(part)) {
         Some(Obstacle::Fault(problem)) => return Err(problem.clone()),
         Some(Obstacle::Excluded) => return Ok(Vec::new()),
         None => {}

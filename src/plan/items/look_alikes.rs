@@ -27,12 +27,14 @@ pub(crate) fn note_look_alikes(lineage: &Lineage, disk: &Disk, outcomes: &mut [O
     if known.bearers.is_empty() {
         return;
     }
+    let by_path: HashMap<_, _> = (0..lineage.files.len()).map(|file| (lineage.path(file), file)).collect();
     for outcome in arrivals {
+        let Some(&file) = by_path.get(&outcome.source) else { continue };
         let is_itself = |original: usize| {
             let path = lineage.path(original);
             path == outcome.source || outcome.destination.as_ref() == Some(&path)
         };
-        let lines = prompt_lines(&disk.read(&outcome.source).unwrap_or_default());
+        let lines = prompt_lines(&lineage.read(file, disk).unwrap_or_default());
         if let Some(original) = known.nearest(&lines, is_itself) {
             let message = format!(
                 "has much the same prompt as {}; if the two are one agent under two names, delete one original and run `agentconv sync --prune`",

@@ -30,5 +30,5 @@ pub(crate) use self::lost_records::restore_records;
 pub(crate) use self::markers::settle_markers;
 pub(crate) use self::moves::Mover;
 pub(crate) use self::preloading::SkillSearch;
-pub(crate) use self::survey::{Coverage, Pruning};
+pub(crate) use self::survey::Coverage;
 pub(crate) use self::withdrawal::withdraw_results;

@@ -106,7 +106,13 @@ impl Placement<'_> {
         let has_other_name =
             |text: &String| Reading::new(to, text).is_ok_and(|there| there.item.name() != Some(&draft.name));
         let is_sibling = |path: &PathBuf| {
-            let text = self.context.disk.read_if_present(path).ok().flatten().unwrap_or_default();
+            let text = self
+                .context
+                .disk
+                .read_item_if_present(input.host.unwrap_or(to), path)
+                .ok()
+                .flatten()
+                .unwrap_or_default();
             Recorded::find(&text).is_ok_and(|found| found.is_some_and(|it| it.record.origin.is_at(&draft.origin)))
         };
         let has_sibling = || {

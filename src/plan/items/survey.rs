@@ -16,26 +16,12 @@ use crate::record::{Flag, Origin, Recorded, Sum};
 pub(crate) struct Coverage<'h> {
     pub host: Host<'h>,
     pub levels: Vec<Option<Level>>,
-    pub pruning: Pruning,
+    /// Whether an orphan that nobody has edited is removed.
+    pub prunes: bool,
     /// Whether an orphan that stays fails `--check`.
     pub orphans_are_drift: bool,
     /// Of the project, if the destination may hold other projects' results too. Only those that name it count.
     pub project: Option<Sum>,
-}
-
-/// What becomes of an orphan that nobody has edited.
-#[derive(Clone, Copy, PartialEq)]
-pub(crate) enum Pruning {
-    /// It is removed.
-    On,
-    /// `--prune` would remove it.
-    Off,
-}
-
-impl Pruning {
-    pub fn on_if(prunes: bool) -> Self {
-        if prunes { Self::On } else { Self::Off }
-    }
 }
 
 /// Adds a warning to each of the folder's `results` that shares its name with another, or with a resident.
@@ -74,7 +60,7 @@ impl Coverage<'_> {
         let is_surely_ours = place.level != Some(Level::Project) || place.project == self.project;
 
         let gone = format!("was converted from {}'s {source}, which is gone", self.host);
-        if self.pruning == Pruning::On && is_surely_ours && !is_edited {
+        if self.prunes && is_surely_ours && !is_edited {
             let note = Diagnostic::new(Code::Orphan, format!("{gone}, so it is removed")).at_most(Severity::Note);
             let mut outcome = Outcome::at(&path, Status::Removed, note);
             let mut change = Change::remove(&path, stored);

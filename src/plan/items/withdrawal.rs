@@ -34,7 +34,7 @@ fn withdraw(lineage: &Lineage, file: usize, base: &Path, context: &RunContext) -
     } else {
         (Change::remove(&path, context.disk.read(&path).ok()?).emptying_up_to(base), Status::Removed)
     };
-    let mut outcome = Outcome { destination: Some(path.clone()), ..Outcome::new(&path, status, Vec::new()) };
+    let mut outcome = Outcome::of_change(&path, status);
     context.show_and_commit(change, &mut outcome);
     Some(outcome)
 }

@@ -9,11 +9,11 @@ use super::{Job, Tally};
 use crate::collections::{HashMap, HashSet};
 use crate::convert::Converter;
 use crate::diagnostic::{Code, Diagnostic, Severity};
-use crate::host::{FileKind, Level};
+use crate::host::{FileKind, Host, Level};
 use crate::pairing::{Lineage, Shelf, Tie};
 use crate::plan::{
-    Adoption, Batch, Counterpart, Coverage, FEW, Folder, Input, Mover, Outcome, Pruning, RunContext, SkillFiles,
-    Status, note_look_alikes, refuse_shared_folder, restore_records, settle_markers,
+    Adoption, Batch, Counterpart, Coverage, FEW, Folder, Input, Mover, Outcome, RunContext, SkillFiles, Status,
+    note_look_alikes, refuse_shared_folder, restore_records, settle_markers,
 };
 use crate::record::Recorded;
 use crate::workflow::convert::run_batch;
@@ -138,7 +138,7 @@ impl<'i, 'j> ItemJob<'i, 'j> {
             self.trace(self.lineages.iter().map(|lineage| lineage.shelves.clone()).collect(), ways);
         }
         self.screen(Screening::before_spreading);
-        let before = before.min(self.outcomes.len());
+
         ways.iter().for_each(|&way| self.carry(way, Cargo::Originals, tally));
         for lineage in &self.lineages {
             note_look_alikes(lineage, &self.context.disk, &mut self.outcomes[before..]);
@@ -192,7 +192,7 @@ impl<'i, 'j> ItemJob<'i, 'j> {
 
         if cargo == Cargo::Edits {
             self.stuck.extend(outcomes.iter().filter(|it| it.has_failed()).map(|it| it.source.clone()));
-            outcomes.iter_mut().for_each(|outcome| self.show_renewal(outcome));
+            outcomes.iter_mut().for_each(|outcome| self.show_renewal(from, outcome));
         }
         outcomes.iter_mut().filter(|outcome| with_results.contains(&outcome.source)).for_each(refuse_former_agent);
         if let Some(one_way) = &self.one_way {
@@ -310,16 +310,18 @@ impl<'i, 'j> ItemJob<'i, 'j> {
                 .one_way
                 .as_ref()
                 .map_or(vec![source.level], |it| it.levels.iter().copied().map(Some).collect()),
-            pruning: Pruning::on_if(prunes),
+            prunes,
             orphans_are_drift: self.one_way.is_none(),
             project: self.one_way.as_ref().and_then(OneWay::project),
         })
     }
 
     /// Where the original already had a result's edits, the result's record is all that changes.
-    fn show_renewal(&self, outcome: &mut Outcome) {
+    fn show_renewal(&self, from: Host, outcome: &mut Outcome) {
         let is_renewed = |text: String| matches!(Recorded::find(&text), Ok(Some(recorded)) if !recorded.is_ahead());
-        if outcome.status == Status::Unchanged && self.context.disk.read(&outcome.source).is_ok_and(is_renewed) {
+        if outcome.status == Status::Unchanged
+            && self.context.disk.read_item(from, &outcome.source).is_ok_and(is_renewed)
+        {
             let note =
                 Diagnostic::new(Code::RecordRenewed, "its original has its edits, which its record now says too");
             *outcome = Outcome::at(&outcome.source, Status::Updated, note);

@@ -8,7 +8,7 @@ use crate::discover::{HostFolder, untrusted_hooks};
 use crate::files::{Found, files_matching};
 use crate::host::{FileKind, Host, Level, Part};
 use crate::pairing::{Borrower, Shelf};
-use crate::plan::{ContextTransfer, Exchange, Need, Outcome, Restraints, RunContext};
+use crate::plan::{ContextTransfer, Exchange, Need, Outcome, Restraints, RunContext, Status};
 use crate::record::{Recorded, derived};
 
 /// How many items of each part a job was not asked to take.
@@ -34,7 +34,12 @@ impl<'s> SetupJob<'s> {
         exchange.count_lacking(&left_out, &mut tally.left);
 
         let untrusted = self.targets().filter_map(|to| untrusted_hooks(to, &job.workspace.environment, &context.disk));
-        tally.files.extend(untrusted.map(|it| Outcome::of_problem(it.warning)));
+        for (path, warning) in untrusted.map(|it| it.warning) {
+            match tally.files.iter_mut().find(|outcome| outcome.destination.as_ref() == Some(&path)) {
+                Some(outcome) if outcome.source == path => outcome.diagnostics.push(warning),
+                _ => tally.files.push(Outcome::new(&path, Status::Unchanged, vec![warning])),
+            }
+        }
         self.report_unmoved(tally);
         self.count_left(&left_out, &mut tally.left);
     }

@@ -331,3 +331,8 @@ fn a_call_in_another_folder_is_held_to_the_projects_agent() {
     let call = json!({ "hook_event_name": "PreToolUse", "cwd": scene.path("~/"), "agent_type": "aa", "tool_name": "Bash", "tool_input": input });
     assert!(scene.pipe("hook agents --to codex --level project", &call.to_string()).out.contains("deny"));
 }
+
+#[test]
+fn show_takes_the_path_of_an_agent() {
+    assert_eq!(Scene::new().write(RESULT, OWN).json(0, &format!("show {RESULT}"))["agent"]["description"], "Works.");
+}

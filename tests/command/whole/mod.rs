@@ -197,3 +197,11 @@ fn the_import_of_a_deleted_rule_is_pruned_and_removed() {
         assert_eq!(left.as_deref(), line.starts_with("migrate").then_some("@CLAUDE.md\n"));
     }
 }
+
+#[test]
+fn an_import_from_above_the_project_is_not_pruned() {
+    let (scene, text) = (Scene::new(), "Be kind.\n\n@../CLAUDE.md\n");
+    scene.write("../CLAUDE.md", "Be brief.\n").write("QWEN.md", text).write(".claude/agents/aa.md", agent("aa", ""));
+    scene.run(0, "migrate --to qwen --include all --prune");
+    assert_eq!(scene.read("QWEN.md"), text);
+}

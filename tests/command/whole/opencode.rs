@@ -214,3 +214,23 @@ fn a_value_from_a_file_is_reported() {
         "server-changed",
     );
 }
+
+#[test]
+fn settings_with_trailing_commas_get_entries_and_lose_them_again() {
+    let (scene, own) =
+        (Scene::new(), "{\n  \"mcp\": {\n    \"own\": {\"type\": \"local\", \"command\": [\"a\"],},\n  },\n}\n");
+    scene.write(SETTINGS, own).write(CLAUDES, json!({ "permissions": { "deny": ["Bash(rm *)"] } }).to_string());
+    scene.write(".mcp.json", json!({ "mcpServers": { "db": { "command": "db" } } }).to_string()).run(0, THERE);
+    assert!(["\"db\"", "rm *"].iter().all(|entry| scene.read(SETTINGS).contains(entry)));
+    scene.run(0, "remove --host opencode");
+    assert_eq!(scene.read(SETTINGS), own);
+}
+
+#[test]
+fn a_loose_file_with_rules_is_not_taken_for_another_hosts() {
+    Scene::new().write("aa.md", agent("aa", "permission: {bash: deny}")).assert_reports(
+        1,
+        "convert --to qwen aa.md -o out",
+        "unknown-host",
+    );
+}
