@@ -1,7 +1,7 @@
 //! Loading the tables: the embedded ones, then a user's on top, then a check of the whole.
 
 use std::path::{Path, PathBuf};
-use std::{fs, io};
+use std::{fs, io, thread};
 
 use serde::de::DeserializeOwned;
 
@@ -56,22 +56,22 @@ pub struct Hosts {
 impl Hosts {
     /// Claude Code, Qwen Code, Elftia, Gemini CLI, OpenCode, GitHub Copilot and Codex.
     pub fn built_in() -> Result<Self, TableError> {
-        let tables = BUILT_IN.into_iter().map(parse_built_in).collect::<Result<_, _>>()?;
-        let mut hosts = Self { tables, vocabulary: parse_built_in(VOCABULARY)? };
-        hosts.finish(BUILT_IN.iter().map(|(name, _)| PathBuf::from(name)).zip(0..).collect())?;
-        Ok(hosts)
+        // Reading them is a third of a run on one file, so another thread takes half, if one can be had.
+        let (first, second) = BUILT_IN.split_at(3);
+        let (mine, theirs) = thread::scope(|scope| {
+            let helper = thread::Builder::new().spawn_scoped(scope, || built_in_tables(second));
+            (built_in_tables(first), helper.ok().and_then(|helper| helper.join().ok()))
+        });
+        let mut tables = mine?;
+        tables.extend(theirs.unwrap_or_else(|| built_in_tables(second))?);
+        Ok(Self { tables, vocabulary: parse_built_in(VOCABULARY)? })
     }
 
-    /// Only some of those, unchecked, for the adapter, which runs for every call of a tool.
+    /// Only some of those, for the adapter, which runs for every call of a tool.
     pub(crate) fn built_in_among(ids: &[&str]) -> Result<Self, TableError> {
-        let mut tables = Vec::new();
-        for file in BUILT_IN.into_iter().filter(|(name, _)| ids.contains(&name.trim_end_matches(".toml"))) {
-            let mut table: Table = parse_built_in(file)?;
-            index_tools(&mut table).map_err(|problem| TableError::new(Path::new(file.0), problem))?;
-            table.derive_schemas();
-            tables.push(table);
-        }
-        Ok(Self { tables, vocabulary: parse_built_in(VOCABULARY)? })
+        let files =
+            Vec::from_iter(BUILT_IN.into_iter().filter(|(name, _)| ids.contains(&name.trim_end_matches(".toml"))));
+        Ok(Self { tables: built_in_tables(&files)?, vocabulary: parse_built_in(VOCABULARY)? })
     }
 
     /// Adds the `.toml` tables in `folder`.
@@ -232,9 +232,34 @@ fn merge_rows<Row, Name: PartialEq>(rows: &mut Vec<Row>, more: Vec<Row>, name: i
     }
 }
 
+/// A test checks them, so that no run has to.
+fn built_in_tables(files: &[(&'static str, &'static str)]) -> Result<Vec<Table>, TableError> {
+    let mut tables = Vec::with_capacity(BUILT_IN.len());
+    for &file in files {
+        let mut table: Table = parse_built_in(file)?;
+        index_tools(&mut table).map_err(|problem| TableError::new(Path::new(file.0), problem))?;
+        table.derive_schemas();
+        tables.push(table);
+    }
+    Ok(tables)
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn the_built_in_tables_are_valid() {
+        let Hosts { tables, vocabulary } = Hosts::built_in().unwrap();
+        for table in &tables {
+            assert_eq!(
+                validate(&vocabulary, &tables, table).and_then(|()| validate_forms(table)),
+                Ok(()),
+                "{}",
+                table.id
+            );
+        }
+    }
 
     #[test]
     fn every_built_in_row_says_where_it_was_seen() {
