@@ -60,6 +60,7 @@ pub struct Field {
     pub kind: String,
     pub optional: bool,
     pub retired: bool,
+    pub in_comment: bool,
     pub default: Value,
     pub neutral: Vec<Value>,
     pub spellings: Vec<(Value, Value)>,

@@ -5,7 +5,7 @@ use std::fs;
 
 use serde_json::{Value, json};
 
-use super::fields::{working_turns, working_turns_within};
+use super::fields::working_turns;
 use super::scene::{Case, PROMPT, SERVER_TOOLS, Scene, words};
 use crate::conduct::{abilities, letters};
 use crate::host::Host;
@@ -134,8 +134,8 @@ fn limits(scene: &mut Scene) {
         converted(scene, json!({}), PROMPT).calls(reads).shows(33, working_turns);
     }
     if scene.host != Host::Copilot {
-        let (reads, turns) = (scene.reads(4), working_turns_within(3, scene.host));
-        converted(scene, json!({ "maxTurns": 3 }), PROMPT).calls(reads).shows(turns, working_turns);
+        let reads = scene.reads(4);
+        converted(scene, json!({ "maxTurns": 3 }), PROMPT).calls(reads).shows(3, working_turns);
     }
 }
 

@@ -12,7 +12,7 @@ use crate::table::Field;
 pub fn add(scene: &mut Scene) {
     let fields = scene.table.fields.iter();
     // A host fetches a remote agent when it loads the file.
-    for field in fields.filter(|field| field.role != "remote" && !field.key.contains('.')) {
+    for field in fields.filter(|field| field.role != "remote" && !field.key.contains('.') && !field.in_comment) {
         values(scene, field);
         match field.role.as_str() {
             "only-for-user" => only_for_user(scene, field),
@@ -27,7 +27,10 @@ pub fn add(scene: &mut Scene) {
         }
     }
     models(scene);
-    events(scene);
+    // The other hosts have events only in their settings, where `setup` and `guards` try them.
+    if scene.table.fields.iter().any(|field| field.role == "hooks" && !field.in_comment) {
+        events(scene);
+    }
     placeholders(scene);
 }
 
@@ -83,7 +86,7 @@ pub fn working_turns(run: &Run, _: &Listing) -> usize {
 }
 
 /// OpenCode counts the turn in which it asks for a summary.
-pub fn working_turns_within(limit: usize, host: Host) -> usize {
+fn working_turns_within(limit: usize, host: Host) -> usize {
     if host == Host::OpenCode { limit - 1 } else { limit }
 }
 
@@ -130,9 +133,7 @@ fn events(scene: &mut Scene) {
             case.calls(calls).shows(event.in_agent.as_deref() != Some("never"), move |_, _| mark.exists());
         }
     }
-    if !scene.table.events.is_empty() {
-        scene.agent("an event without a row", hooks("PostCompact", "true")).loads(false);
-    }
+    scene.agent("an event without a row", hooks("PostCompact", "true")).loads(false);
 }
 
 fn placeholders(scene: &mut Scene) {

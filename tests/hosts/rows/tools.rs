@@ -39,7 +39,8 @@ fn names(scene: &mut Scene) {
         return;
     }
     let case = scene.agent("the tools that are never offered", scene.only(&never)).has(Words::new());
-    let never = words(never);
+    // Gemini CLI gives every agent this way to end, so no list has a say over it.
+    let never = words(never.into_iter().filter(|name| *name != "complete_task"));
     case.shows(Words::new(), move |run, _| &run.tools & &never);
 }
 
