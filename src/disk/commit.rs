@@ -4,8 +4,6 @@ use std::fs;
 use std::io;
 use std::path::{Path, PathBuf};
 
-use tempfile::TempDir;
-
 use super::change::{Action, Change};
 use super::content::Content;
 use super::journal::{Before, Step};
@@ -198,8 +196,9 @@ impl Disk {
                 journal.add(step);
             }
         }
-        workshop
-            .map_or(Ok(()), |(folder, workshop)| open_for_use(workshop, folder).map_err(|error| failure(folder, error)))
+        workshop.map_or(Ok(()), |(folder, mut workshop)| {
+            staging::open_for_use(&mut workshop, folder).map_err(|error| failure(folder, error))
+        })
     }
 
     /// In a folder that nobody reads yet, a file needs no temporary name.
@@ -319,12 +318,6 @@ fn free_backup_path(path: &Path) -> PathBuf {
         backup = path.with_added_extension(format!("{number}.bak"));
     }
     backup
-}
-
-fn open_for_use(mut workshop: TempDir, folder: &Path) -> io::Result<()> {
-    fs::rename(workshop.path(), folder)?;
-    workshop.disable_cleanup(true);
-    Ok(())
 }
 
 /// Whether `path` lies outside `root` once the links in its folders are followed.

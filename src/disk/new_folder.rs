@@ -30,7 +30,7 @@ impl NewFolders {
 
     /// Returns the files that could not be put in their places.
     pub fn finish(&self) -> Vec<Problem> {
-        std::mem::take(&mut *lock(&self.0)).into_iter().flat_map(NewFolder::open_for_use).collect()
+        std::mem::take(&mut *lock(&self.0)).into_iter().flat_map(NewFolder::put_in_place).collect()
     }
 
     /// The folder that a lone new file belongs to, and the file's path for now. Changes with an order cannot wait.
@@ -46,13 +46,12 @@ impl NewFolders {
 }
 
 impl NewFolder {
-    fn open_for_use(mut self) -> Vec<Problem> {
+    fn put_in_place(mut self) -> Vec<Problem> {
         let is_empty = fs::read_dir(self.workshop.path()).is_ok_and(|mut entries| entries.next().is_none());
         if !is_empty
             && fs::symlink_metadata(&self.path).is_err()
-            && fs::rename(self.workshop.path(), &self.path).is_ok()
+            && staging::open_for_use(&mut self.workshop, &self.path).is_ok()
         {
-            self.workshop.disable_cleanup(true);
             return Vec::new();
         }
         // Something else has made the folder meanwhile.
@@ -60,10 +59,8 @@ impl NewFolder {
             let path = self.path.join(file.strip_prefix(self.workshop.path()).ok()?);
             let error = staging::rename(&file, &path, None).err()?;
             // Another run may have put the same text there.
-            let is_alike = Content::of_file(&path)
-                .ok()
-                .flatten()
-                .is_some_and(|it| Some(it) == Content::of_file(&file).ok().flatten());
+            let ours = Content::of_file(&file).ok().flatten();
+            let is_alike = ours.is_some_and(|ours| staging::require_unchanged(&path, &ours).is_ok());
             (!is_alike).then(|| (path.clone(), unwritable(&path, error)))
         };
         let entries = WalkDir::new(self.workshop.path()).sort_by_file_name().into_iter().flatten();

@@ -118,7 +118,7 @@ fn copy_over(new: &Path, destination: &Path) -> io::Result<()> {
     fs::copy(new, destination).map(drop).inspect_err(|_| drop(fs::copy(&old, destination)))
 }
 
-fn require_unchanged(path: &Path, old: &Content) -> io::Result<()> {
+pub(super) fn require_unchanged(path: &Path, old: &Content) -> io::Result<()> {
     if Content::of_file(path)?.as_ref() == Some(old) { Ok(()) } else { Err(saved_meanwhile()) }
 }
 
@@ -186,6 +186,13 @@ fn temporary_in(folder: &Path, mode: Mode) -> io::Result<NamedTempFile> {
 pub(super) fn workshop_for(folder: &Path) -> io::Result<TempDir> {
     fs::create_dir_all(parent(folder))?;
     builder(Mode::FOLDER).tempdir_in(parent(folder))
+}
+
+/// Gives such a folder its real name.
+pub(super) fn open_for_use(workshop: &mut TempDir, folder: &Path) -> io::Result<()> {
+    fs::rename(workshop.path(), folder)?;
+    workshop.disable_cleanup(true);
+    Ok(())
 }
 
 pub(super) fn private_folder_in(folder: &Path) -> io::Result<TempDir> {
