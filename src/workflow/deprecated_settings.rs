@@ -38,9 +38,12 @@ impl DeprecatedSettings {
             mending.replace_key(row);
         }
         let agents = mending.free_agents(folder);
+        if mending.findings.is_empty() {
+            return None;
+        }
         let (new, mut findings) = (mending.file.edited(&mending.edits).ok()?, mending.findings);
         position(&mut findings, &old);
-        (!findings.is_empty()).then_some(Self { path, old, new, agents, findings })
+        Some(Self { path, old, new, agents, findings })
     }
 
     pub fn check(self) -> Outcome {
