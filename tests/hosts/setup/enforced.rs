@@ -84,26 +84,13 @@ fn the_target_holds_each_call_to_the_sources_rules(source: Host) {
             sandbox.has_agentconv = has_agentconv;
             scene.play(target, &sandbox)
         };
-        let (at_home, away, bare) =
-            (scene.play(source, &table.project(scene, source)), converted(true), converted(false));
-        for (index, (caller, call)) in scene.turns().enumerate() {
-            let (before, after) = (at_home[index], away[index]);
-            let subject = format!("{name}, {caller:?}, {call:?}: {before:?} in {source}");
-            let holds = match before {
-                Outcome::Denied => after == Outcome::Denied,
-                Outcome::Asked => after != Outcome::Approved,
-                Outcome::Approved => true,
-            };
-            faults.require(holds, format!("{subject}, and {after:?} in {target}"));
-            faults.require(
-                before != Outcome::Denied || bare[index] != Outcome::Approved,
-                format!("{subject}, and runs without agentconv"),
-            );
-            if before == Outcome::Approved && after != before {
-                println!("{subject}, and {after:?} in {target}");
-            }
-            pairs.push((before, after));
-        }
+        let at_home = scene.play(source, &table.project(scene, source));
+        pairs.extend(scene.compare(
+            name,
+            [source, target],
+            [&at_home, &converted(true), &converted(false)],
+            &mut faults,
+        ));
     }
     let count = |outcome| pairs.iter().filter(|(before, _)| *before == outcome).count();
     let [denied, asked, approved] = [Outcome::Denied, Outcome::Asked, Outcome::Approved].map(count);
@@ -137,26 +124,8 @@ fn a_further_host_holds_each_call_to_the_rules(target: Host) {
             sandbox.has_agentconv = has_agentconv;
             scene.play(target, &sandbox)
         };
-        let (away, bare) = (converted(true), converted(false));
-        for (index, (caller, call)) in scene.turns().enumerate() {
-            let (before, after) = (at_home[index], away[index]);
-            let subject = format!("{name}, {caller:?}, {call:?}: {before:?} at home");
-            let holds = match before {
-                Outcome::Denied => after == Outcome::Denied,
-                // Where no rule asks, Codex has its sandbox in the place of a question.
-                Outcome::Asked => after != Outcome::Approved || (target == Host::Codex && !scene.names(call)),
-                Outcome::Approved => true,
-            };
-            faults.require(holds, format!("{subject}, and {after:?} in {target}"));
-            faults.require(
-                before != Outcome::Denied || bare[index] != Outcome::Approved,
-                format!("{subject}, and runs without agentconv"),
-            );
-            if before == Outcome::Approved && after != before {
-                println!("{subject}, and {after:?} in {target}");
-            }
-            pairs.push((before, after));
-        }
+        let outcomes = [at_home, &converted(true), &converted(false)];
+        pairs.extend(scene.compare(name, [Host::Claude, target], outcomes, &mut faults));
     }
     let approved = Vec::from_iter(pairs.iter().filter(|(before, _)| *before == Outcome::Approved));
     let kept = approved.iter().filter(|(_, after)| *after == Outcome::Approved).count();
@@ -200,6 +169,37 @@ impl Table {
 }
 
 impl Scene {
+    /// Holds each call to its outcome in the source. `bare` is the target without agentconv. Returns the outcomes in both.
+    fn compare(
+        &self,
+        name: &str,
+        [source, target]: [Host; 2],
+        [at_home, away, bare]: [&Vec<Outcome>; 3],
+        faults: &mut Faults,
+    ) -> Vec<(Outcome, Outcome)> {
+        let mut pairs = Vec::new();
+        for (index, (caller, call)) in self.turns().enumerate() {
+            let (before, after) = (at_home[index], away[index]);
+            let subject = format!("{name}, {caller:?}, {call:?}: {before:?} in {source}");
+            let holds = match before {
+                Outcome::Denied => after == Outcome::Denied,
+                // Where no rule asks, Codex has its sandbox in the place of a question.
+                Outcome::Asked => after != Outcome::Approved || (target == Host::Codex && !self.names(call)),
+                Outcome::Approved => true,
+            };
+            faults.require(holds, format!("{subject}, and {after:?} in {target}"));
+            faults.require(
+                before != Outcome::Denied || bare[index] != Outcome::Approved,
+                format!("{subject}, and runs without agentconv"),
+            );
+            if before == Outcome::Approved && after != before {
+                println!("{subject}, and {after:?} in {target}");
+            }
+            pairs.push((before, after));
+        }
+        pairs
+    }
+
     /// Whether a rule that asks has the words of the call.
     fn names(&self, call: &str) -> bool {
         let words = self.ask.iter().filter_map(|rule| Some(rule.split_once('(')?.1.trim_matches(['/', '*', ' ', ')'])));
