@@ -168,6 +168,7 @@ impl Check {
             settings.extend(SettingsFiles::find(workspace, stated).of_project(&self.include).cloned());
         }
         let mut inputs = Inputs::gather(workspace, &paths, &wants)?;
+        inputs.tell_forms_apart(workspace);
         inputs.tell_packages_apart(workspace, &Vec::from_iter(FileKind::included(&self.include)));
         self.add_other_kinds(workspace, &wants, &mut inputs);
         let check = |path: &PathBuf| all_settings.as_ref()?.check(workspace, &workspace.absolute(path));

@@ -9,6 +9,7 @@ use crate::convert::host_by_form;
 use crate::discover::HostFolder;
 use crate::files::{self, Found, Walk, real_path, unreadable};
 use crate::host::{FileKind, Host, Level};
+use crate::parallel;
 use crate::plan::{Input, Outcome};
 
 const MARKDOWN: &str = ".md";
@@ -60,14 +61,21 @@ impl<'c> Inputs<'c> {
             let (owner, subfolder) =
                 (workspace.hosts.owner_of(&absolute), below.and_then(Path::parent).map(Path::to_owned));
             for input in neighbours.iter_mut().filter(|input| input.text.is_none()) {
-                let by_form = || host_by_form(&workspace.hosts, &files::read(&input.path).ok()?);
-                input.host = workspace.stated_host_at(&input.path).or(owner).or_else(by_form);
+                input.host = workspace.stated_host_at(&input.path).or(owner);
                 input.level = at_user_level.map(|_| Level::User);
                 if let Some((subfolder, name)) = subfolder.as_ref().zip(input.path.file_name()) {
                     input.relative = subfolder.join(name);
                 }
             }
         }
+    }
+
+    /// Gives a file outside all hosts' folders the host whose form it is stored in, if that is a form of its own.
+    pub fn tell_forms_apart(&mut self, workspace: &'c Workspace) {
+        let unplaced = self.files.iter_mut().filter(|input| input.host.is_none() && input.text.is_none());
+        parallel::map(unplaced.collect(), |input: &mut Input| {
+            input.host = files::read(&input.path).ok().and_then(|text| host_by_form(&workspace.hosts, &text));
+        });
     }
 
     /// Gives each file in a host's folder of commands, skills or rules that kind. A skill's other files are left out.

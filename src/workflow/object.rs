@@ -43,8 +43,10 @@ pub(crate) fn gather<'w>(
     };
     let is_source = |host: Host| from.map_or(host != to, |from| from == host || from.shares_folder_with(host));
     let mut inputs = Inputs::gather(workspace, paths, &is_source)?;
-    if let Some(host) = from.filter(|_| is_object) {
-        unpack(host, &mut inputs);
+    match from {
+        Some(host) if is_object => unpack(host, &mut inputs),
+        Some(_) => {}
+        None => inputs.tell_forms_apart(workspace),
     }
     Ok((from, inputs))
 }
