@@ -115,6 +115,10 @@ pub(crate) fn not_regular() -> Diagnostic {
     unreadable("it is not a regular file")
 }
 
+fn too_large(limit: usize) -> Diagnostic {
+    Diagnostic::new(Code::TooLarge, format!("the file is larger than {} MiB", limit >> 20))
+}
+
 /// The text of a file that is known to be a regular one.
 pub(crate) fn read(path: &Path) -> Result<String, Diagnostic> {
     let file = File::open(path).map_err(unreadable)?;
@@ -130,6 +134,7 @@ pub(crate) fn read_if_present(path: &Path) -> Result<Option<String>, Diagnostic>
 /// The same with another `limit` in bytes.
 pub(crate) fn read_up_to(path: &Path, limit: usize) -> Result<Option<String>, Diagnostic> {
     match fs::metadata(path) {
+        Ok(metadata) if metadata.is_file() && metadata.len() > limit as u64 => Err(too_large(limit)),
         Ok(metadata) if metadata.is_file() => {
             read_sized(File::open(path).map_err(unreadable)?, metadata.len(), limit).map(Some)
         }
@@ -145,14 +150,13 @@ pub(crate) fn read_from(source: impl Read) -> Result<String, Diagnostic> {
 
 /// With room for the `expected` size and the end of the file, the buffer never has to grow.
 fn read_sized(source: impl Read, expected: u64, limit: usize) -> Result<String, Diagnostic> {
-    let too_large = || Diagnostic::new(Code::TooLarge, format!("the file is larger than {} MiB", limit >> 20));
     if expected > limit as u64 {
-        return Err(too_large());
+        return Err(too_large(limit));
     }
     let mut bytes = Vec::with_capacity(expected as usize + 1);
     source.take(limit as u64 + 1).read_to_end(&mut bytes).map_err(unreadable)?;
     if bytes.len() > limit {
-        return Err(too_large());
+        return Err(too_large(limit));
     }
     let not_utf8 = |before: &[u8]| {
         let line = 1 + memchr::memchr_iter(b'\n', before).count();
