@@ -53,17 +53,16 @@ impl Recorded {
             return Err(ignored("is from a newer release of agentconv"));
         }
         // A merge in git that keeps both sides leaves two records of one original.
-        let origin = |line: &str| {
-            Record::parse(line, &[]).map(|(record, _)| (record.origin.host, record.origin.place, record.host))
-        };
+        let origin =
+            |line: &str| Record::parse(line, &[]).map(|record| (record.origin.host, record.origin.place, record.host));
         if earlier.iter().any(|(_, other)| origin(other).is_some_and(|other| Some(other) == origin(header))) {
             return Err(ignored("is there twice, as after a merge that kept both sides"));
         }
         // People add fields below and amid the record.
         let below = lines(text, start + header.len()..fences.frontmatter.end).map(|(_, line)| line);
         let (notes, others): (Vec<_>, Vec<_>) = below.partition(|line| line.starts_with(NOTE));
-        let parsed = Record::parse(header, &notes).filter(|(record, check)| !needs_check || *check == record.check());
-        let (mut record, _) = parsed.ok_or_else(|| ignored("is damaged"))?;
+        let parsed = Record::parse(header, &notes).filter(|_| !needs_check || passes_check(header, &notes));
+        let mut record = parsed.ok_or_else(|| ignored("is damaged"))?;
         let mut bare = [&text[..start], &others.concat(), &text[fences.frontmatter.end..]].concat();
         if let Some(appendix) = &mut record.appendix {
             appendix.take_from(&mut bare);
@@ -93,10 +92,9 @@ impl Recorded {
 }
 
 impl Record {
-    /// The record, and the check that its header states.
-    fn parse(header: &str, lines: &[&str]) -> Option<(Self, String)> {
+    fn parse(header: &str, lines: &[&str]) -> Option<Self> {
         let (words, None) = words::parse(header.trim_end().split_once(": ")?.1)? else { return None };
-        let [origin, place, source, "->", host, result, check] =
+        let [origin, place, source, "->", host, result, _check] =
             words.iter().map(String::as_str).collect::<Vec<_>>()[..]
         else {
             return None;
@@ -114,12 +112,7 @@ impl Record {
         let origin = Origin { host: origin.to_owned(), place, sum: Sum::parse(source)? };
         let replacements = notes.iter().filter(|note| matches!(note, Note::Replaced(_))).count();
         let record = Self { origin, host: host.to_owned(), result: Sum::parse(result)?, appendix, notes };
-        (replacements <= MOST_REPLACEMENTS).then(|| (record, check.to_owned()))
-    }
-
-    fn check(&self) -> String {
-        let (title, notes) = self.spell();
-        check(&title, &notes)
+        (replacements <= MOST_REPLACEMENTS).then_some(record)
     }
 
     /// The header without its check, and the lines below it.
@@ -167,6 +160,11 @@ impl Record {
 /// Tells a record that was cut short or changed from a whole one.
 fn check(title: &str, notes: &str) -> String {
     format!("({:04x})", Sum::of(&format!("{title}\n{notes}")).0 & 0xffff)
+}
+
+fn passes_check(header: &str, lines: &[&str]) -> bool {
+    let notes: String = lines.iter().flat_map(|line| [line.trim_end(), "\n"]).collect();
+    header.trim_end().rsplit_once(' ').is_some_and(|(title, stated)| stated == check(title, &notes))
 }
 
 fn version(line: &str) -> Option<u32> {
