@@ -124,7 +124,9 @@ impl<'a> Batch<'a> {
             draft.origin.place = Place::new(folder.level, &job.relative);
         }
         let path = folder.root.join(&job.relative);
-        match converter.to.schema.layout.reopened(&path, std::mem::take(&mut draft.text)) {
+        let text = std::mem::take(&mut draft.text);
+        let is_there = matches!(&existing, Ok(Some(present)) if *present == text);
+        match if is_there { Ok(text) } else { converter.to.schema.layout.reopened(&path, text) } {
             Ok(text) => {
                 draft.text = text;
                 let arrival = Arrival {

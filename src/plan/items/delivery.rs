@@ -145,6 +145,7 @@ fn change_for(arrival: &Arrival, existing: &Existing, verdict: &Verdict) -> Resu
     let Arrival { converter, context, folder, input, draft, path, .. } = *arrival;
     let text = verdict.own_text().unwrap_or(&draft.text);
     let mut change = match existing {
+        _ if matches!(verdict, Verdict::Leave | Verdict::Keep(_)) => Change::keep(path),
         Ok(old) => Change::of_item(converter.to, path, old.as_deref(), text)?,
         // It cannot be read as text, and only --force replaces it.
         Err(_) => {
