@@ -51,7 +51,7 @@ impl Disk {
 
     /// Why [`Self::commit`] would refuse the change, for a caller that can go on without it.
     pub fn objection(&self, change: &Change) -> Option<Diagnostic> {
-        self.precautions_for(change, None).err()
+        if change.acts() { self.precautions_for(change, None).err() } else { None }
     }
 
     /// Until [`Self::finish_folders`], the new files of a `folder` that is not there yet cannot be read.

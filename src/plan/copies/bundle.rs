@@ -156,11 +156,14 @@ impl Update<'_> {
     fn is_private(&self, name: &str, path: &Path, sources: &[PathBuf]) -> bool {
         let disk = &self.context.disk;
         let is_shared_already = self.checksums.files.get(name).is_some_and(|listed| !listed.is_private);
+        if is_shared_already && disk.is_tracked(path) {
+            return false;
+        }
         let is_private =
             |file: &Path| disk.is_private_beside(file, self.checksums.path()).unwrap_or(!is_shared_already);
         // A line of ours is there only for the sources' sake, and goes with its reason.
         let own = if disk.has_own_line_for(path) { None } else { Some(path) };
-        sources.iter().map(PathBuf::as_path).chain(own).any(is_private) && !(is_shared_already && disk.is_tracked(path))
+        sources.iter().map(PathBuf::as_path).chain(own).any(is_private)
     }
 
     /// A file of an earlier run that this one does not give. If it stays, it keeps its checksum.
