@@ -31,6 +31,7 @@ pub(super) struct Cli {
 }
 
 #[derive(Subcommand)]
+#[command(defer = true)]
 pub(super) enum Command {
     /// Convert agent files that you name
     Convert(ConvertArgs),
