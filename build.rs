@@ -1,4 +1,4 @@
-//! Turns the built-in tables into JSON, which parses several times faster than TOML.
+//! Turns the built-in tables into MessagePack, which is read many times faster than TOML, and into less memory.
 //!
 //! They are read at every start, and a hook starts at every tool call.
 
@@ -13,7 +13,7 @@ fn main() -> Result<(), Box<dyn Error>> {
         let path = entry?.path();
         if let Some(name) = path.file_stem().filter(|_| path.extension().is_some_and(|extension| extension == "toml")) {
             let table: toml::Table = fs::read_to_string(&path)?.parse()?;
-            fs::write(Path::new(&output).join(name).with_extension("json"), serde_json::to_string(&table)?)?;
+            fs::write(Path::new(&output).join(name).with_extension("msgpack"), rmp_serde::to_vec(&table)?)?;
         }
     }
     Ok(())

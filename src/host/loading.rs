@@ -1,7 +1,7 @@
 //! Loading the tables: the embedded ones, then a user's on top, then a check of the whole.
 
 use std::path::{Path, PathBuf};
-use std::{fs, io, thread};
+use std::{fs, io};
 
 use serde::de::DeserializeOwned;
 
@@ -13,15 +13,17 @@ use crate::files;
 
 const VOCABULARY_FILE: &str = "vocabulary.toml";
 
-/// A file of `mappings/` by its name, with its content as the JSON that `build.rs` makes of it.
+/// The name of a file in `mappings/`, and the MessagePack that `build.rs` makes of it.
+type BuiltIn = (&'static str, &'static [u8]);
+
 macro_rules! built_in {
     ($name:literal) => {
-        (concat!($name, ".toml"), include_str!(concat!(env!("OUT_DIR"), "/", $name, ".json")))
+        (concat!($name, ".toml"), include_bytes!(concat!(env!("OUT_DIR"), "/", $name, ".msgpack")))
     };
 }
 
-const VOCABULARY: (&str, &str) = built_in!("vocabulary");
-const BUILT_IN: [(&str, &str); 8] = [
+const VOCABULARY: BuiltIn = built_in!("vocabulary");
+const BUILT_IN: [BuiltIn; 8] = [
     built_in!("claude"),
     built_in!("qwen"),
     built_in!("elftia"),
@@ -56,22 +58,24 @@ pub struct Hosts {
 impl Hosts {
     /// Claude Code, Qwen Code, Elftia, Gemini CLI, OpenCode, GitHub Copilot and Codex.
     pub fn built_in() -> Result<Self, TableError> {
-        // Reading them is a third of a run on one file, so another thread takes half, if one can be had.
-        let (first, second) = BUILT_IN.split_at(3);
-        let (mine, theirs) = thread::scope(|scope| {
-            let helper = thread::Builder::new().spawn_scoped(scope, || built_in_tables(second));
-            (built_in_tables(first), helper.ok().and_then(|helper| helper.join().ok()))
-        });
-        let mut tables = mine?;
-        tables.extend(theirs.unwrap_or_else(|| built_in_tables(second))?);
-        Ok(Self { tables, vocabulary: parse_built_in(VOCABULARY)? })
+        Self::of_files(BUILT_IN)
     }
 
     /// Only some of those, for the adapter, which runs for every call of a tool.
     pub(crate) fn built_in_among(ids: &[&str]) -> Result<Self, TableError> {
-        let files =
-            Vec::from_iter(BUILT_IN.into_iter().filter(|(name, _)| ids.contains(&name.trim_end_matches(".toml"))));
-        Ok(Self { tables: built_in_tables(&files)?, vocabulary: parse_built_in(VOCABULARY)? })
+        Self::of_files(BUILT_IN.into_iter().filter(|(name, _)| ids.contains(&name.trim_end_matches(".toml"))))
+    }
+
+    /// A test validates the built-in tables, so that no run has to.
+    fn of_files(files: impl IntoIterator<Item = BuiltIn>) -> Result<Self, TableError> {
+        let mut tables = Vec::with_capacity(BUILT_IN.len());
+        for file in files {
+            let mut table: Table = parse_built_in(file)?;
+            index_tools(&mut table).map_err(|problem| TableError::new(Path::new(file.0), problem))?;
+            table.derive_schemas();
+            tables.push(table);
+        }
+        Ok(Self { tables, vocabulary: parse_built_in(VOCABULARY)? })
     }
 
     /// Adds the `.toml` tables in `folder`.
@@ -158,8 +162,8 @@ impl Hosts {
     }
 }
 
-fn parse_built_in<T: DeserializeOwned>((name, json): (&str, &str)) -> Result<T, TableError> {
-    serde_json::from_str(json).map_err(|error| TableError::new(Path::new(name), error))
+fn parse_built_in<T: DeserializeOwned>((name, bytes): BuiltIn) -> Result<T, TableError> {
+    rmp_serde::from_slice(bytes).map_err(|error| TableError::new(Path::new(name), error))
 }
 
 fn parse<T: DeserializeOwned>(file: &Path, text: &str) -> Result<T, TableError> {
@@ -232,18 +236,6 @@ fn merge_rows<Row, Name: PartialEq>(rows: &mut Vec<Row>, more: Vec<Row>, name: i
     }
 }
 
-/// A test checks them, so that no run has to.
-fn built_in_tables(files: &[(&'static str, &'static str)]) -> Result<Vec<Table>, TableError> {
-    let mut tables = Vec::with_capacity(BUILT_IN.len());
-    for &file in files {
-        let mut table: Table = parse_built_in(file)?;
-        index_tools(&mut table).map_err(|problem| TableError::new(Path::new(file.0), problem))?;
-        table.derive_schemas();
-        tables.push(table);
-    }
-    Ok(tables)
-}
-
 #[cfg(test)]
 mod tests {
     use super::*;
@@ -263,8 +255,8 @@ mod tests {
 
     #[test]
     fn every_built_in_row_says_where_it_was_seen() {
-        for (file, text) in BUILT_IN {
-            let mut table: serde_json::Map<_, _> = serde_json::from_str(text).unwrap();
+        for (file, bytes) in BUILT_IN {
+            let mut table: serde_json::Map<_, _> = rmp_serde::from_slice(bytes).unwrap();
             let kinds = ["command", "skill", "rule"].map(|kind| table.remove(kind)?.as_object().cloned());
             for (name, part) in kinds.into_iter().flatten().flatten().chain(table) {
                 let rows = part.as_array().cloned().unwrap_or_else(|| vec![part]);
