@@ -97,6 +97,6 @@ impl<'h> HostFolder<'h> {
             path.exists() && !table.settings.iter().flat_map(|it| &it.shared_servers).any(|it| path.ends_with(it))
         };
         places.any(|place| self.settings_files(place).iter().any(is_own))
-            || table.schemas.iter().any(|schema| schema.layout.folder_in(&self.path).is_dir())
+            || table.schemas().any(|schema| schema.layout.folder_in(&self.path).is_dir())
     }
 }

@@ -43,7 +43,7 @@ impl Hosts {
 
     /// The same with the folders that several hosts read, each of which has a table as if it were a host.
     pub(crate) fn with_lenders(&self) -> impl Iterator<Item = Host<'_>> {
-        self.tables.iter().filter_map(|table| Some(Host { hosts: self, table, schema: table.schemas.first()? }))
+        self.tables.iter().map(|table| Host { hosts: self, table, schema: &table.agent })
     }
 
     /// The host whose own folder `path` lies in.
@@ -121,8 +121,12 @@ impl<'h> Host<'h> {
     }
 
     fn with_schema(self, kind: FileKind, is_packaged: bool) -> Option<Self> {
-        let mut schemas = self.table.schemas.iter();
-        Some(Self { schema: schemas.find(|schema| schema.kind == kind && schema.is_packaged == is_packaged)?, ..self })
+        let is_of_kind = |schema: &&Schema| schema.kind == kind;
+        let schema = match is_packaged {
+            true => self.table.packaged_schemas().iter().find(is_of_kind),
+            false => self.table.schemas().find(is_of_kind),
+        };
+        Some(Self { schema: schema?, ..self })
     }
 
     /// The host with this id, as it reads the same kind of file.

@@ -1,6 +1,7 @@
 //! The shape of a file in `mappings/`. `docs/extending.md` explains it to those who write one.
 
 use std::collections::BTreeMap;
+use std::sync::OnceLock;
 
 use serde::Deserialize;
 use serde_json::{Map, Value};
@@ -50,9 +51,12 @@ pub(crate) struct Table {
     pub overrides: Option<Overrides>,
     pub permissions: Permissions,
     pub context: Option<ContextLayout>,
-    /// One for each kind of file and each loader, the ordinary agents' first.
+    /// The agents' sections, in the shape that the other kinds of file have.
     #[serde(skip)]
-    pub schemas: Vec<Schema>,
+    pub(super) agent: Schema,
+    /// One for each kind of file. Only an import or a plugin needs them, so they are worked out on first use.
+    #[serde(skip)]
+    packaged: OnceLock<Vec<Schema>>,
     /// The row of each spelling in `tools`.
     #[serde(skip)]
     pub tool_index: HashMap<String, ToolId>,
@@ -93,7 +97,18 @@ impl Table {
         rows.chain(sections).chain(optional).chain(kinds).flatten().map(String::as_str)
     }
 
-    /// Works out [`Self::schemas`] from the sections.
+    /// How the host reads each kind of file that it has, the agents first.
+    pub fn schemas(&self) -> impl Iterator<Item = &Schema> {
+        [&self.agent].into_iter().chain(&self.command).chain(&self.skill).chain(&self.rule)
+    }
+
+    /// The same for the files of a plugin or an extension.
+    pub(super) fn packaged_schemas(&self) -> &[Schema] {
+        let Some(package) = &self.package else { return &[] };
+        self.packaged.get_or_init(|| self.schemas().map(|schema| package.schema(schema, &self.plugins)).collect())
+    }
+
+    /// Brings [`Self::schemas`] up to the sections.
     pub(super) fn derive_schemas(&mut self) {
         let Files { agents_folder, other_agents_folders, suffix, full_suffix, hidden_starts, subfolders, .. } =
             self.files.clone();
@@ -102,7 +117,7 @@ impl Table {
             fields.iter_mut().for_each(|row| row.invalid = Invalid::Skip);
         }
         let commented_keys = fields.iter().filter(|row| row.in_comment).map(|row| row.key.clone()).collect();
-        let agent = Schema {
+        self.agent = Schema {
             fields,
             layout: Layout {
                 folder: agents_folder,
@@ -121,18 +136,15 @@ impl Table {
             prompt: self.prompt.clone(),
             ..Schema::default()
         };
-        let of_kind = |kind, schema: &Option<Schema>| Some(Schema { kind, ..schema.clone()? });
-        let ordinary = [
-            Some(agent),
-            of_kind(FileKind::Command, &self.command),
-            of_kind(FileKind::Skill, &self.skill),
-            of_kind(FileKind::Rule, &self.rule),
+        let others = [
+            (FileKind::Command, &mut self.command),
+            (FileKind::Skill, &mut self.skill),
+            (FileKind::Rule, &mut self.rule),
         ];
-        self.schemas = ordinary.into_iter().flatten().collect();
-        if let Some(package) = &self.package {
-            let packaged: Vec<_> = self.schemas.iter().map(|schema| package.schema(schema, &self.plugins)).collect();
-            self.schemas.extend(packaged);
+        for (kind, schema) in others {
+            schema.iter_mut().for_each(|schema| schema.kind = kind);
         }
+        self.packaged = OnceLock::new();
     }
 }
 

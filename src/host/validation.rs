@@ -22,7 +22,7 @@ pub(super) fn validate(vocabulary: &Vocabulary, tables: &[Table], table: &Table)
     let in_row = |list: &str, row: &str, validity: Validity| {
         validity.map_err(|problem| format!("{list}, row {}: {problem}", ticked(row)))
     };
-    for schema in table.schemas.iter().filter(|schema| !schema.is_packaged) {
+    for schema in table.schemas() {
         for row in &schema.fields {
             in_row("fields", &row.key, field(vocabulary, table, schema, row))?;
         }
@@ -62,7 +62,7 @@ pub(super) fn validate(vocabulary: &Vocabulary, tables: &[Table], table: &Table)
 
 /// The first form of `table` whose pattern is not valid. Compiling them is too slow for every start.
 pub(super) fn validate_forms(table: &Table) -> Result<(), String> {
-    let mut forms = table.schemas.iter().flat_map(|schema| &schema.prompt.forms);
+    let mut forms = table.schemas().flat_map(|schema| &schema.prompt.forms);
     let invalid = forms.find(|row| row.regex().is_none());
     invalid.map_or(Ok(()), |row| Err(format!("forms: {} is not a regular expression", ticked(&row.pattern))))
 }
