@@ -15,7 +15,8 @@ pub(super) struct Context {
 }
 
 impl Context {
-    pub fn new(global: Global) -> Result<Self> {
+    /// It lives as long as the process. Freeing the tables would take a tenth of a run on one file.
+    pub fn new(global: Global) -> Result<&'static Self> {
         let environment =
             Environment::current().map_err(|error| usage(format!("the working directory cannot be used: {error}")))?;
         let mut hosts = Hosts::built_in().map_err(usage)?;
@@ -27,7 +28,7 @@ impl Context {
         if !global.quiet {
             workspace.progress = Box::new(terminal::progress());
         }
-        Ok(Self { workspace, global })
+        Ok(Box::leak(Box::new(Self { workspace, global })))
     }
 
     /// The environment of a host that is started with these flags.
