@@ -17,5 +17,5 @@ pub(crate) use self::lineage::Lineage;
 pub(crate) use self::namesakes::Namesakes;
 pub(crate) use self::paths::{flattened, is_usual_path, numbered};
 pub(crate) use self::provenance::{Provenance, Standing};
-pub(crate) use self::renames::renames;
+pub(crate) use self::renames::Roster;
 pub(crate) use self::shelf::{Shelf, Tie};

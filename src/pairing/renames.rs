@@ -13,20 +13,32 @@ use crate::read::Reading;
 use crate::role::Role;
 use crate::translate::Renames;
 
-/// Of all that `to` would take from these folders of one host.
-pub(crate) fn renames(folders: &[HostFolder], to: Host, disk: &Disk) -> Renames {
-    let mut renames = Renames::default();
-    for (folder, kind) in
-        folders.iter().flat_map(|folder| [FileKind::Agent, FileKind::Skill].map(|kind| (folder, kind)))
-    {
-        let Some((from, to)) = folder.host.for_kind(kind).zip(to.for_kind(kind)) else { continue };
-        let files = disk.walk(from, &from.schema.layout.folder_in(&folder.path)).files;
-        let names = parallel::map(files, |found| name_in(from, to, &found, disk));
-        for (old, new) in allotted(to, names.into_iter().flatten().collect()) {
-            renames.add(kind, &old, &new);
+/// The names of the agents and the skills in some folders of one host, a list for each folder and kind.
+pub(crate) struct Roster(Vec<(FileKind, Vec<String>)>);
+
+impl Roster {
+    pub fn of(folders: &[HostFolder], disk: &Disk) -> Self {
+        let mut lists = Vec::new();
+        for folder in folders {
+            for host in [FileKind::Agent, FileKind::Skill].into_iter().filter_map(|kind| folder.host.for_kind(kind)) {
+                let files = disk.walk(host, &host.schema.layout.folder_in(&folder.path)).files;
+                let names = parallel::map(files, |found| name_in(host, &found, disk));
+                lists.push((host.schema.kind, names.into_iter().flatten().collect()));
+            }
         }
+        Self(lists)
     }
-    renames
+
+    /// Those that will be others in `to`.
+    pub fn renames_in(&self, to: Host) -> Renames {
+        let mut renames = Renames::default();
+        for (kind, names) in &self.0 {
+            for (old, new) in to.for_kind(*kind).map(|to| allotted(to, names.clone())).unwrap_or_default() {
+                renames.add(*kind, &old, &new);
+            }
+        }
+        renames
+    }
 }
 
 /// Each name that changes, with its new form. As in a batch, those that can stay as they are come first.
@@ -42,7 +54,7 @@ fn allotted(to: Host, mut names: Vec<String>) -> Vec<(String, String)> {
     names.into_iter().filter_map(allot).collect()
 }
 
-fn name_in(from: Host, to: Host, found: &Found, disk: &Disk) -> Option<String> {
+fn name_in(from: Host, found: &Found, disk: &Disk) -> Option<String> {
     if from.schema.names.from_path {
         return from.name_at(&found.relative);
     }
@@ -50,7 +62,7 @@ fn name_in(from: Host, to: Host, found: &Found, disk: &Disk) -> Option<String> {
     let frontmatter = &text[Fences::find(&text).ok()?.frontmatter];
     let typed = frontmatter.lines().find(|line| key_of(line) == Some(key))?.split_once(':')?.1.trim();
     // Nearly all names are plain words, and a whole reading of every file would double the time of a run.
-    let is_plain = typed.chars().all(|it| it.is_alphanumeric() || "-_".contains(it))
-        && name::objection(&to.schema.names, typed).is_none();
+    let is_plain =
+        typed.starts_with(char::is_alphabetic) && typed.chars().all(|it| it.is_alphanumeric() || "-_".contains(it));
     if is_plain { Some(typed.to_owned()) } else { Reading::new(from, &text).ok()?.item.name().map(str::to_owned) }
 }

@@ -7,7 +7,7 @@ use crate::convert::Converter;
 use crate::discover::HostFolder;
 use crate::disk::Disk;
 use crate::host::Host;
-use crate::pairing::renames;
+use crate::pairing::Roster;
 use crate::plan::takes_hooks;
 use crate::translate::Renames;
 use crate::workflow::options::Options;
@@ -32,17 +32,23 @@ impl<'c> Converters<'c> {
         let mut converters = Self::new(workspace, options);
         for from in folders {
             converters.expect_agent_line(std::slice::from_ref(from), disk);
-            for to in folders.iter().filter(|to| to.host != from.host) {
-                converters.learn_renames(std::slice::from_ref(from), to.host, disk);
-            }
+            let targets = folders.iter().map(|to| to.host).filter(|&to| to != from.host);
+            converters.learn_renames(std::slice::from_ref(from), targets, disk);
         }
         converters
     }
 
-    /// Finds out which of the agents and skills in one host's `folders` will have other names in `to`.
-    pub fn learn_renames(&mut self, folders: &[HostFolder], to: Host, disk: &Disk) {
-        if let Some(first) = folders.first() {
-            self.renames.insert((first.host.id().to_owned(), to.id().to_owned()), Arc::new(renames(folders, to, disk)));
+    /// Finds out which of the agents and skills in one host's `folders` will have other names in the `targets`.
+    pub fn learn_renames<'h>(
+        &mut self,
+        folders: &[HostFolder],
+        targets: impl IntoIterator<Item = Host<'h>>,
+        disk: &Disk,
+    ) {
+        let Some(from) = folders.first().map(|folder| folder.host.id()) else { return };
+        let roster = Roster::of(folders, disk);
+        for to in targets {
+            self.renames.insert((from.to_owned(), to.id().to_owned()), Arc::new(roster.renames_in(to)));
         }
     }
 
