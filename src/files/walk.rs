@@ -40,8 +40,13 @@ impl Walk {
         match fs::read_dir(folder) {
             Ok(entries) => {
                 let relatives = entries.flatten().map(|entry| Path::new(&entry.file_name()).join(name));
-                for relative in BTreeSet::from_iter(relatives).into_iter().filter(|it| folder.join(it).exists()) {
-                    walk.add_file(folder.join(&relative), relative);
+                for relative in BTreeSet::from_iter(relatives) {
+                    let path = folder.join(&relative);
+                    match fs::metadata(&path) {
+                        Ok(metadata) if metadata.is_file() => walk.files.push(Found { path, relative }),
+                        Ok(_) => walk.problems.push((path, not_regular())),
+                        Err(_) => {}
+                    }
                 }
             }
             Err(error) => walk.problems.extend(folder.exists().then(|| (folder.to_owned(), unreadable(error)))),

@@ -15,6 +15,7 @@ use crate::host::setup::{Holds, UserOnlySkills};
 use crate::host::{FileKind, Host, Level, Part};
 use crate::item::{DispatchLine, Handler, Hook, WhoseHooks, name};
 use crate::pairing::Shelf;
+use crate::parallel;
 use crate::read::Reading;
 use crate::record::{Recorded, derived};
 use crate::role::Role;
@@ -94,7 +95,7 @@ impl<'r> Restraints<'r> {
                 main: path,
             })
         };
-        disk.walk(host, &shelf.root).files.into_iter().filter_map(read).collect()
+        parallel::map(disk.walk(host, &shelf.root).files, read).into_iter().flatten().collect()
     }
 
     fn entries_hiding(&self, holds: Holds, name: &str) -> Vec<Setting> {
