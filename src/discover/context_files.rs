@@ -8,7 +8,7 @@ use super::environment::Environment;
 use super::host_folder::HostFolder;
 use crate::disk::Disk;
 use crate::document::code_fences::CodeFences;
-use crate::files::{files_matching, lexically_absolute, parent, real_path, stays_inside, with_slashes};
+use crate::files::{files_matching, lexically_absolute, parent, stays_inside, with_slashes};
 use crate::host::Level;
 use crate::host::setup::{ContextLayout, Holds};
 use crate::record::derived;
@@ -108,8 +108,8 @@ impl<'c> ContextFiles<'c> {
 
     /// Anybody can commit an import or a link that leads to a key, so a project's files stay in the project.
     fn is_within_reach(&self, path: &Path) -> bool {
-        self.folder.level == Level::User
-            || real_path(&self.absolute(path)).starts_with(real_path(&self.absolute(&self.folder.base)))
+        let real = |path| self.disk.real_path(&self.absolute(path));
+        self.folder.level == Level::User || real(path).starts_with(real(&self.folder.base))
     }
 
     /// The path of a file from the project or the home folder, if it lies there.

@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use super::offer::{Offer, Offered, is_rule};
-use crate::collections::IndexMap;
+use crate::collections::{HashSet, IndexMap};
 use crate::diagnostic::{Code, Diagnostic};
 use crate::discover::{ContextFiles, Page};
 use crate::disk::Change;
@@ -117,8 +117,10 @@ impl<'i> Imports<'i> {
                 from.imported_page(page, path).is_some_and(|it| it.is_among(&reached) || it.is_among(loaded));
             !is_reached && Path::new(path).file_name().is_none_or(|name| !names.contains(&name))
         };
-        let mut links: Vec<_> =
-            offered.iter().filter(|it| !it.page.is_among(loaded)).filter_map(|it| self.link(it, importer)).collect();
+        let present = target.page(&target.folder.file(importer)).map(|own| own.text).unwrap_or_default();
+        let made = HashSet::from_iter(target.imports(&present));
+        let lacking = offered.iter().filter(|it| !it.page.is_among(loaded));
+        let mut links: Vec<_> = lacking.filter_map(|it| self.link(it, importer, &made)).collect();
         links.retain(|Link { offered, is_made, .. }| {
             *is_made || (!offered.page.is_among(&reached) && offered.has_own_words(|path| !is_new(offered, path)))
         });
@@ -128,11 +130,11 @@ impl<'i> Imports<'i> {
         links.into_iter().zip(is_wanted).filter_map(|(link, is_wanted)| is_wanted.then_some(link)).collect()
     }
 
-    fn link(&self, offered: &Offered<'i>, importer_name: &str) -> Option<Link<'i>> {
+    /// `made` has the paths that the importer imports already.
+    fn link(&self, offered: &Offered<'i>, importer_name: &str, made: &HashSet<&str>) -> Option<Link<'i>> {
         let (path, needs_copy) = self.import_path(offered, importer_name)?;
         let importer = self.target.folder.file(importer_name);
-        let is_made =
-            self.target.page(&importer).is_some_and(|own| self.target.imports(&own.text).contains(&path.as_str()));
+        let is_made = made.contains(path.as_str());
         let mut imports = offered.imported.iter().chain([&offered.page]).flat_map(|it| offered.from.imports(&it.text));
         let is_circular = imports.any(|path| Path::new(path).file_name() == importer.file_name());
         Some(Link { offered: offered.clone(), importer, path, needs_copy, is_made, is_circular })
