@@ -30,8 +30,8 @@ pub(super) struct HostSettings<'s> {
     pub rules_sources: IndexSet<PathBuf>,
     pub are_hooks_off: bool,
     pub merged_servers: MergedServers,
-    /// What each of its rules gives in the host with some id. Every step of a run asks again.
-    pub carried_rules: RefCell<HashMap<(String, Key), Carried>>,
+    /// What each entry gives, by the target's id and whether that runs this host's hooks. Every step of a run asks again.
+    pub carried: RefCell<HashMap<(String, Key, bool), Carried>>,
     /// Entries without a row that are edits of results all the same, and so no originals.
     pub edited_results: HashSet<Key>,
     /// The shared file and the local one.
@@ -103,7 +103,7 @@ impl<'s> HostSettings<'s> {
             rules_sources: IndexSet::default(),
             are_hooks_off: false,
             merged_servers: MergedServers::default(),
-            carried_rules: RefCell::default(),
+            carried: RefCell::default(),
             edited_results: HashSet::default(),
             ledger_files: None,
             ledger_sources: IndexSet::default(),

@@ -9,7 +9,7 @@ use crate::collections::IndexMap;
 use crate::diagnostic::{Code, Diagnostic, position, ticked};
 use crate::host::Part;
 use crate::item::policy::Effect;
-use crate::settings::{Carried, Setting, Slot, StoredRule, is_off};
+use crate::settings::{Carried, Setting, SettingTranslation, Slot, StoredRule, is_off};
 
 #[derive(Default)]
 pub(super) struct Translated {
@@ -83,7 +83,7 @@ impl<'d> Direction<'d> {
     fn renderings(&self) -> Vec<Rendering<'d>> {
         let (translation, mut renderings) = (self.translation(), Vec::new());
         for (original, span) in self.source.originals(self.part) {
-            let (setting, mut carried) = (original.setting.clone(), self.carried(original));
+            let (setting, mut carried) = (original.setting.clone(), self.carried(&translation, original));
             for Setting { slot, value } in &carried.settings {
                 if let Slot::Server(name) = slot {
                     carried.losses.extend(self.target.merged_servers.objection(self.target.folder.host, name, value));
@@ -110,13 +110,9 @@ impl<'d> Direction<'d> {
         renderings
     }
 
-    fn carried(&self, Keyed { key, setting }: &Keyed) -> Carried {
-        let carry = || self.translation().carry(setting);
-        if !matches!(setting.slot, Slot::Rule(_)) {
-            return carry();
-        }
-        let mut known = self.source.carried_rules.borrow_mut();
-        known.entry((self.target.id().to_owned(), key.clone())).or_insert_with(carry).clone()
+    fn carried(&self, translation: &SettingTranslation, Keyed { key, setting }: &Keyed) -> Carried {
+        let case = (self.target.id().to_owned(), key.clone(), translation.shares_hooks);
+        self.source.carried.borrow_mut().entry(case).or_insert_with(|| translation.carry(setting)).clone()
     }
 
     /// An approval that the target would read otherwise is not written there. If a person has, the two are tied all the same.
