@@ -162,8 +162,10 @@ impl<'i, 'j> ItemJob<'i, 'j> {
     /// Converts the cargo of all sites in one batch, since a record may send a file to another level.
     fn carry(&mut self, way: Way, cargo: Cargo, tally: &mut Tally) {
         let mut inputs = self.gather(way, cargo);
-        if cargo == Cargo::Edits && inputs.files.is_empty() {
-            self.stuck.extend(inputs.outcomes.iter().filter(|it| it.has_failed()).map(|it| it.source.clone()));
+        if inputs.files.is_empty() && !self.may_find_orphans(way, cargo) {
+            if cargo == Cargo::Edits {
+                self.stuck.extend(inputs.outcomes.iter().filter(|it| it.has_failed()).map(|it| it.source.clone()));
+            }
             return self.outcomes.append(&mut inputs.outcomes);
         }
         let Some([from, to]) = self.lineages.first().map(|it| [way.from, way.to].map(|shelf| it.shelves[shelf].host))
@@ -199,6 +201,19 @@ impl<'i, 'j> ItemJob<'i, 'j> {
             tally.folders.extend(one_way.review(&roots, &mut outcomes));
         }
         self.outcomes.extend(outcomes);
+    }
+
+    /// Whether a batch has work even without inputs. Most ways of a sync have none, since one host has all originals.
+    fn may_find_orphans(&self, way: Way, cargo: Cargo) -> bool {
+        let has_results = |lineage: &Lineage| {
+            let mut origins = lineage.files_on(way.to).filter_map(|file| lineage.files[file].origin.as_ref());
+            origins.any(|origin| origin.host == lineage.shelves[way.from].host.id())
+        };
+        match cargo {
+            Cargo::Edits => false,
+            Cargo::Originals => self.lineages.iter().any(has_results),
+            Cargo::Everything => true,
+        }
     }
 
     fn gather(&self, Way { from, to }: Way, cargo: Cargo) -> Inputs<'j> {
