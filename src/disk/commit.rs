@@ -4,6 +4,8 @@ use std::fs;
 use std::io;
 use std::path::{Path, PathBuf};
 
+use tempfile::TempDir;
+
 use super::change::{Action, Change};
 use super::content::Content;
 use super::journal::{Before, Step};
@@ -23,8 +25,8 @@ impl Disk {
     pub fn commit(&self, changes: Vec<Change>) -> Result<Vec<Problem>, Problem> {
         let inline_texts = self.inline_texts_in(&changes);
         let (changes, mut notes) = with_backups(changes.into_iter().map(|it| self.for_real_files(it)).collect());
-        let waiting = self.new_folders.place_for(&changes);
-        let new_folder = waiting.as_ref().map(|(folder, _)| folder.as_path()).or_else(|| self.new_folder_of(&changes));
+        let (started, workshop) = self.new_folders.started_for(&changes).unzip();
+        let new_folder = started.as_deref().or_else(|| self.new_folder_of(&changes));
         let mut guards = Vec::new();
         for change in &changes {
             let needed = self.precautions_for(change, new_folder).map_err(|reason| (change.path.clone(), reason))?;
@@ -34,10 +36,8 @@ impl Disk {
             guard.take(self.is_real()).map_err(|error| failure(path, format!("git's info/exclude: {error}")))?;
             notes.extend(guard.note.take().map(|note| ((*path).clone(), note)));
         }
-        if let (Some((_, place)), [change]) = (&waiting, &changes[..]) {
-            self.create_at(change, place).map_err(|error| failure(&change.path, error))?;
-        } else if self.is_real() {
-            self.perform(&changes, new_folder)?;
+        if self.is_real() {
+            self.perform(&changes, new_folder, workshop.as_deref())?;
         } else {
             changes.iter().for_each(|change| self.note(change));
             notes.retain(|(_, note)| note.code != Code::BackupMade);
@@ -171,23 +171,22 @@ impl Disk {
         is_new.then_some(root)
     }
 
-    fn perform(&self, changes: &[Change], new_folder: Option<&Path>) -> Result<(), Problem> {
+    /// The changes in a `new_folder` are made in a workshop. That is their own, unless a whole batch has `started` one.
+    fn perform(&self, changes: &[Change], new_folder: Option<&Path>, started: Option<&Path>) -> Result<(), Problem> {
         if let Some(journal) = &self.journal {
             changes.iter().filter(|it| it.creates()).for_each(|it| journal.expect(&self.absolute(&it.path)));
         }
-        let workshop = match new_folder {
-            Some(folder) => Some((folder, staging::workshop_for(folder).map_err(|error| failure(folder, error))?)),
+        let mut own = match new_folder.filter(|_| started.is_none()) {
+            Some(folder) => Some(staging::workshop_for(folder).map_err(|error| failure(folder, error))?),
             None => None,
         };
+        let workshop = started.or(own.as_ref().map(TempDir::path));
         let mut staged = Vec::new();
         for change in changes {
-            let path = match &workshop {
-                Some((folder, workshop)) => {
-                    workshop.path().join(change.path.strip_prefix(folder).unwrap_or(&change.path))
-                }
-                None => self.directory.join(&change.path),
-            };
-            staged.push(self.stage(change, &path).map_err(|error| failure(&change.path, error))?);
+            let place = new_folder
+                .zip(workshop)
+                .and_then(|(folder, workshop)| Some(workshop.join(change.path.strip_prefix(folder).ok()?)));
+            staged.push(self.stage(change, place).map_err(|error| failure(&change.path, error))?);
         }
         for (change, staged) in changes.iter().zip(staged) {
             let step = self.step_of(change);
@@ -196,21 +195,10 @@ impl Disk {
                 journal.add(step);
             }
         }
-        workshop.map_or(Ok(()), |(folder, mut workshop)| {
-            staging::open_for_use(&mut workshop, folder).map_err(|error| failure(folder, error))
-        })
-    }
-
-    /// In a folder that nobody reads yet, a file needs no temporary name.
-    fn create_at(&self, change: &Change, place: &Path) -> io::Result<()> {
-        let Action::Write { new, .. } = &change.action else { return Ok(()) };
-        staging::create(place, new, mode_of(change, new))?;
-        if let Some((journal, step)) = self.journal.as_ref().zip(self.step_of(change)) {
-            journal.expect(&step.path);
-            journal.add(step);
+        match new_folder.zip(own.as_mut()) {
+            Some((folder, own)) => staging::open_for_use(own, folder).map_err(|error| failure(folder, error)),
+            None => Ok(()),
         }
-        self.note(change);
-        Ok(())
     }
 
     /// What the journal is to say of a change that is about to be made.
@@ -226,15 +214,19 @@ impl Disk {
         Some(Step { path, before, after })
     }
 
-    fn stage(&self, change: &Change, path: &Path) -> io::Result<Option<Staged>> {
+    /// `place` is the file's path in a workshop, if it is made in one.
+    fn stage(&self, change: &Change, place: Option<PathBuf>) -> io::Result<Option<Staged>> {
         let Action::Write { old, new } = &change.action else { return Ok(None) };
-        if lock(&self.swept).insert(parent(path).to_owned()) {
-            staging::sweep(parent(path));
+        let (path, mode) = (self.directory.join(&change.path), mode_of(change, new));
+        if place.is_none() && lock(&self.swept).insert(parent(&path).to_owned()) {
+            staging::sweep(parent(&path));
         }
-        let mode = mode_of(change, new);
-        // An earlier change of the same group may be the one that makes the file.
-        let is_there = old.is_some() && path.exists();
-        let staged = if is_there { Staged::over(path, new, mode)? } else { Staged::new(path, new, mode)? };
+        let staged = match place {
+            Some(place) => Staged::unseen(&place, new, mode)?,
+            // An earlier change of the same group may be the one that makes the file.
+            None if old.is_some() && path.exists() => Staged::over(&path, new, mode)?,
+            None => Staged::new(&path, new, mode)?,
+        };
         if change.holds_work {
             staged.flush()?;
         }

@@ -33,15 +33,14 @@ impl NewFolders {
         std::mem::take(&mut *lock(&self.0)).into_iter().flat_map(NewFolder::put_in_place).collect()
     }
 
-    /// The folder that a lone new file belongs to, and the file's path for now. Changes with an order cannot wait.
-    pub fn place_for(&self, changes: &[Change]) -> Option<(PathBuf, PathBuf)> {
+    /// The folder that a lone new file belongs to, and its workshop. Changes with an order cannot wait.
+    pub fn started_for(&self, changes: &[Change]) -> Option<(PathBuf, PathBuf)> {
         let [change @ Change { action: Action::Write { old: None, .. }, holds_work: false, .. }] = changes else {
             return None;
         };
-        let place = |folder: &NewFolder| {
-            Some((folder.path.clone(), folder.workshop.path().join(change.path.strip_prefix(&folder.path).ok()?)))
-        };
-        lock(&self.0).iter().find_map(place)
+        let folders = lock(&self.0);
+        let folder = folders.iter().find(|folder| change.path.starts_with(&folder.path))?;
+        Some((folder.path.clone(), folder.workshop.path().to_owned()))
     }
 }
 

@@ -40,9 +40,21 @@ pub(super) struct Staged {
 impl Staged {
     /// Stages a file that does not exist yet.
     pub fn new(path: &Path, content: &Content, mode: Mode) -> io::Result<Self> {
+        Self::made_by(&builder(mode), path, content)
+    }
+
+    /// The same in a folder that is staged as a whole. Nobody reads that yet, so the file has its name at once.
+    pub fn unseen(path: &Path, content: &Content, mode: Mode) -> io::Result<Self> {
+        let mut builder = builder(mode);
+        builder.prefix(path.file_name().unwrap_or_default()).suffix("").rand_bytes(0);
+        Self::made_by(&builder, path, content)
+    }
+
+    fn made_by(builder: &Builder, path: &Path, content: &Content) -> io::Result<Self> {
         let folder = parent(path);
-        let mut file = temporary_in(folder, mode)
-            .or_else(|_| fs::create_dir_all(folder).and_then(|()| temporary_in(folder, mode)))?;
+        let mut file = builder
+            .tempfile_in(folder)
+            .or_else(|_| fs::create_dir_all(folder).and_then(|()| builder.tempfile_in(folder)))?;
         content.write_to(file.as_file_mut())?;
         Ok(Self { temporary: file.into_temp_path(), destination: path.to_owned() })
     }
@@ -71,6 +83,9 @@ impl Staged {
 
     /// Puts the file where there is none. Another run may have put the same `content` there first.
     pub fn create(self, content: &Content) -> io::Result<()> {
+        if self.temporary.file_name() == self.destination.file_name() {
+            return self.temporary.keep().map(drop).map_err(|failure| failure.error);
+        }
         match self.temporary.persist_noclobber(&self.destination) {
             Err(failure) if require_unchanged(&self.destination, content).is_err() => Err(failure.error),
             _ => Ok(()),
@@ -96,19 +111,6 @@ impl Staged {
         }
         Ok(())
     }
-}
-
-/// Writes a file straight to a `path` in a folder that is staged as a whole.
-pub(super) fn create(path: &Path, content: &Content, mode: Mode) -> io::Result<()> {
-    let mut options = File::options();
-    options.write(true).create_new(true);
-    #[cfg(unix)]
-    std::os::unix::fs::OpenOptionsExt::mode(&mut options, mode.0);
-    #[cfg(not(unix))]
-    let _ = mode;
-    let mut file =
-        options.open(path).or_else(|_| fs::create_dir_all(parent(path)).and_then(|()| options.open(path)))?;
-    content.write_to(&mut file).inspect_err(|_| drop(fs::remove_file(path)))
 }
 
 /// For a file with hard links, where a rename would leave the other names with the old content.
@@ -168,7 +170,7 @@ fn remove_empty_folders(gone: &Path, root: Option<&Path>) {
     }
 }
 
-fn builder(mode: Mode) -> Builder<'static, 'static> {
+fn builder<'n>(mode: Mode) -> Builder<'n, 'n> {
     let mut builder = Builder::new();
     builder.prefix(OWN_PREFIX).suffix(TEMPORARY_SUFFIX);
     #[cfg(unix)]
