@@ -39,11 +39,15 @@ impl<'r> Restraints<'r> {
         let (host, level) = (self.folder.host, self.folder.level);
         let protocol = host.table.protocol.as_ref().filter(|_| !host.schema.layout.commented_keys.is_empty())?;
         let before_call = protocol.answers.iter().find(|row| row.rules_fallback.is_some())?;
+        let (disk, layout) = (&self.context.disk, &host.schema.layout);
+        let read = |Found { path, .. }: Found| {
+            let has_fields = |text: &String| layout.commented_keys.iter().any(|key| text.contains(key));
+            let text = disk.read_item(host, &path).ok().filter(has_fields)?;
+            Some(Reading::new(host, &text).ok()?.item)
+        };
+        let agents = disk.walk(host, &layout.folder_in(&self.folder.path)).files;
         let mut events = IndexSet::default();
-        for Found { path, .. } in self.context.disk.walk(host, &host.schema.layout.folder_in(&self.folder.path)).files {
-            let has_fields = |text: &String| host.schema.layout.commented_keys.iter().any(|key| text.contains(key));
-            let Some(text) = self.context.disk.read_item(host, &path).ok().filter(has_fields) else { continue };
-            let Ok(Reading { item, .. }) = Reading::new(host, &text) else { continue };
+        for item in parallel::map(agents, read).into_iter().flatten() {
             if host.leaves_to_adapter(&Role::Tools) && item.tools.restricts() {
                 events.shift_insert(0, before_call.event.clone());
             }

@@ -12,6 +12,7 @@ use crate::diagnostic::{Code, Diagnostic, Severity};
 use crate::disk::Change;
 use crate::host::FileKind;
 use crate::pairing::{Lineage, Namesakes};
+use crate::parallel;
 use crate::plan::{Adoption, HAS_MORE, Input, Outcome, RunContext, Status, Tied};
 use crate::read::Reading;
 
@@ -37,9 +38,10 @@ impl Adopting<'_> {
                 let lineage = Lineage::trace(site.shelves(kind), None, &context.disk, &context.history);
                 let preferred =
                     lineage.shelves.iter().position(|shelf| from.is_some_and(|it| it.id() == shelf.host.id()));
-                for (copy, original) in self.pairs(workspace, &lineage, preferred, &context) {
-                    outcomes.push(adopt(&lineage, [copy, original], &converters, &context));
-                }
+                let pairs = self.pairs(workspace, &lineage, preferred, &context);
+                outcomes.extend(parallel::map(pairs, |(copy, original)| {
+                    adopt(&lineage, [copy, original], &converters, &context)
+                }));
             }
         }
         // A tool that the original lacks is what a reader has to see first.
