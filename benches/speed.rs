@@ -1,7 +1,7 @@
 //! The command against `cp`, on input that is made here. Every figure is a ratio within this one run.
 //!
 //! It needs Linux. `TMPDIR` chooses the file system. Arguments choose among `batch`, `one`, `hook`, `growth`,
-//! `projects` and `real`.
+//! `projects` and `real`. If `AGENTCONV_BASELINE` names another build of the command, `batch` and `one` time that too.
 
 use std::fs;
 use std::path::Path;
@@ -75,6 +75,19 @@ fn convert(folder: &Path, source: &str, output: &str) -> Command {
     agentconv(folder, &[&CONVERT[..], &[source, "-o", output]].concat())
 }
 
+/// The time of the same call with the other build, or with this one if none is named.
+fn time_of_baseline(call: &Command) -> f64 {
+    let program = std::env::var_os("AGENTCONV_BASELINE").unwrap_or_else(|| call.get_program().to_owned());
+    let arguments = Vec::from_iter(call.get_args().map(|argument| argument.to_str().unwrap()));
+    time(command(program.to_str().unwrap(), &arguments, call.get_current_dir().unwrap()))
+}
+
+fn print_baseline(what: &str, ratio: f64) {
+    if std::env::var_os("AGENTCONV_BASELINE").is_some() {
+        println!("  {what} in the baseline: {ratio:.2} times");
+    }
+}
+
 fn time(mut command: Command) -> f64 {
     let start = Instant::now();
     assert!(command.status().unwrap().success(), "{command:?}");
@@ -104,16 +117,17 @@ fn peak_megabytes(mut command: Command) -> f64 {
 
 fn batch(folder: &Path) {
     fill(&folder.join("in"), 10_000, usual(8000));
-    let [copy, first, second] = medians(7, |round| {
+    let [copy, first, second, baseline] = medians(7, |round| {
         let (copied, converted) = (format!("copy{round}"), format!("out{round}"));
         [
-            command("cp", &["-r", "in", &copied], folder),
-            convert(folder, "in", &converted),
-            convert(folder, "in", &converted),
+            time(command("cp", &["-r", "in", &copied], folder)),
+            time(convert(folder, "in", &converted)),
+            time(convert(folder, "in", &converted)),
+            time_of_baseline(&convert(folder, "in", &format!("baseline{round}"))),
         ]
-        .map(time)
     });
     println!("10,000 files of 8 KB: {:.2} times cp -r, which took {copy:.3} s", first / copy);
+    print_baseline("the same", baseline / copy);
     println!("  again, with nothing to do: {:.2} times the first run", second / first);
     // No journal can be kept below such a home folder.
     let [with, without] = medians(7, |round| {
@@ -127,14 +141,15 @@ fn batch(folder: &Path) {
 
 fn one_file(folder: &Path) {
     fill(folder, 2, usual(8000));
-    let [copy, converted, checked] = medians(301, |round| {
-        let check = agentconv(folder, &["check", "--host", "claude", "agent-1.md"]);
+    let check = || agentconv(folder, &["check", "--host", "claude", "agent-1.md"]);
+    let [copy, converted, checked, converted_before, checked_before] = medians(301, |round| {
         [
-            command("cp", &["agent-1.md", &format!("copy{round}")], folder),
-            convert(folder, "agent-1.md", &format!("out{round}")),
-            check,
+            time(command("cp", &["agent-1.md", &format!("copy{round}")], folder)),
+            time(convert(folder, "agent-1.md", &format!("out{round}"))),
+            time(check()),
+            time_of_baseline(&convert(folder, "agent-1.md", &format!("baseline{round}"))),
+            time_of_baseline(&check()),
         ]
-        .map(time)
     });
     println!(
         "One file: convert {:.2} and check {:.2} times cp, which took {:.2} ms",
@@ -142,6 +157,8 @@ fn one_file(folder: &Path) {
         checked / copy,
         copy * 1000.0
     );
+    print_baseline("convert", converted_before / copy);
+    print_baseline("check", checked_before / copy);
 }
 
 /// A guard that does nothing, so all else is the adapter's. Both run in a shell, as hosts run them.
@@ -239,13 +256,16 @@ fn project(folder: &Path, count: usize) {
 fn projects(folder: &Path) {
     let sizes = [100, 1_000];
     for (what, line) in [
-        ("A sync of all hosts", "sync --hosts claude,qwen,gemini,opencode,copilot,codex --include all -q"),
+        ("A sync of seven hosts", "sync --hosts claude,qwen,gemini,opencode,copilot,codex --include all -q"),
         ("A whole set-up", "migrate --to qwen --include all -q"),
     ] {
         let arguments = Vec::from_iter(line.split(' '));
         let [small, small_again, large, large_again] = medians(3, |round| {
             let [small, large] = sizes.map(|size| folder.join(format!("{what}-{size}-{round}")));
-            sizes.iter().zip([&small, &large]).for_each(|(&size, folder)| project(folder, size));
+            for (&size, folder) in sizes.iter().zip([&small, &large]) {
+                project(folder, size);
+                fs::write(folder.join("agentconv.toml"), "[sync]\nfolders = { elftia = \"elftia\" }\n").unwrap();
+            }
             [&small, &small, &large, &large].map(|folder| time(agentconv(folder, &arguments)))
         });
         print_growth(what, sizes, [small, large]);
@@ -311,18 +331,29 @@ fn real(folder: &Path) {
         command.env("HOME", folder.join("home"));
         time(command)
     };
-    let [copy, migration, idle, idle_with_all] = medians(21, |round| {
+    let [copy, migration, idle] = medians(21, |round| {
         let project = folder.join(round.to_string());
         real_project(&project);
         let copy = time(command("cp", &["-r", ".claude", &format!("../copy{round}")], &project));
         let migration = run(&project, "migrate --to qwen --include all");
         commit(&project);
-        let idle = run(&project, "sync --include all");
-        run(&project, "sync --include all --hosts claude,qwen,gemini,opencode,copilot,codex");
-        commit(&project);
-        [copy, migration, idle, run(&project, "sync --include all --hosts claude,qwen,gemini,opencode,copilot,codex")]
+        [copy, migration, run(&project, "sync --include all")]
     });
     println!("A project of 218 files in git: {:.1} times cp -r, which took {:.1} ms", migration / copy, copy * 1000.0);
     println!("  a sync with nothing to do: {:.1} times", idle / copy);
-    println!("  each of four further hosts adds {:.1} times", (idle_with_all - idle) / 4.0 / copy);
+
+    // Each project has the hosts of the one before it, and one more.
+    let targets = ["qwen", "gemini", "opencode", "copilot", "codex"];
+    let sync = |last: usize| {
+        run(&folder.join(targets[last]), &format!("sync --include all --hosts claude,{}", targets[..=last].join(",")))
+    };
+    for (last, target) in targets.iter().enumerate() {
+        real_project(&folder.join(target));
+        sync(last);
+        commit(&folder.join(target));
+    }
+    let times: [f64; 5] = medians(41, |_| std::array::from_fn(sync));
+    for (target, pair) in targets[1..].iter().zip(times.windows(2)) {
+        println!("  {target} adds {:.2} times what the sync with the first host takes", (pair[1] - pair[0]) / times[0]);
+    }
 }
