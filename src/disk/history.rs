@@ -30,6 +30,8 @@ pub(crate) struct History {
     known: Mutex<Known>,
     /// The private folder of the versions that earlier runs have kept.
     store: Option<PathBuf>,
+    /// It writes to the store, which is no business of the run's journal.
+    store_disk: Disk,
 }
 
 #[derive(Default)]
@@ -51,7 +53,7 @@ struct Version {
 
 impl History {
     pub fn with_store(store: Option<PathBuf>) -> Self {
-        Self { store, ..Self::default() }
+        Self { store, store_disk: Disk::new(true), ..Self::default() }
     }
 
     /// Remembers a version for later runs too. Without it they ask git, so a failure is not reported.
@@ -63,7 +65,7 @@ impl History {
         }
         let path = store.join(Sum::of(text).to_string());
         if !path.exists() {
-            drop(Disk::new(true).commit(vec![Change::write(&path, None, text).for_owner_only().private()]));
+            drop(self.store_disk.commit(vec![Change::write(&path, None, text).for_owner_only().private()]));
         }
     }
 
