@@ -216,7 +216,7 @@ fn print_growth(what: &str, [few, many]: [usize; 2], [short, long]: [f64; 2]) {
 
 fn growth(folder: &Path) {
     let names =
-        |count: usize, stem: &str| (0..count).map(|index| format!("{stem}{index}")).collect::<Vec<_>>().join(", ");
+        |count: usize, stem: &str| (0..count).map(|index| format!("{stem}{index:05}")).collect::<Vec<_>>().join(", ");
     let compare = |what: &str, sizes: [usize; 2], make: &dyn Fn(&Path, usize)| {
         let sources = sizes.map(|size| format!("{what}-{size}"));
         sizes.iter().zip(&sources).for_each(|(&size, source)| make(&folder.join(source), size));
