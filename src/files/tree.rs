@@ -29,11 +29,19 @@ pub(crate) enum Admission {
 impl Tree {
     /// `start` may be a file itself.
     pub fn below(start: &Path, admit: impl Fn(&DirEntry) -> Admission) -> Self {
+        Self::walked(start, &admit, false)
+    }
+
+    /// To follow links, the walker first opens every folder above. Most trees have no link, and are spared that.
+    fn walked(start: &Path, admit: &impl Fn(&DirEntry) -> Admission, follows_links: bool) -> Self {
         let mut tree = Self::default();
-        let mut entries = WalkDir::new(start).follow_links(true).sort_by_file_name().into_iter();
+        let mut entries = WalkDir::new(start).follow_links(follows_links).sort_by_file_name().into_iter();
         for _ in 0..MAX_ENTRIES {
             match entries.next() {
                 None => return tree,
+                Some(Ok(entry)) if entry.path_is_symlink() && !follows_links => {
+                    return Self::walked(start, admit, true);
+                }
                 Some(Err(error)) => {
                     let path = error.path().unwrap_or(start).to_owned();
                     tree.problems.push((path, not_walked(&error).at_most(Severity::Warning)));
