@@ -277,16 +277,15 @@ impl Disk {
     /// Where `path` leads, if it is a link that git has checked out as a file with the target's name in it.
     pub fn target_of_plain_link(&self, path: &Path) -> Option<PathBuf> {
         const LONGEST_PATH: usize = 1024;
-        let text = files::read_up_to(path, LONGEST_PATH).ok()??;
-        if text.is_empty() || text.contains('\n') || path.is_symlink() {
+        let Location { real: folder, repository, .. } = self.locations.of_folder(&self.absolute(parent(path)));
+        let is_link = repository?.tracked(&folder.join(path.file_name()?)).map(|it| it.is_some_and(|it| it.is_link));
+        if matches!(is_link, Ok(false)) || path.is_symlink() {
             return None;
         }
-        let (Location { real, repository, .. }, target) = (self.locate(path), parent(path).join(text));
-        let is_link = match repository?.tracked(&real) {
-            Ok(tracked) => tracked.is_some_and(|tracked| tracked.is_link),
-            Err(_) => target.exists(),
-        };
-        is_link.then(|| self.shortened(&target))
+        let text = files::read_up_to(path, LONGEST_PATH).ok()?.filter(|it| !it.is_empty() && !it.contains('\n'))?;
+        let target = parent(path).join(text);
+        // Where git does not answer, it is a link if it leads somewhere.
+        (is_link.is_ok() || target.exists()).then(|| self.shortened(&target))
     }
 
     fn shortened(&self, path: &Path) -> PathBuf {
