@@ -5,8 +5,10 @@ use std::path::Path;
 use super::args::{Global, Session};
 use super::{Result, terminal, usage};
 use crate::discover::Environment;
+use crate::disk::HeadStart;
 use crate::files;
 use crate::host::Hosts;
+use crate::parallel::lock;
 use crate::workflow::Workspace;
 
 pub(super) struct Context {
@@ -29,6 +31,14 @@ impl Context {
             workspace.progress = Box::new(terminal::progress());
         }
         Ok(Box::leak(Box::new(Self { workspace, global })))
+    }
+
+    /// For a command on a whole project. Git reads its work tree while the tables are read.
+    pub fn for_project(global: Global) -> Result<&'static Self> {
+        let head_start = HeadStart::new();
+        let context = Self::new(global)?;
+        *lock(&context.workspace.head_start) = Some(head_start);
+        Ok(context)
     }
 
     /// The environment of a host that is started with these flags.

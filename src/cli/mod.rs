@@ -78,8 +78,8 @@ pub fn main() -> ExitCode {
 fn run(global: Global, command: Command) -> Result {
     match command {
         Command::Convert(args) => convert::convert(Context::new(global)?, &args),
-        Command::Migrate(args) => convert::migrate(Context::new(global)?, &args),
-        Command::Sync(args) => sync::run(Context::new(global)?, &args),
+        Command::Migrate(args) => convert::migrate(Context::for_project(global)?, &args),
+        Command::Sync(args) => sync::run(Context::for_project(global)?, &args),
         Command::Adopt(args) => copies::adopt(Context::new(global)?, &args),
         Command::Undo(preview) => copies::undo(Context::new(global)?, &preview),
         Command::Remove(args) => copies::remove(Context::new(global)?, &args),

@@ -2,14 +2,15 @@
 //!
 //! A preview writes nothing, and yet a later step has to see what an earlier one would have written.
 
+use std::io;
 use std::path::{Path, PathBuf};
 use std::sync::{Mutex, MutexGuard};
-use std::{io, thread};
 
 use xxhash_rust::xxh3::xxh3_64;
 
 use super::content::Content;
 use super::exclusions::Exclusions;
+use super::head_start::HeadStart;
 use super::inline_file::InlineFile;
 use super::journal::Journal;
 use super::new_folder::NewFolders;
@@ -78,11 +79,8 @@ impl Disk {
         self.is_real
     }
 
-    /// Has git read the work tree around the working directory meanwhile, since a whole project's run will ask about it.
-    pub fn wake_git(&self) {
-        if let Some(repository) = self.locations.of_folder(&self.directory).repository {
-            drop(thread::Builder::new().spawn(move || repository.prepare()));
-        }
+    pub fn with_head_start(self, HeadStart(locations): HeadStart) -> Self {
+        Self { locations, ..self }
     }
 
     pub fn keep_changes(&mut self) {

@@ -1,6 +1,7 @@
 //! What every job starts from: the tables, the place, and the configuration.
 
 use std::path::{Path, PathBuf};
+use std::sync::Mutex;
 
 use super::config::{Config, Models, Parts};
 use super::error::{WorkflowError, WorkflowErrorKind};
@@ -9,10 +10,11 @@ use crate::collections::IndexSet;
 use crate::convert::Converter;
 use crate::diagnostic::{Code, listed, ticked};
 use crate::discover::{Environment, HostFolder, inline_agents};
-use crate::disk::{Disk, Exclusions, History, InlineFile};
+use crate::disk::{Disk, Exclusions, HeadStart, History, InlineFile};
 use crate::files::{self, lexically_absolute, real_path};
 use crate::host::setup::Overrides;
 use crate::host::{FileKind, Host, Hosts, Level, Part};
+use crate::parallel::lock;
 use crate::plan::{RunContext, Terms};
 use crate::record::Sum;
 
@@ -45,6 +47,8 @@ pub struct Workspace {
     pub(crate) environment: Environment,
     pub(crate) ignored: Vec<Code>,
     pub(crate) progress: Progress,
+    /// For the first run on the hosts' own folders.
+    pub(crate) head_start: Mutex<Option<HeadStart>>,
     configs: Vec<Config>,
     exclusions: Exclusions,
     /// The folders whose host the configuration or a variable tells, by id, the innermost first.
@@ -84,7 +88,8 @@ impl Workspace {
         let ignored = configs.iter().flat_map(|config| &config.ignore).copied().collect();
         let mut exclusions = Exclusions::default();
         configs.iter().for_each(|config| exclusions.add(&config.base, &config.exclude));
-        Ok(Self { hosts, environment, ignored, progress: Box::new(|_, _| ()), configs, exclusions, folders })
+        let (progress, head_start) = (Box::new(|_, _| ()), Mutex::default());
+        Ok(Self { hosts, environment, ignored, progress, head_start, configs, exclusions, folders })
     }
 
     pub(crate) fn host(&self, id: &str) -> Result<Host<'_>, WorkflowError> {
@@ -223,8 +228,8 @@ impl Workspace {
     /// For a job that chooses its destinations itself. A folder that the user names is written even if it is excluded.
     pub(crate) fn run_context_for_own_folders(&self, options: &Options) -> RunContext {
         let context = self.run_context(options);
-        context.disk.wake_git();
-        RunContext { disk: context.disk.excluding(self.exclusions.clone()), ..context }
+        let head_start = lock(&self.head_start).take().unwrap_or_else(HeadStart::new);
+        RunContext { disk: context.disk.excluding(self.exclusions.clone()).with_head_start(head_start), ..context }
     }
 
     fn disk(&self, options: &Options) -> Disk {
