@@ -4,11 +4,14 @@
 
 use crate::diagnostic::ticked;
 use crate::shell;
-use crate::shell::windows::{STOP_FOR_CMD, acts_in_cmd};
+use crate::shell::windows::{QUOTES_PROBE, STOP_FOR_CMD, acts_in_cmd, parsable_by_powershell};
 
 const PROGRAM: &str = "agentconv";
 const COMMAND: &str = "hook";
-const FALLBACK: &str = " || ";
+const ON_FAILURE: &str = " || ";
+/// How a fallback opens that looks at the adapter's status itself.
+const BY_STATUS: &str = "; exit $(";
+pub(super) const QUOTES_FLAG: &str = "--quotes";
 pub(super) const CMD_FLAG: &str = "--in-cmd";
 pub(crate) const NEEDS_POSIX_SHELL: &str =
     "cmd cannot pass this hook on; put the script into a file, and make the file's path the whole command";
@@ -66,6 +69,7 @@ impl Adapted {
                     adapted.time_limit = Some(value()?.parse().map_err(|_| "--timeout needs whole seconds")?)
                 }
                 CMD_FLAG => drop(value()?),
+                QUOTES_FLAG => require_quotes(&value()?)?,
                 "--exec" => adapted.arguments = Some(Vec::new()),
                 _ => return Err(format!("there is no flag {}; a newer agentconv may have it", ticked(flag))),
             }
@@ -126,7 +130,8 @@ pub(super) fn own_words(line: &str) -> Option<Result<Vec<String>, String>> {
     if !line.contains(PROGRAM) {
         return None;
     }
-    let own = shell::find_unquoted(line, FALLBACK).map_or(line, |at| &line[..at]);
+    let end = [ON_FAILURE, BY_STATUS].iter().filter_map(|opening| shell::find_unquoted(line, opening)).min();
+    let own = end.map_or(line, |at| &line[..at]);
     let words = match shell_words::split(own) {
         Ok(words) => words,
         Err(error) => return Adapted::is_within(line).then(|| Err(error.to_string())),
@@ -139,16 +144,29 @@ pub(super) fn own_words(line: &str) -> Option<Result<Vec<String>, String>> {
 
 /// The reverse, for words that are quoted already.
 pub(super) fn with_fallback(words: &[String], fallback: Option<&str>) -> String {
-    let mut words = words.to_vec();
-    // A script's own `|| exit 0` must not let the call through.
-    if fallback.is_some() && words.iter().any(|word| acts_in_cmd(word)) {
+    let (mut words, is_by_status) = (words.to_vec(), fallback.is_some_and(|it| it.starts_with(BY_STATUS)));
+    let safeguard = match fallback {
+        // A script that has lost its quotes may not be found, or may miss the call.
+        Some(_) if is_by_status => words.iter().any(|word| word.contains('"')).then_some((QUOTES_FLAG, QUOTES_PROBE)),
+        // A script's own `|| exit 0` must not let the call through.
+        Some(_) => words.iter().any(|word| acts_in_cmd(word)).then_some((CMD_FLAG, STOP_FOR_CMD)),
+        None => None,
+    };
+    if let Some((flag, value)) = safeguard {
         let first_quoted =
             words.iter().position(|word| word.contains('\'') || word.ends_with("--")).unwrap_or_default();
-        words.insert(first_quoted, format!("{CMD_FLAG} {}", shell::quoted(STOP_FOR_CMD)));
+        words.insert(first_quoted, format!("{flag} {}", shell::quoted(value)));
     }
-    // PowerShell parses this spelling of a quote too, and so gets as far as the fallback.
-    let words = words.join(" ").replace(r"'\''", r#"'"'"'"#);
-    format!("{PROGRAM} {COMMAND} {words}{}{}", fallback.map_or("", |_| FALLBACK), fallback.unwrap_or_default())
+    let joint = if fallback.is_none() || is_by_status { "" } else { ON_FAILURE };
+    let words = parsable_by_powershell(&words.join(" "));
+    format!("{PROGRAM} {COMMAND} {words}{joint}{}", fallback.unwrap_or_default())
+}
+
+pub(super) fn require_quotes(probe: &str) -> Result<(), String> {
+    if probe == QUOTES_PROBE {
+        return Ok(());
+    }
+    Err("this shell has dropped the double quotes in the hook's command; install PowerShell 7.3 or later".to_owned())
 }
 
 fn pair(text: &str) -> Result<(String, String), String> {
@@ -164,7 +182,7 @@ mod tests {
 
     proptest! {
         #[test]
-        fn any_command_survives(text in r#"([a '"$\\{}\n#]| \|\| |agentconv|--){0,12}"#, is_program: bool, hides: bool) {
+        fn any_command_survives(text in r#"([a '’"$\\{}\n#]|; exit \$\(| \|\| |agentconv|--){0,12}"#, is_program: bool, hides: bool, is_by_status: bool) {
             let adapted = Adapted {
                 from: "a".into(),
                 to: "b".into(),
@@ -173,7 +191,7 @@ mod tests {
                 command: text,
                 ..Adapted::default()
             };
-            let line = adapted.line(Some("echo 'no agentconv'"), hides);
+            let line = adapted.line(Some(if is_by_status { "; exit $((2))" } else { "echo 'no agentconv'" }), hides);
             let shows_variable = line.contains("$a") || line.contains("${");
             prop_assert!(!(hides && shows_variable));
             prop_assert_eq!(Adapted::parse(&line), Some(Ok(adapted)));

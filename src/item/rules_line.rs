@@ -4,7 +4,7 @@
 
 use serde_json::{Map, Value};
 
-use super::adapted::{CMD_FLAG, own_words, with_fallback};
+use super::adapted::{CMD_FLAG, QUOTES_FLAG, own_words, require_quotes, with_fallback};
 use crate::diagnostic::ticked;
 use crate::host::Level;
 use crate::shell;
@@ -31,7 +31,8 @@ pub(crate) enum WhoseRules {
 impl RulesLine {
     /// Reads the words after `agentconv hook rules`.
     pub fn from_words(words: impl IntoIterator<Item = String>) -> Result<Self, String> {
-        let (mut words, [mut from, mut to, mut level, mut name, mut map]) = (words.into_iter(), [const { None }; 5]);
+        let mut words = words.into_iter();
+        let [mut from, mut to, mut level, mut name, mut map, mut probe] = [const { None }; 6];
         while let Some(flag) = words.next() {
             let slot = match flag.as_str() {
                 "--from" => &mut from,
@@ -39,11 +40,13 @@ impl RulesLine {
                 "--level" => &mut level,
                 "--agent" => &mut name,
                 "--" => &mut map,
+                QUOTES_FLAG => &mut probe,
                 CMD_FLAG => &mut None,
                 _ => return Err(format!("there is no flag {}; a newer agentconv may have it", ticked(flag))),
             };
             *slot = Some(words.next().ok_or_else(|| format!("{flag} needs a value"))?);
         }
+        probe.as_deref().map_or(Ok(()), require_quotes)?;
         let rules = match (level, map) {
             (Some(level), None) => WhoseRules::Settings(level.parse().map_err(|_| "--level is `project` or `user`")?),
             (None, Some(map)) => {

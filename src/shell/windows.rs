@@ -8,6 +8,22 @@ pub(crate) fn acts_in_cmd(word: &str) -> bool {
     word.contains(['|', '&', '<', '>', '\n']) || word.matches('"').count() % 2 == 1
 }
 
+/// A flag's value that shows whether double quotes reach the program. PowerShell drops them before version 7.3.
+pub(crate) const QUOTES_PROBE: &str = "\"kept\"";
+
+/// Quoted `words` in a spelling that PowerShell parses too, so that it gets as far as the fallback.
+pub(crate) fn parsable_by_powershell(words: &str) -> String {
+    let mut spelled = String::new();
+    for character in words.replace(r"'\''", r#"'"'"'"#).chars() {
+        match character {
+            // To PowerShell these are single quotes too.
+            '‘' | '’' | '‚' | '‛' => spelled += &format!("'\"{character}\"'"),
+            _ => spelled.push(character),
+        }
+    }
+    spelled
+}
+
 /// The word that a POSIX shell would have given, for one that the program has got. None if that cannot be told.
 pub(crate) fn as_meant(word: String) -> Option<String> {
     // PowerShell takes the empty quotes after each `$` for one quote.

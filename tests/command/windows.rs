@@ -9,13 +9,14 @@ use serde_json::{Value, json};
 use crate::scene::{Scene, start};
 
 /// Each refuses a call with `push` in it. The first is a file.
-const GUARDS: [&str; 6] = [
+const GUARDS: [&str; 7] = [
     "./guard.sh",
     r#"sh "$CLAUDE_PROJECT_DIR"/guard.sh"#,
     "grep -q push && exit 2 || exit 0",
     "if grep -q 'push'; then echo No >&2; exit 2; fi",
     "grep -q push\nexit $((2 - 2 * $?))",
     r#"grep -q '"git push' && exit 2; echo fine"#,
+    "if grep -q push; then echo Don’t >&2; exit 2; fi",
 ];
 
 /// A host, the file with its hooks, its event before a call, and its shell tool.
@@ -106,22 +107,53 @@ fn under_cmd_a_guard_denies_or_its_line_fails_closed() {
 }
 
 #[cfg(unix)]
-#[test]
-#[ignore = "needs PowerShell, whose path AGENTCONV_POWERSHELL gives"]
-fn under_powershell_a_guard_denies_or_its_line_fails_closed() {
-    let powershell = |scene: &Scene, line: &str| {
+mod powershell {
+    use super::*;
+
+    const GEMINI: Target = Target("gemini", ".gemini/settings.json", "BeforeTool", "run_shell_command");
+
+    fn current(scene: &Scene, line: &str) -> Command {
         let mut command = scene.program(&std::env::var("AGENTCONV_POWERSHELL").unwrap());
         command
             .args(["-NoProfile", "-Command", line])
             .envs(std::env::vars().filter(|(name, _)| name.starts_with("DOTNET")));
         command.env("POWERSHELL_TELEMETRY_OPTOUT", "1").env("POWERSHELL_UPDATECHECK", "Off");
         command
-    };
-    for target in [QWEN, CODEX, Target("gemini", ".gemini/settings.json", "BeforeTool", "run_shell_command")] {
-        assert_each_line_holds(&powershell, &target);
-        for line in GUARDS[..3].iter().map(|script| Line::of_guard(&target, script)).chain([Line::of_rule(&target)]) {
-            assert!(!line.blocks(&powershell, "git log", true), "{}", line.text);
+    }
+
+    /// Version 5.1 runs only on Windows. It cannot parse `||` and `&&`, and drops the double quotes in arguments.
+    fn like_version_5(scene: &Scene, line: &str) -> Command {
+        let script = format!(
+            "$tokens = $null
+            $null = [Management.Automation.Language.Parser]::ParseInput($env:LINE, [ref]$tokens, [ref]$null)
+            if ($tokens.Kind -contains 'OrOr' -or $tokens.Kind -contains 'AndAnd') {{ exit 1 }}
+            $PSNativeCommandArgumentPassing = 'Legacy'
+            {line}"
+        );
+        let mut command = current(scene, &script);
+        command.env("LINE", line);
+        command
+    }
+
+    #[test]
+    #[ignore = "needs PowerShell, whose path AGENTCONV_POWERSHELL gives"]
+    fn a_guard_denies_or_its_line_fails_closed() {
+        for target in [QWEN, CODEX, GEMINI] {
+            assert_each_line_holds(&current, &target);
+            for line in GUARDS[..3].iter().map(|script| Line::of_guard(&target, script)).chain([Line::of_rule(&target)])
+            {
+                assert!(!line.blocks(&current, "git log", true), "{}", line.text);
+            }
         }
+    }
+
+    #[test]
+    #[ignore = "needs PowerShell, whose path AGENTCONV_POWERSHELL gives"]
+    fn the_lines_for_gemini_cli_hold_in_the_version_that_windows_comes_with() {
+        assert_each_line_holds(&like_version_5, &GEMINI);
+        let passes = |line: Line| !line.blocks(&like_version_5, "git log", true);
+        assert!(passes(Line::of_rule(&GEMINI)) && passes(Line::of_guard(&GEMINI, GUARDS[0])));
+        assert!(!passes(Line::of_guard(&GEMINI, GUARDS[1])), "a guard ran without its quotes");
     }
 }
 
