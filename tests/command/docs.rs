@@ -42,7 +42,17 @@ fn each_key_of_a_table_is_documented() {
     let (root, page) = (Path::new(env!("CARGO_MANIFEST_DIR")), include_str!("../../docs/reference/tables.md"));
     let key = Regex::new(r"(?m)(?<skipped>#\[serde\(skip\)\]\s+)?^    pub (r#)?(?<name>\w+):").unwrap();
     let mut missing = Vec::new();
-    for module in ["table", "schema", "layout", "setup", "permissions", "package", "vocabulary"] {
+    for module in [
+        "table/mod",
+        "table/rows",
+        "table/sections",
+        "schema",
+        "layout",
+        "setup",
+        "permissions",
+        "package",
+        "vocabulary",
+    ] {
         let source = fs::read_to_string(root.join(format!("src/host/{module}.rs"))).unwrap();
         let names =
             key.captures_iter(&source).filter(|it| it.name("skipped").is_none()).map(|it| it["name"].to_owned());
