@@ -6,7 +6,7 @@ use serde_json::Value;
 use strum::IntoEnumIterator;
 
 use super::setting::{Setting, Slot};
-use crate::diagnostic::{Code, Diagnostic, ticked};
+use crate::diagnostic::{Code, Diagnostic, listed, ticked};
 use crate::document::DataFile;
 use crate::document::Node;
 use crate::document::container::{Container, Edits, Fault, Member, keys_of};
@@ -164,8 +164,10 @@ impl<'f> SettingsFile<'f> {
     fn rules_in_tables(&self, encoding: Encoding, node: &Node, key: &str) -> Result<Vec<Stated>, Diagnostic> {
         let rule = |node: &Node| {
             let table = node.to_value();
-            let effect =
-                rules::effect_of(encoding, &table).ok_or_else(|| self.wrong_kind(node, "decision", "a valid word"))?;
+            let effect = rules::effect_of(encoding, &table).ok_or_else(|| {
+                let words = listed(rules::decisions(encoding).map(ticked), "or");
+                self.wrong_kind(node.get("decision").unwrap_or(node), "decision", &words)
+            })?;
             Ok(Stated { setting: Setting::new(Slot::Rule(effect), rules::text_of(table)), span: node.span.clone() })
         };
         node.items().ok_or_else(|| self.wrong_kind(node, key, "a list"))?.iter().map(rule).collect()

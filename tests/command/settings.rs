@@ -326,3 +326,11 @@ fn an_exception_in_an_approval_is_named_as_the_cause() {
     let scene = with(CLAUDE, json!({ "permissions": { "allow": ["Edit(!**/x)"] } }));
     assert!(scene.run(0, &format!("{THERE} --plain-hooks")).out.contains("Qwen Code has no exceptions with `!`"));
 }
+
+#[test]
+fn a_mistyped_decision_is_named_with_the_words_that_are_valid() {
+    let scene = Scene::new();
+    scene.write(".gemini/policies/a.toml", "[[rule]]\ntoolName = \"glob\"\ndecision = \"Deny\"\npriority = 5\n");
+    let report = scene.run(1, "migrate --from gemini --to claude --include all").out;
+    assert!(report.contains("a.toml:3:12") && report.contains("`allow`, `ask_user` or `deny`"), "{report}");
+}

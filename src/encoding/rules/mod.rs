@@ -60,6 +60,12 @@ pub(crate) fn effect_of(encoding: Encoding, table: &Value) -> Option<Effect> {
     if encoding == Encoding::PrefixRules { prefixes::effect_of(table) } else { tables::effect_of(table) }
 }
 
+/// The words that such a table's `decision` may have.
+pub(crate) fn decisions(encoding: Encoding) -> [&'static str; 3] {
+    let all = if encoding == Encoding::PrefixRules { prefixes::DECISIONS } else { tables::DECISIONS };
+    all.map(|(_, word)| word)
+}
+
 /// Whether a milder rule can make an exception to a stricter one.
 pub(crate) fn has_exceptions(host: Host) -> bool {
     matches!(encoding_of(host), Some(Encoding::RuleMap | Encoding::RuleTables))

@@ -6,7 +6,8 @@ use crate::encoding::rule_lists::Unread;
 use crate::host::Host;
 use crate::item::policy::{Arguments, CommandPattern, Effect, Rule, Scope, Tools};
 
-const DECISIONS: [(Effect, &str); 3] = [(Effect::Allow, "allow"), (Effect::Ask, "prompt"), (Effect::Deny, "forbidden")];
+pub(super) const DECISIONS: [(Effect, &str); 3] =
+    [(Effect::Allow, "allow"), (Effect::Ask, "prompt"), (Effect::Deny, "forbidden")];
 /// Each word may be a list of choices, and those multiply.
 const MOST_CHOICES: usize = 1024;
 

@@ -9,7 +9,8 @@ use crate::host::{FileKind, Host};
 use crate::item::Mcp;
 use crate::item::policy::{Anchor, Arguments, CommandPattern, Effect, PathPattern, Rule, Scope, Tools};
 
-const DECISIONS: [(Effect, &str); 3] = [(Effect::Allow, "allow"), (Effect::Ask, "ask_user"), (Effect::Deny, "deny")];
+pub(super) const DECISIONS: [(Effect, &str); 3] =
+    [(Effect::Allow, "allow"), (Effect::Ask, "ask_user"), (Effect::Deny, "deny")];
 /// Keys that keep a rule to some callers or tools, in a way that no other host's rules can say.
 const CONDITIONS: [&str; 2] = ["subagent", "toolAnnotations"];
 /// Any folders before a name. The host drops a rule in which a group with a quantifier holds another.
