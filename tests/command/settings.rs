@@ -334,3 +334,13 @@ fn a_mistyped_decision_is_named_with_the_words_that_are_valid() {
     let report = scene.run(1, "migrate --from gemini --to claude --include all").out;
     assert!(report.contains("a.toml:3:12") && report.contains("`allow`, `ask_user` or `deny`"), "{report}");
 }
+
+#[test]
+fn an_entry_that_is_left_out_is_reported_once_though_no_settings_change() {
+    let (scene, line) = (Scene::new(), "migrate --from codex --to claude --include all");
+    let group = json!({ "matcher": "Bash.", "hooks": [{ "type": "command", "command": "./guard.sh" }] });
+    scene.write(".codex/hooks.json", json!({ "hooks": { "PreToolUse": [group] } }).to_string());
+    let [first, second] = [(); 2].map(|()| scene.run(0, line).out);
+    assert!(first.contains("warning[") && first.contains("1 skipped"), "{first}");
+    assert!(second.contains("nothing to do"), "{second}");
+}

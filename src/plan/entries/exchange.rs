@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use super::direction::Direction;
 use super::edits::Edits;
 use super::host_settings::{HostSettings, Obstacle};
-use super::ledger::Row;
+use super::ledger::{LeftOut, Row};
 use super::needs::Need;
 use super::private::private_settings;
 use super::revision::{Enforced, Revision};
@@ -210,7 +210,14 @@ impl<'e> Exchange<'e> {
         if !context.is_sync && direction.target.main_file(step.part).is_some_and(|file| file.text.is_none()) {
             restore(&direction, context, &mut revision);
         }
-        let (outcome, is_admitted) = revision.judge(&direction, context);
+        let (mut outcome, is_admitted) = revision.judge(&direction, context);
+        // The report only counts the warnings of what is unchanged, and nobody has heard of this loss yet.
+        let known = &direction.target.ledger().left_out;
+        if left_out.as_ref().is_some_and(|all| has_more(all, known))
+            && let Some(outcome) = outcome.as_mut().filter(|it| it.status == Status::Unchanged)
+        {
+            outcome.status = Status::Skipped;
+        }
         // Private originals may go only into a local ledger, and only a private settings file with results has one.
         let may_keep_originals = !self.is_exposing(step) || !revision.rows.is_empty();
         self.outcomes.extend(outcome);
@@ -264,6 +271,13 @@ impl<'e> Exchange<'e> {
             }
         }
     }
+}
+
+/// Whether some original is left out that was not before.
+fn has_more(now: &[LeftOut], before: &[LeftOut]) -> bool {
+    let key = |it: &LeftOut| (it.from.clone(), it.at.clone(), it.value.to_string());
+    let known: HashSet<_> = before.iter().map(key).collect();
+    now.iter().any(|it| !known.contains(&key(it)))
 }
 
 /// A migration to a host that has no such file brings back the originals that it had.

@@ -31,7 +31,7 @@ pub(super) fn one_for_each_file(outcomes: Vec<Outcome>) -> Vec<Outcome> {
             merged.push(outcome);
             continue;
         };
-        if first.status == Status::Unchanged {
+        if matches!(first.status, Status::Unchanged | Status::Skipped) && outcome.status != Status::Unchanged {
             first.status = outcome.status;
         }
         first.drift = first.drift.or(outcome.drift);
