@@ -31,7 +31,6 @@ pub(super) struct Cli {
 }
 
 #[derive(Subcommand)]
-#[command(defer = true)]
 pub(super) enum Command {
     /// Convert agent files that you name
     Convert(ConvertArgs),
