@@ -8,7 +8,7 @@ use super::environment::Environment;
 use super::host_folder::HostFolder;
 use crate::disk::Disk;
 use crate::document::code_fences::CodeFences;
-use crate::files::{files_matching, lexically_absolute, parent, stays_inside, with_slashes};
+use crate::files::{files_matching, lexically_absolute, parent, real_path, stays_inside, with_slashes};
 use crate::host::Level;
 use crate::host::setup::{ContextLayout, Holds};
 use crate::record::derived;
@@ -24,6 +24,8 @@ pub(crate) struct ContextFiles<'c> {
     pub shared: Vec<String>,
     /// The further names or globs that its settings list.
     pub listed: Vec<String>,
+    /// The project or the home folder, without links.
+    real_base: PathBuf,
     environment: &'c Environment,
     pub disk: &'c Disk,
 }
@@ -55,7 +57,8 @@ impl<'c> ContextFiles<'c> {
         let shared = [folder].into_iter().chain(&users).find_map(named).unwrap_or_else(|| usual.clone());
         let list = folder.host.place(Holds::ContextFiles);
         let listed = list.map(|place| names_in_settings(folder, place.holds, &place.key, disk)).unwrap_or_default();
-        Some(Self { folder, layout, shared, listed, environment, disk })
+        let real_base = real_path(&lexically_absolute(&environment.directory, &folder.base));
+        Some(Self { folder, layout, shared, listed, real_base, environment, disk })
     }
 
     /// Git checks a link out as a file with its target's name, where the system has no links.
@@ -108,8 +111,7 @@ impl<'c> ContextFiles<'c> {
 
     /// Anybody can commit an import or a link that leads to a key, so a project's files stay in the project.
     fn is_within_reach(&self, path: &Path) -> bool {
-        let real = |path| self.disk.real_path(&self.absolute(path));
-        self.folder.level == Level::User || real(path).starts_with(real(&self.folder.base))
+        self.folder.level == Level::User || real_path(&self.absolute(path)).starts_with(&self.real_base)
     }
 
     /// The path of a file from the project or the home folder, if it lies there.

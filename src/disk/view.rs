@@ -143,11 +143,6 @@ impl Disk {
         self.locations.of(&self.absolute(path))
     }
 
-    /// `path` without links. The run remembers where each folder really lies.
-    pub fn real_path(&self, path: &Path) -> PathBuf {
-        self.locate(path).real
-    }
-
     /// Whether the configuration says that the file is neither to be read nor written.
     pub fn excludes(&self, path: &Path) -> bool {
         !self.exclusions.is_empty() && self.exclusions.cover(&self.absolute(path))
