@@ -39,9 +39,13 @@ impl Adopting<'_> {
                 let preferred =
                     lineage.shelves.iter().position(|shelf| from.is_some_and(|it| it.id() == shelf.host.id()));
                 let pairs = self.pairs(workspace, &lineage, preferred, &context);
-                outcomes.extend(parallel::map(pairs, |(copy, original)| {
-                    adopt(&lineage, [copy, original], &converters, &context)
-                }));
+                // The copies of one original take turns, since they may be hard links to one file.
+                let adopt_all = |pairs: &[(usize, usize)]| {
+                    let adopt_one = |&(copy, original): &_| adopt(&lineage, [copy, original], &converters, &context);
+                    Vec::from_iter(pairs.iter().map(adopt_one))
+                };
+                let groups = pairs.chunk_by(|(_, one), (_, other)| one == other).collect();
+                outcomes.extend(parallel::map(groups, adopt_all).into_iter().flatten());
             }
         }
         // A tool that the original lacks is what a reader has to see first.
@@ -49,7 +53,7 @@ impl Adopting<'_> {
         Ok(Outcomes { hosts: Site::titles(&sites), ..Outcomes::new(outcomes, &context) })
     }
 
-    /// Each copy with its original.
+    /// Each copy with its original, in the order of those.
     fn pairs(
         &self,
         workspace: &Workspace,
@@ -70,6 +74,7 @@ impl Adopting<'_> {
         pairs.extend(lineage.pairs().filter(|&(result, _)| {
             (lineage.files[result].is_ahead || lineage.files[result].is_apart) && is_named(result)
         }));
+        pairs.sort_by_key(|&(_, original)| original);
         pairs
     }
 }
