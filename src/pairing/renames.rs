@@ -17,12 +17,12 @@ use crate::translate::Renames;
 pub(crate) struct Roster(Vec<(FileKind, Vec<String>)>);
 
 impl Roster {
-    pub fn of(folders: &[HostFolder], disk: &Disk) -> Self {
+    pub fn of(folders: &[HostFolder], targets: &[Host], disk: &Disk) -> Self {
         let mut lists = Vec::new();
         for folder in folders {
             for host in [FileKind::Agent, FileKind::Skill].into_iter().filter_map(|kind| folder.host.for_kind(kind)) {
                 let files = disk.walk(host, &host.schema.layout.folder_in(&folder.path)).files;
-                let names = parallel::map(files, |found| name_in(host, &found, disk));
+                let names = parallel::map(files, |found| name_in(host, targets, &found, disk));
                 lists.push((host.schema.kind, names.into_iter().flatten().collect()));
             }
         }
@@ -54,15 +54,28 @@ fn allotted(to: Host, mut names: Vec<String>) -> Vec<(String, String)> {
     names.into_iter().filter_map(allot).collect()
 }
 
-fn name_in(from: Host, found: &Found, disk: &Disk) -> Option<String> {
+fn name_in(from: Host, targets: &[Host], found: &Found, disk: &Disk) -> Option<String> {
     if from.schema.names.from_path {
         return from.name_at(&found.relative);
     }
     let (text, key) = (disk.read_item(from, &found.path).ok()?, &from.field(&Role::Name)?.key);
-    let frontmatter = &text[Fences::find(&text).ok()?.frontmatter];
-    let typed = frontmatter.lines().find(|line| key_of(line) == Some(key))?.split_once(':')?.1.trim();
-    // Nearly all names are plain words, and a whole reading of every file would double the time of a run.
-    let is_plain =
-        typed.starts_with(char::is_alphabetic) && typed.chars().all(|it| it.is_alphanumeric() || "-_".contains(it));
-    if is_plain { Some(typed.to_owned()) } else { Reading::new(from, &text).ok()?.item.name().map(str::to_owned) }
+    let is_kept = |typed: &&str| {
+        let mut targets = targets.iter().filter_map(|to| to.for_kind(from.schema.kind));
+        targets.all(|to| name::objection(&to.schema.names, typed).is_none())
+    };
+    // Nearly all names are plain words that stay, and a whole reading of every file would double the time of a run.
+    match plain_word(&text[Fences::find(&text).ok()?.frontmatter], key).filter(is_kept) {
+        Some(typed) => Some(typed.to_owned()),
+        None => Reading::new(from, &text).ok()?.item.name().map(str::to_owned),
+    }
+}
+
+/// The value of `key`, if it is stated once, as one word that does not go on in the next line.
+fn plain_word<'f>(frontmatter: &'f str, key: &str) -> Option<&'f str> {
+    let mut lines = frontmatter.lines().filter(|line| !line.trim().is_empty());
+    let word = lines.find(|line| key_of(line) == Some(key))?.split_once(':')?.1.trim();
+    let is_word =
+        word.starts_with(char::is_alphabetic) && word.chars().all(|it| it.is_alphanumeric() || "-_".contains(it));
+    let goes_on = lines.clone().next().is_some_and(|next| next.starts_with([' ', '\t']));
+    (is_word && !goes_on && lines.all(|line| key_of(line) != Some(key))).then_some(word)
 }

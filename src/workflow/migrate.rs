@@ -74,7 +74,7 @@ impl Migration {
             context.disk.keep_changes();
         }
         let mut converters = Converters::new(workspace, &self.options);
-        converters.learn_renames(&workspace.host_folders(way.from), [way.to], &context.disk);
+        converters.learn_renames(&workspace.host_folders(way.from), &[way.to], &context.disk);
 
         let outcomes = if self.destination == Destination::InPlace {
             in_place(&way, &converters, context)

@@ -348,3 +348,14 @@ fn an_agent_without_hooks_scopes_or_rules_needs_no_agentconv() {
     scene.run(0, THERE);
     assert!(scene.state().values().all(|bytes| !String::from_utf8_lossy(bytes).contains("agentconv hook")));
 }
+
+#[test]
+fn a_denial_follows_an_agents_name_however_that_is_spelled() {
+    for name in ["Code Reviewer", "Code\n  Reviewer", "old\nname: Code Reviewer"] {
+        let scene = with(CLAUDE, json!({ "permissions": { "deny": ["Agent(Code Reviewer)"] } }));
+        scene.write(".claude/agents/reviewer.md", agent(name, "")).run(0, THERE);
+        let new_name =
+            scene.read(".qwen/agents/reviewer.md").lines().find_map(|it| it.strip_prefix("name: ")).unwrap().to_owned();
+        assert_eq!(scene.settings(QWEN)["permissions"]["deny"], json!([format!("Agent({new_name})")]), "{name}");
+    }
+}

@@ -32,22 +32,17 @@ impl<'c> Converters<'c> {
         let mut converters = Self::new(workspace, options);
         for from in folders {
             converters.expect_agent_line(std::slice::from_ref(from), disk);
-            let targets = folders.iter().map(|to| to.host).filter(|&to| to != from.host);
-            converters.learn_renames(std::slice::from_ref(from), targets, disk);
+            let targets: Vec<_> = folders.iter().map(|to| to.host).filter(|&to| to != from.host).collect();
+            converters.learn_renames(std::slice::from_ref(from), &targets, disk);
         }
         converters
     }
 
     /// Finds out which of the agents and skills in one host's `folders` will have other names in the `targets`.
-    pub fn learn_renames<'h>(
-        &mut self,
-        folders: &[HostFolder],
-        targets: impl IntoIterator<Item = Host<'h>>,
-        disk: &Disk,
-    ) {
+    pub fn learn_renames(&mut self, folders: &[HostFolder], targets: &[Host], disk: &Disk) {
         let Some(from) = folders.first().map(|folder| folder.host.id()) else { return };
-        let roster = Roster::of(folders, disk);
-        for to in targets {
+        let roster = Roster::of(folders, targets, disk);
+        for &to in targets {
             self.renames.insert((from.to_owned(), to.id().to_owned()), Arc::new(roster.renames_in(to)));
         }
     }
