@@ -1,8 +1,11 @@
 //! The items that have other names in the target, and the places where a text calls them.
 
+use std::collections::BTreeSet;
+
 use crate::collections::HashMap;
 use crate::document::edit::{Splice, apply};
 use crate::host::FileKind;
+use crate::item::policy::wildcard;
 use crate::item::{Mcp, Selector, ToolPolicy};
 
 /// What people put around a name.
@@ -39,6 +42,18 @@ impl Renames {
     pub fn get(&self, kind: FileKind, old: &str) -> Option<&str> {
         let mut renames = self.by_first_word.get(first_word(old))?.iter();
         renames.find(|rename| rename.kind == kind && rename.old == old).map(|rename| rename.new.as_str())
+    }
+
+    /// The `patterns` of a rule, so that they match the same items under their new names.
+    pub fn in_patterns(&self, kind: FileKind, patterns: &[String]) -> Vec<String> {
+        let mut renamed = Vec::new();
+        for pattern in patterns {
+            renamed.push(self.get(kind, pattern).unwrap_or(pattern).to_owned());
+            let escapes = |it: &&Rename| wildcard::matches(pattern, &it.old) && !wildcard::matches(pattern, &it.new);
+            let all = self.by_first_word.values().flatten().filter(|it| it.kind == kind && pattern.contains('*'));
+            renamed.extend(BTreeSet::from_iter(all.filter(escapes).map(|it| it.new.clone())));
+        }
+        renamed
     }
 
     /// `tools` with the servers' new names, but for the entries that are in the policy to `keep`.

@@ -78,6 +78,21 @@ impl RuleTranslation<'_> {
         Some(translated)
     }
 
+    /// The rule once more in the source's words, with the names by which the target calls its agents or skills.
+    pub fn with_new_names(&self, effect: Effect, text: &str) -> Vec<String> {
+        let mut texts = Vec::new();
+        for rule in rules::read(self.from, self.level, effect, text).into_iter().flatten() {
+            let Scope::Name(kind, names) = &rule.scope else { continue };
+            let mut new_names = self.renames.in_patterns(*kind, names);
+            new_names.retain(|name| !names.contains(name));
+            if !new_names.is_empty() {
+                let renamed = Rule { scope: Scope::Name(*kind, new_names), ..rule.clone() };
+                texts.extend(rules::write(self.from, self.level, &renamed).into_iter().flatten());
+            }
+        }
+        texts
+    }
+
     fn stated(&self, rule: &Rule, source_row: Option<&RuleRow>) -> (Vec<String>, Fit) {
         let is_exception = rule.is_exception();
         match rules::write(self.to, self.level, rule) {
@@ -96,9 +111,7 @@ impl RuleTranslation<'_> {
     fn in_target(&self, mut rule: Rule) -> Vec<Rule> {
         let Self { from, to, renames, .. } = *self;
         if let Scope::Name(kind, names) = &mut rule.scope {
-            for name in names {
-                *name = renames.get(*kind, name).unwrap_or(name).to_owned();
-            }
+            *names = renames.in_patterns(*kind, names);
         }
         let tools = match &rule.tools {
             Tools::Able(abilities) if abilities.iter().all(|ability| !has_tool_for(to, ability)) => Vec::new(),

@@ -359,3 +359,17 @@ fn a_denial_follows_an_agents_name_however_that_is_spelled() {
         assert_eq!(scene.settings(QWEN)["permissions"]["deny"], json!([format!("Agent({new_name})")]), "{name}");
     }
 }
+
+#[cfg(unix)]
+#[test]
+fn the_adapter_denies_an_agent_under_its_new_name() {
+    for rule in ["Agent(Reviewer)", "Agent(Rev*)"] {
+        let scene = with(CLAUDE, json!({ "permissions": { "deny": [rule] } }));
+        scene.write(".claude/agents/reviewer.md", agent("Reviewer", "")).run(0, "migrate --to gemini --include all");
+        let moved = Moved { scene, target: ".gemini/settings.json" };
+        let answer =
+            |name: &str| moved.answer("BeforeTool", "invoke_agent", json!({ "agent_name": name, "prompt": "Go." }));
+        assert!(answer("reviewer").contains("denies this call"), "{rule}");
+        assert_eq!(answer("writer"), "", "{rule}");
+    }
+}

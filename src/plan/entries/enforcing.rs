@@ -13,7 +13,7 @@ use crate::item::policy::{Effect, Tools};
 use crate::item::{RulesLine, WhoseRules};
 use crate::read::hooks_of_session;
 use crate::settings::{Carried, Setting, Slot, StoredRule, Verb};
-use crate::translate::{Duty, rules_hook};
+use crate::translate::{Duty, RuleTranslation, rules_hook};
 
 /// One of the source's entries, and what stands for it in the target.
 pub(super) struct Rendering<'r> {
@@ -150,8 +150,10 @@ impl Direction<'_> {
     /// What those hooks judge by. An approval that somebody has taken out of the target is not among them.
     pub fn enforced_rules(&self, renderings: &[Rendering]) -> Vec<StoredRule> {
         let (target, mut stored) = (self.target, Vec::new());
-        let checks_approvals = target.folder.host.table.permissions.are_approximate
-            || renderings.iter().any(|it| it.carried.duty == Some(Duty::Approve));
+        let (from, to, level) = (self.source.folder.host, target.folder.host, self.source.folder.level);
+        let renames = &*self.converter.choices.renames;
+        let checks_approvals =
+            to.table.permissions.are_approximate || renderings.iter().any(|it| it.carried.duty == Some(Duty::Approve));
         let is_revoked = |result: &Setting| {
             let result = target.keyed(result.clone());
             target.is_result(&result) && target.get(&result.key).is_none()
@@ -164,11 +166,16 @@ impl Direction<'_> {
                 Effect::Allow if checks_approvals && is_carried && !carried.settings.iter().any(is_revoked) => {
                     Verb::Allow
                 }
-                Effect::Allow if rules::has_exceptions(self.source.folder.host) => Verb::Except,
+                Effect::Allow if rules::has_exceptions(from) => Verb::Except,
                 Effect::Allow => continue,
                 limit => limit.into(),
             };
             stored.push(StoredRule { verb, text: setting.text().to_owned() });
+            // The adapter sees a call under the name that the agent or the skill has in the target.
+            if !renames.is_empty() {
+                let texts = RuleTranslation { from, to, level, renames }.with_new_names(effect, setting.text());
+                stored.extend(texts.into_iter().map(|text| StoredRule { verb, text }));
+            }
         }
         stored
     }
