@@ -25,7 +25,7 @@ use self::context::Context;
 use self::terminal::Stream;
 use crate::adapter;
 use crate::item::{HookLine, NEEDS_POSIX_SHELL};
-use crate::shell::windows::as_meant;
+use crate::shell::windows::words_as_meant;
 use crate::workflow::WorkflowError;
 
 /// What stops a command before it has a report.
@@ -106,7 +106,7 @@ pub fn hook_answer(line: &str, input: &[u8]) -> Option<String> {
 
 /// Any failure makes the handler's fallback run, so it reads no configuration that could be broken.
 fn hook(words: Vec<String>) -> Result {
-    let words = words.into_iter().map(as_meant).collect::<Option<_>>().ok_or(NEEDS_POSIX_SHELL.to_owned());
+    let words = words_as_meant(words).ok_or(NEEDS_POSIX_SHELL.to_owned());
     let line = words.and_then(HookLine::from_words).map_err(usage)?;
     let answer = adapter::answer(&line, io::stdin());
     let answer = answer.map_err(|reason| Error::Failure(format!("agentconv hook: {reason}")))?;

@@ -133,7 +133,7 @@ pub(crate) struct AnswerRow {
     /// After so many seconds the call goes ahead, whatever the handler's `timeout` says.
     pub longest_wait: Option<u64>,
     /// A shell command that blocks. It runs if the adapter is missing or fails.
-    /// One that opens with `;` always runs, and exits by the adapter's status. It is for hosts that use PowerShell.
+    /// For a host that may use PowerShell 5.1, it opens with that shell's own clause, and has its own `||`.
     pub fallback: Option<String>,
     /// The same for a line that only enforces rules. The event that has it is the one for such lines.
     pub rules_fallback: Option<String>,

@@ -4,17 +4,16 @@
 
 use crate::diagnostic::ticked;
 use crate::shell;
-use crate::shell::windows::{QUOTES_PROBE, STOP_FOR_CMD, acts_in_cmd, parsable_by_powershell};
+use crate::shell::windows::{POWERSHELL_CLAUSE, QUOTES_PROBE, STOP_FOR_CMD, acts_in_cmd, parsable_by_powershell};
 
 const PROGRAM: &str = "agentconv";
 const COMMAND: &str = "hook";
 const ON_FAILURE: &str = " || ";
-/// How a fallback opens that looks at the adapter's status itself.
-const BY_STATUS: &str = "; exit $(";
 pub(super) const QUOTES_FLAG: &str = "--quotes";
 pub(super) const CMD_FLAG: &str = "--in-cmd";
 pub(crate) const NEEDS_POSIX_SHELL: &str =
     "cmd cannot pass this hook on; put the script into a file, and make the file's path the whole command";
+const NOT_ONE_WORD: &str = "the script's command has to be one word, in quotes; if the shell cannot pass it on so, put the script into a file, and make the file's path the whole command";
 
 #[derive(Clone, Debug, Default, PartialEq)]
 pub(crate) struct Adapted {
@@ -77,7 +76,7 @@ impl Adapted {
         adapted.command = words.next().ok_or("the script's command has to follow `--`")?;
         match &mut adapted.arguments {
             Some(arguments) => arguments.extend(words),
-            None if words.next().is_some() => return Err("the script's command has to be one word, in quotes".into()),
+            None if words.next().is_some() => return Err(NOT_ONE_WORD.to_owned()),
             None => {}
         }
         Ok(adapted)
@@ -130,7 +129,7 @@ pub(super) fn own_words(line: &str) -> Option<Result<Vec<String>, String>> {
     if !line.contains(PROGRAM) {
         return None;
     }
-    let end = [ON_FAILURE, BY_STATUS].iter().filter_map(|opening| shell::find_unquoted(line, opening)).min();
+    let end = [ON_FAILURE, POWERSHELL_CLAUSE].iter().filter_map(|opening| shell::find_unquoted(line, opening)).min();
     let own = end.map_or(line, |at| &line[..at]);
     let words = match shell_words::split(own) {
         Ok(words) => words,
@@ -144,22 +143,30 @@ pub(super) fn own_words(line: &str) -> Option<Result<Vec<String>, String>> {
 
 /// The reverse, for words that are quoted already.
 pub(super) fn with_fallback(words: &[String], fallback: Option<&str>) -> String {
-    let (mut words, is_by_status) = (words.to_vec(), fallback.is_some_and(|it| it.starts_with(BY_STATUS)));
-    let safeguard = match fallback {
-        // A script that has lost its quotes may not be found, or may miss the call.
-        Some(_) if is_by_status => words.iter().any(|word| word.contains('"')).then_some((QUOTES_FLAG, QUOTES_PROBE)),
-        // A script's own `|| exit 0` must not let the call through.
-        Some(_) => words.iter().any(|word| acts_in_cmd(word)).then_some((CMD_FLAG, STOP_FOR_CMD)),
-        None => None,
+    let mut words = words.to_vec();
+    let ending = match fallback {
+        None => String::new(),
+        Some(clause) if clause.starts_with(POWERSHELL_CLAUSE.trim_start()) => {
+            // A script that has lost its quotes may not be found, or may miss the call.
+            if words.iter().any(|word| word.contains('"')) {
+                insert_before_quotes(&mut words, QUOTES_FLAG, QUOTES_PROBE);
+            }
+            format!(" {clause}")
+        }
+        Some(command) => {
+            // A script's own `|| exit 0` must not let the call through.
+            if words.iter().any(|word| acts_in_cmd(word)) {
+                insert_before_quotes(&mut words, CMD_FLAG, STOP_FOR_CMD);
+            }
+            format!("{ON_FAILURE}{command}")
+        }
     };
-    if let Some((flag, value)) = safeguard {
-        let first_quoted =
-            words.iter().position(|word| word.contains('\'') || word.ends_with("--")).unwrap_or_default();
-        words.insert(first_quoted, format!("{flag} {}", shell::quoted(value)));
-    }
-    let joint = if fallback.is_none() || is_by_status { "" } else { ON_FAILURE };
-    let words = parsable_by_powershell(&words.join(" "));
-    format!("{PROGRAM} {COMMAND} {words}{joint}{}", fallback.unwrap_or_default())
+    format!("{PROGRAM} {COMMAND} {}{ending}", parsable_by_powershell(&words.join(" ")))
+}
+
+fn insert_before_quotes(words: &mut Vec<String>, flag: &str, value: &str) {
+    let first_quoted = words.iter().position(|word| word.contains('\'') || word.ends_with("--")).unwrap_or_default();
+    words.insert(first_quoted, format!("{flag} {}", shell::quoted(value)));
 }
 
 pub(super) fn require_quotes(probe: &str) -> Result<(), String> {
@@ -182,7 +189,7 @@ mod tests {
 
     proptest! {
         #[test]
-        fn any_command_survives(text in r#"([a '’"$\\{}\n#]|; exit \$\(| \|\| |agentconv|--){0,12}"#, is_program: bool, hides: bool, is_by_status: bool) {
+        fn any_command_survives(text in r#"([a '’"$\\{}\n#]| `#in-powershell;| \|\| |agentconv|--){0,12}"#, is_program: bool, hides: bool, has_clause: bool) {
             let adapted = Adapted {
                 from: "a".into(),
                 to: "b".into(),
@@ -191,7 +198,7 @@ mod tests {
                 command: text,
                 ..Adapted::default()
             };
-            let line = adapted.line(Some(if is_by_status { "; exit $((2))" } else { "echo 'no agentconv'" }), hides);
+            let line = adapted.line(Some(if has_clause { "`#in-powershell; exit 2 #` || exit 2" } else { "echo 'no agentconv'" }), hides);
             let shows_variable = line.contains("$a") || line.contains("${");
             prop_assert!(!(hides && shows_variable));
             prop_assert_eq!(Adapted::parse(&line), Some(Ok(adapted)));

@@ -8,6 +8,9 @@ pub(crate) fn acts_in_cmd(word: &str) -> bool {
     word.contains(['|', '&', '<', '>', '\n']) || word.matches('"').count() % 2 == 1
 }
 
+/// How a clause opens that only PowerShell runs, since a POSIX shell takes it for a comment between backticks.
+pub(crate) const POWERSHELL_CLAUSE: &str = " `#in-powershell;";
+
 /// A flag's value that shows whether double quotes reach the program. PowerShell drops them before version 7.3.
 pub(crate) const QUOTES_PROBE: &str = "\"kept\"";
 
@@ -24,8 +27,14 @@ pub(crate) fn parsable_by_powershell(words: &str) -> String {
     spelled
 }
 
+/// The words of a line, from those that the program has got. PowerShell passes on the opening of its clause too.
+pub(crate) fn words_as_meant(mut words: Vec<String>) -> Option<Vec<String>> {
+    words.pop_if(|last| last == POWERSHELL_CLAUSE.trim_matches([' ', '`', ';']));
+    words.into_iter().map(as_meant).collect()
+}
+
 /// The word that a POSIX shell would have given, for one that the program has got. None if that cannot be told.
-pub(crate) fn as_meant(word: String) -> Option<String> {
+fn as_meant(word: String) -> Option<String> {
     // PowerShell takes the empty quotes after each `$` for one quote.
     let hidden = word.matches("$'").count();
     if hidden > 0 && word.matches(['$', '\'']).count() == 2 * hidden {

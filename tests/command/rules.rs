@@ -353,7 +353,7 @@ fn an_agent_without_hooks_scopes_or_rules_needs_no_agentconv() {
 fn a_denial_follows_an_agents_name_however_that_is_spelled() {
     for name in ["Code Reviewer", "Code\n  Reviewer", "old\nname: Code Reviewer"] {
         let scene = with(CLAUDE, json!({ "permissions": { "deny": ["Agent(Code Reviewer)"] } }));
-        scene.write(".claude/agents/reviewer.md", agent(name, "")).run(0, THERE);
+        scene.write(".claude/agents/reviewer.md", agent("aa", "").replacen("aa", name, 1)).run(0, THERE);
         let new_name =
             scene.read(".qwen/agents/reviewer.md").lines().find_map(|it| it.strip_prefix("name: ")).unwrap().to_owned();
         assert_eq!(scene.settings(QWEN)["permissions"]["deny"], json!([format!("Agent({new_name})")]), "{name}");

@@ -71,7 +71,8 @@ impl<'l> Line<'l> {
         match output.status.code() {
             Some(0) => serde_json::from_slice::<Value>(&output.stdout)
                 .is_ok_and(|it| ["deny", "block"].iter().any(|word| it.to_string().contains(word))),
-            code => code == Some(2),
+            // Some hosts go on unless they are told why not.
+            code => code == Some(2) && !output.stderr.is_empty(),
         }
     }
 }
@@ -154,6 +155,19 @@ mod powershell {
         let passes = |line: Line| !line.blocks(&like_version_5, "git log", true);
         assert!(passes(Line::of_rule(&GEMINI)) && passes(Line::of_guard(&GEMINI, GUARDS[0])));
         assert!(!passes(Line::of_guard(&GEMINI, GUARDS[1])), "a guard ran without its quotes");
+    }
+
+    #[test]
+    #[ignore = "needs PowerShell, whose path AGENTCONV_POWERSHELL gives"]
+    fn a_line_for_gemini_cli_blocks_when_the_adapter_fails_without_a_word() {
+        let mut line = Line::of_rule(&GEMINI);
+        line.text = line.text.replacen("agentconv", "false", 1);
+        let bash = |scene: &Scene, line: &str| {
+            let mut command = scene.program("bash");
+            command.args(["-c", line]);
+            command
+        };
+        assert!(line.blocks(&like_version_5, "git log", true) && line.blocks(&bash, "git log", true));
     }
 }
 
