@@ -42,10 +42,8 @@ impl Walk {
                 let relatives = entries.flatten().map(|entry| Path::new(&entry.file_name()).join(name));
                 for relative in BTreeSet::from_iter(relatives) {
                     let path = folder.join(&relative);
-                    match fs::metadata(&path) {
-                        Ok(metadata) if metadata.is_file() => walk.files.push(Found { path, relative }),
-                        Ok(_) => walk.problems.push((path, not_regular())),
-                        Err(_) => {}
+                    if let Ok(metadata) = fs::metadata(&path) {
+                        walk.add_if_regular(Found { path, relative }, &metadata);
                     }
                 }
             }
@@ -95,10 +93,13 @@ impl Walk {
     pub fn add_file(&mut self, path: PathBuf, relative: PathBuf) {
         self.may_repeat |= !self.files.is_empty();
         match fs::metadata(&path) {
-            Ok(metadata) if metadata.is_file() => self.files.push(Found { path, relative }),
-            Ok(_) => self.problems.push((path, not_regular())),
+            Ok(metadata) => self.add_if_regular(Found { path, relative }, &metadata),
             Err(error) => self.problems.push((path, unreadable(error))),
         }
+    }
+
+    fn add_if_regular(&mut self, found: Found, metadata: &fs::Metadata) {
+        if metadata.is_file() { self.files.push(found) } else { self.problems.push((found.path, not_regular())) }
     }
 
     pub fn without_repeats(mut self) -> Self {
