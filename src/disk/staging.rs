@@ -44,6 +44,7 @@ impl Staged {
     }
 
     /// The same in a folder that is staged as a whole. Nobody reads that yet, so the file has its name at once.
+    /// It is still removed if it is dropped.
     pub fn unseen(path: &Path, content: &Content, mode: Mode) -> io::Result<Self> {
         let mut builder = builder(mode);
         builder.prefix(path.file_name().unwrap_or_default()).suffix("").rand_bytes(0);
@@ -83,6 +84,7 @@ impl Staged {
 
     /// Puts the file where there is none. Another run may have put the same `content` there first.
     pub fn create(self, content: &Content) -> io::Result<()> {
+        // One that was made unseen has its name already.
         if self.temporary.file_name() == self.destination.file_name() {
             return self.temporary.keep().map(drop).map_err(|failure| failure.error);
         }
