@@ -141,7 +141,12 @@ pub(super) fn own_words(line: &str) -> Option<Result<Vec<String>, String>> {
     is_adapter.then(|| Ok(words.collect()))
 }
 
-/// The reverse, for words that are quoted already.
+/// The folder or the variables that a person has put before the program, if any.
+pub(super) fn start_of(line: &str) -> &str {
+    line.find(&format!("{PROGRAM} {COMMAND} ")).map_or("", |at| &line[..at])
+}
+
+/// The reverse of [`own_words`], for words that are quoted already.
 pub(super) fn with_fallback(words: &[String], fallback: Option<&str>) -> String {
     let mut words = words.to_vec();
     let ending = match fallback {

@@ -60,6 +60,11 @@ impl Handler {
         RulesLine::parse(&self.script.as_ref()?.command)?.ok()
     }
 
+    /// What a person has put before the adapter's program in its command.
+    pub fn own_start(&self) -> &str {
+        self.script.as_ref().map_or("", |script| super::adapted::start_of(&script.command))
+    }
+
     /// Whether it is a line that agentconv makes anew from rules or from agents, and so nobody's hook.
     pub fn is_derived(&self) -> bool {
         let line = self.script.as_ref().and_then(|script| HookLine::parse(&script.command));

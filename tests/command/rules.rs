@@ -373,3 +373,20 @@ fn the_adapter_denies_an_agent_under_its_new_name() {
         assert_eq!(answer("writer"), "", "{rule}");
     }
 }
+
+#[test]
+fn a_folder_before_the_line_of_rules_stays_there() {
+    let moved = Moved::from_claude(json!({ "deny": ["Bash(git push *)"] }));
+    let (scene, sync) = (&moved.scene, "sync --include all");
+    let lines = || scene.settings(QWEN)["hooks"]["PreToolUse"].as_array().unwrap().len();
+    scene.edit(QWEN, "agentconv hook rules", "/opt/bin/agentconv hook rules");
+    let edited = scene.read(QWEN);
+    scene.run(0, sync);
+    assert_eq!(scene.read(QWEN), edited);
+    scene.run(0, &format!("{sync} --check"));
+
+    scene.edit(CLAUDE, "\"Bash(git push *)\"", "\"Bash(git push *)\", \"Read(key)\"");
+    scene.run(0, sync);
+    assert!(lines() == 1 && moved.line("PreToolUse").starts_with("/opt/bin/agentconv"), "{}", scene.read(QWEN));
+    assert!(scene.read(QWEN).contains("read_file") && !scene.read(CLAUDE).contains("hook"));
+}

@@ -143,8 +143,27 @@ impl Direction<'_> {
             to: to.id().to_owned(),
             rules: WhoseRules::Settings(self.source.folder.level),
         };
-        let all = Vec::from_iter(by_event.into_values().filter_map(|(row, tools)| rules_hook(to, row, &line, &tools)));
+        let mut all =
+            Vec::from_iter(by_event.into_values().filter_map(|(row, tools)| rules_hook(to, row, &line, &tools)));
+        if let Some(start) = self.own_start_of(&line) {
+            let scripts = all.iter_mut().flat_map(|hook| &mut hook.handlers).flat_map(|handler| &mut handler.script);
+            scripts.for_each(|script| script.command.insert_str(0, &start));
+        }
         Setting::of_hooks(to, &all).into_iter().map(|it| Wanted::without_original(self.target.keyed(it))).collect()
+    }
+
+    /// What a person has put before such a `line` in the target, where the program is not on the path.
+    fn own_start_of(&self, line: &RulesLine) -> Option<String> {
+        for Keyed { setting, .. } in self.target.present().filter(|it| it.setting.runs_adapter_for("rules")) {
+            let Slot::Hook(event) = &setting.slot else { continue };
+            let (hooks, _) = hooks_of_session(self.target.folder.host, &serde_json::json!({ event: [setting.value] }));
+            for handler in hooks.iter().flat_map(|hook| &hook.handlers) {
+                if handler.rules_line().as_ref() == Some(line) && !handler.own_start().is_empty() {
+                    return Some(handler.own_start().to_owned());
+                }
+            }
+        }
+        None
     }
 
     /// What those hooks judge by. An approval that somebody has taken out of the target is not among them.
