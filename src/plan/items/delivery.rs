@@ -26,6 +26,7 @@ pub(super) fn deliver(arrival: &Arrival, existing: Existing, is_copy: bool, outc
         Ok(Some(text)) if is_source_itself(arrival, text) => {
             return outcome.conflict(format!("{} is the source itself; convert it with --in-place", path.display()));
         }
+        Ok(Some(text)) if *text == draft.text && draft.route == Route::Forward => Verdict::Leave,
         Ok(Some(text)) => {
             for_adopted_copy(arrival, text, &mut outcome.diagnostics).unwrap_or_else(|| by_record(arrival, text))
         }
