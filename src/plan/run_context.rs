@@ -1,6 +1,7 @@
 //! What all steps of one run share: the flags, and its view of the disk.
 
 use std::path::{Path, PathBuf};
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Mutex};
 
 use super::outcome::Outcome;
@@ -21,7 +22,7 @@ pub(crate) struct RunContext {
     pub strict: bool,
     pub ignored: Vec<Code>,
     /// Whether outcomes keep their source's text.
-    pub snippets: bool,
+    pub snippets: AtomicBool,
     /// Whether edits go both ways. A conflict then has its diff unasked, and no `--force` to offer.
     pub is_sync: bool,
     /// Without one, the skills of agents are not looked for.
@@ -42,7 +43,17 @@ impl RunContext {
 
     /// The same for a job on so many `files`. The report on a few shows each diagnostic in its source.
     pub fn for_files(self, files: usize) -> Self {
-        Self { snippets: files <= FEW, ..self }
+        self.expect_files(files);
+        self
+    }
+
+    /// The same for the next step of a job.
+    pub fn expect_files(&self, files: usize) {
+        self.snippets.store(files <= FEW, Ordering::Relaxed);
+    }
+
+    pub fn keeps_texts(&self) -> bool {
+        self.snippets.load(Ordering::Relaxed)
     }
 
     /// Takes out what is switched off. An error that stops a conversion stays.

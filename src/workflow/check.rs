@@ -78,7 +78,7 @@ impl Check {
                 } else {
                     Status::Unchanged
                 };
-                let mut outcome = Outcome { status, text: context.snippets.then(|| text.clone()), ..outcome };
+                let mut outcome = Outcome { status, text: context.keeps_texts().then(|| text.clone()), ..outcome };
                 input.point_into_file(&mut outcome, &text, stated);
                 (Some(host), outcome)
             }
@@ -286,7 +286,7 @@ fn upgrade_one(host: Host, text: String, mut outcome: Outcome, unsafe_fixes: boo
         let verb = if context.writes() { "fixed" } else { "would fix" };
         lint::mark_fixed(&mut outcome.diagnostics, &lint::check(host, &fixed), verb);
     }
-    Outcome { text: context.snippets.then_some(text), ..outcome }
+    Outcome { text: context.keeps_texts().then_some(text), ..outcome }
 }
 
 /// What `upgrade` does not mend is for `check` to fail on.

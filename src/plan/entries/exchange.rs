@@ -31,6 +31,7 @@ pub(crate) struct Exchange<'e> {
     ways: Vec<(usize, usize)>,
     /// The hosts whose files may be written.
     receivers: HashSet<usize>,
+    prepared: Vec<Step>,
     outcomes: Vec<Outcome>,
 }
 
@@ -68,12 +69,11 @@ impl<'e> Exchange<'e> {
         }
         let is_alone = hosts.len() == 1 && context.is_sync;
         let receivers = ways.iter().map(|&(_, to)| to).chain(is_alone.then_some(0)).collect();
-        Self { context, hosts, converters, ways, receivers, outcomes: Vec::new() }
+        Self { context, hosts, converters, ways, receivers, prepared: Vec::new(), outcomes: Vec::new() }
     }
 
-    /// Carries the `parts`. Each goes to a host whole or not at all, but for entries that are in conflict.
-    /// The `needs` are what the hosts' other files call for.
-    pub fn carry(&mut self, parts: &[Part], needs: Vec<Need>, prunes: bool) -> Vec<Outcome> {
+    /// Finds the steps that can be taken for the `parts`. This writes nothing, and no other file of a job bears on it.
+    pub fn prepare(&mut self, parts: &[Part]) {
         let mut steps = self.steps(parts);
         steps.iter().for_each(|&step| self.report_private(step));
         for &step in &steps {
@@ -82,9 +82,19 @@ impl<'e> Exchange<'e> {
             }
         }
         steps.retain(|&step| self.obstacle(step).is_none());
-        let has_work = !steps.is_empty() || !needs.is_empty();
-        if has_work {
+        if !steps.is_empty() {
             self.recover_ledgers(&steps);
+        }
+        self.prepared = steps;
+    }
+
+    /// Carries the prepared parts. Each goes to a host whole or not at all, but for entries that are in conflict.
+    /// The `needs` are what the hosts' other files call for.
+    pub fn carry(&mut self, needs: Vec<Need>, prunes: bool) -> Vec<Outcome> {
+        let mut steps = std::mem::take(&mut self.prepared);
+        let has_work = !steps.is_empty() || !needs.is_empty();
+        if steps.is_empty() && has_work {
+            self.recover_ledgers(&[]);
         }
         for need in needs {
             let host = self.hosts.iter_mut().find(|host| host.id() == need.host);

@@ -237,7 +237,7 @@ impl<'h> Input<'h> {
         let draft = draft.filter(|_| context.admits(&mut diagnostics));
         diagnostics.shrink_to_fit();
         let mut outcome = Outcome {
-            text: context.snippets.then(|| source.clone()),
+            text: context.keeps_texts().then(|| source.clone()),
             ..Outcome::without_result(&self.path, diagnostics)
         };
         self.point_into_file(&mut outcome, &source, converter.from);

@@ -12,7 +12,7 @@ use crate::diagnostic::{Code, Diagnostic, Severity};
 use crate::host::{FileKind, Host, Level};
 use crate::pairing::{Lineage, Shelf, Tie};
 use crate::plan::{
-    Adoption, Batch, Counterpart, Coverage, FEW, Folder, Input, Mover, Outcome, RunContext, SkillFiles, Status,
+    Adoption, Batch, Counterpart, Coverage, Folder, Input, Mover, Outcome, RunContext, SkillFiles, Status,
     note_look_alikes, refuse_shared_folder, restore_records, settle_markers,
 };
 use crate::record::Recorded;
@@ -23,7 +23,7 @@ pub(super) struct ItemJob<'i, 'j> {
     job: &'i Job<'j>,
     kind: FileKind,
     one_way: Option<OneWay<'j>>,
-    context: &'i mut RunContext,
+    context: &'i RunContext,
     /// One for each site. A shelf has the same index in all of them.
     lineages: Vec<Lineage<'j>>,
     outcomes: Vec<Outcome>,
@@ -50,7 +50,7 @@ enum Cargo {
 }
 
 impl<'i, 'j> ItemJob<'i, 'j> {
-    pub fn new(job: &'i Job<'j>, kind: FileKind, one_way: Option<OneWay<'j>>, context: &'i mut RunContext) -> Self {
+    pub fn new(job: &'i Job<'j>, kind: FileKind, one_way: Option<OneWay<'j>>, context: &'i RunContext) -> Self {
         Self {
             job,
             kind,
@@ -109,7 +109,7 @@ impl<'i, 'j> ItemJob<'i, 'j> {
 
     /// Finds which files belong together, once their records are mended and those that have to follow another have moved.
     fn trace(&mut self, sites: Vec<Vec<Shelf<'j>>>, ways: &[Way]) {
-        let (context, project) = (&*self.context, self.one_way.as_ref().and_then(OneWay::project));
+        let (context, project) = (self.context, self.one_way.as_ref().and_then(OneWay::project));
         let (sources, targets): (Vec<_>, Vec<_>) = ways.iter().map(|way| (way.from, way.to)).unzip();
         self.lineages.clear();
         for shelves in sites {
@@ -173,7 +173,7 @@ impl<'i, 'j> ItemJob<'i, 'j> {
             return;
         };
         if let Some(one_way) = &self.one_way {
-            self.context.snippets = inputs.files.len() <= FEW;
+            self.context.expect_files(inputs.files.len());
             self.outcomes.extend(self.lineages.iter().flat_map(|lineage| one_way.third_hosts_orphans(lineage)));
             one_way.adjust(&mut inputs, self.lineages.len());
         }
@@ -245,7 +245,7 @@ impl<'i, 'j> ItemJob<'i, 'j> {
 
     /// An adopted copy goes by its stand-in. The error is what became of one that does not go.
     fn input(&self, lineage: &Lineage<'j>, file: usize, to: usize) -> Result<Input<'j>, Box<Outcome>> {
-        let (mut input, context) = (Input::traced(lineage, file, to), &*self.context);
+        let (mut input, context) = (Input::traced(lineage, file, to), self.context);
         if let Some(copy) = self.untied.get(&(input.path.clone(), to)) {
             input.counterpart = Counterpart::At(copy.clone());
         }

@@ -25,6 +25,7 @@ use super::workspace::Workspace;
 use crate::collections::{HashSet, IndexSet};
 use crate::disk::Disk;
 use crate::host::{FileKind, Host, Part};
+use crate::parallel;
 use crate::plan::{Outcome, RunContext, asks_by_settings};
 
 pub(super) struct Job<'j> {
@@ -52,6 +53,20 @@ pub(super) struct Tally {
 impl<'j> Job<'j> {
     pub fn run(&self, context: &mut RunContext, tally: &mut Tally) {
         context.asking_folders = self.asking_folders(&context.disk);
+        let context = &*context;
+        let setups: Vec<_> =
+            self.sites.iter().map(|site| SetupJob { job: self, site: &site.folders, context }).collect();
+        // Reading settings takes one core, and may wait for git. Those of later sites depend on what the first one gets.
+        let mut prepared =
+            parallel::meanwhile(|| self.carry_items(context, tally), || setups.first().map(SetupJob::prepare))
+                .flatten();
+        for setup in &setups {
+            setup.run(prepared.take().unwrap_or_else(|| setup.prepare()), tally);
+        }
+        tally.left.retain(|_, count| *count > 0);
+    }
+
+    fn carry_items(&self, context: &RunContext, tally: &mut Tally) {
         for kind in FileKind::included(self.include) {
             match &self.one_way {
                 Some(way) => way
@@ -61,10 +76,6 @@ impl<'j> Job<'j> {
                 None => ItemJob::new(self, kind, None, context).run(tally),
             }
         }
-        for site in &self.sites {
-            SetupJob { job: self, site: &site.folders, context }.run(tally);
-        }
-        tally.left.retain(|_, count| *count > 0);
     }
 
     fn asking_folders(&self, disk: &Disk) -> HashSet<PathBuf> {

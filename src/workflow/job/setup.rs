@@ -22,14 +22,21 @@ pub(super) struct SetupJob<'s> {
 }
 
 impl<'s> SetupJob<'s> {
-    pub fn run(&self, tally: &mut Tally) {
+    /// Reads the settings, and writes nothing.
+    pub fn prepare(&self) -> Exchange<'s> {
         let Self { job, site, context } = *self;
+        let mut exchange =
+            Exchange::open(site, |from, to| job.goes(from, to), |from, to| job.converters.between(from, to), context);
+        exchange.prepare(job.include);
+        exchange
+    }
+
+    pub fn run(&self, mut exchange: Exchange, tally: &mut Tally) {
+        let Self { job, context, .. } = *self;
         let left_out: Vec<_> = Part::ALL.iter().copied().filter(|part| !job.include.contains(part)).collect();
         let (needs, outcomes) = self.prepare_targets();
 
-        let mut exchange =
-            Exchange::open(site, |from, to| job.goes(from, to), |from, to| job.converters.between(from, to), context);
-        tally.files.extend(exchange.carry(job.include, needs, job.prunes).into_iter().chain(outcomes));
+        tally.files.extend(exchange.carry(needs, job.prunes).into_iter().chain(outcomes));
         tally.unmoved.extend(exchange.unmoved_keys().map(|key| format!("`{key}`")));
         exchange.count_lacking(&left_out, &mut tally.left);
 
