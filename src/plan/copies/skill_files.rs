@@ -95,12 +95,18 @@ impl SkillFiles<'_> {
     fn carry_out(&self, Skill { original, result }: Skill) -> Vec<Outcome> {
         let (files, mut outcomes) = self.files_beside(original);
         let Some(mut files) = files else { return outcomes };
-        if !self.follow_renames([original, result], result, &mut outcomes) {
+        // A rename leaves one side without a file that the list has.
+        let disk = &self.context.disk;
+        let is_missing =
+            |name: &String| !files.contains_key(Path::new(name)) || !disk.exists(&result.with_file_name(name));
+        let may_have_renames = Checksums::read(disk, &result.with_file_name(COPIES_FILE)).files.keys().any(is_missing);
+        if may_have_renames && !self.follow_renames([original, result], result, &mut outcomes) {
             return outcomes;
         }
         // A rename that has not gone home would be undone by a second file.
         let mut passed_over = Vec::new();
-        for Rename { old, new } in self.renames([result, original], result) {
+        let renames = if may_have_renames { self.renames([result, original], result) } else { Vec::new() };
+        for Rename { old, new } in renames {
             files.remove(Path::new(&old));
             let message = format!(
                 "kept {}, which is this file under a new name; `agentconv sync` renames this one too",

@@ -20,7 +20,7 @@ pub(super) fn private_settings(
     part: Part,
     disk: &Disk,
 ) -> Vec<Problem> {
-    let (Some(layout), Level::Project) = (&from.host.table.settings, from.level) else { return Vec::new() };
+    let (Some(layout), Level::Project) = (&*from.host.table.settings, from.level) else { return Vec::new() };
     let count = |path: &Path, place: &Place, entries: &dyn Fn(&SettingsFile) -> Option<usize>| {
         let text = if disk.excludes(path) { None } else { disk.read_up_to(path, MAX_SETTINGS_BYTES).ok()? };
         entries(&SettingsFile::parse(from.host, place.container, &text?).ok()?)
