@@ -51,7 +51,7 @@ fn of_files(from: Host, to: Host, kind: FileKind) -> Option<Fate> {
 
 fn of_entries(from: Host, to: Host, holds: Holds) -> Option<Fate> {
     let file = &from.place(holds)?.project;
-    let Some(target) = &to.table.settings else { return Some(Fate::LeftBehind) };
+    let Some(target) = &*to.table.settings else { return Some(Fate::LeftBehind) };
     Some(match holds {
         Holds::Servers if target.shared_servers.as_ref() == Some(file) => Fate::Shared,
         Holds::Hooks if target.shared_hooks.as_ref().is_some_and(|it| it.file == *file) => Fate::SharedWithGuards,

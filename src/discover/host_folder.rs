@@ -80,7 +80,7 @@ impl<'h> HostFolder<'h> {
 
     /// The files in it that have an effect, and that no other host gets.
     pub fn left_behind(&self) -> Vec<(PathBuf, &'h LeftBehind)> {
-        let Some(layout) = &self.host.table.settings else { return Vec::new() };
+        let Some(layout) = &*self.host.table.settings else { return Vec::new() };
         let bridge = layout.bridge.as_ref().map(|bridge| self.path.join(&bridge.file));
         let of_row = |row: &'h LeftBehind| files_matching(&self.path, &row.files).into_iter().map(move |it| (it, row));
         layout.left_behind.iter().flat_map(of_row).filter(|(path, _)| Some(path) != bridge.as_ref()).collect()

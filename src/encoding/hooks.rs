@@ -30,7 +30,7 @@ impl HookScope {
 
     /// The event under which a file of `host` puts the hooks that are to fire as `name`.
     pub fn event_for<'h>(self, host: Host<'h>, name: &str) -> Option<&'h EventRow> {
-        host.event(name).into_iter().chain(&host.table.events).find(|event| self.fired(event) == Some(name))
+        host.event(name).into_iter().chain(&*host.table.events).find(|event| self.fired(event) == Some(name))
     }
 }
 

@@ -5,6 +5,7 @@ use std::{fs, io};
 
 use serde::de::DeserializeOwned;
 
+use super::deferred::Deferred;
 use super::table::{Table, ToolId, ToolRow};
 use super::validation::{validate, validate_forms};
 use super::vocabulary::Vocabulary;
@@ -198,10 +199,10 @@ fn overlay(table: &mut Table, more: Table, stated: &toml::Table) {
     merge_rows(&mut table.fields, more.fields, |row| &row.key);
     merge_rows(&mut table.tools, more.tools, |row| &row.name);
     merge_rows(&mut table.modes, more.modes, |row| &row.name);
-    merge_rows(&mut table.models, more.models, |row| &row.name);
-    merge_rows(&mut table.events, more.events, |row| &row.name);
-    merge_rows(&mut table.handlers, more.handlers, |row| &row.name);
-    merge_rows(&mut table.transports, more.transports, |row| &row.name);
+    merge_deferred(&mut table.models, &more.models, |row| &row.name);
+    merge_deferred(&mut table.events, &more.events, |row| &row.name);
+    merge_deferred(&mut table.handlers, &more.handlers, |row| &row.name);
+    merge_deferred(&mut table.transports, &more.transports, |row| &row.name);
     let has = |section| stated.contains_key(section);
     replace(has("title"), &mut table.title, more.title);
     replace(has("files"), &mut table.files, more.files);
@@ -236,6 +237,16 @@ fn merge_rows<Row, Name: PartialEq>(rows: &mut Vec<Row>, more: Vec<Row>, name: i
     }
 }
 
+fn merge_deferred<Row: Clone + DeserializeOwned>(
+    rows: &mut Deferred<Vec<Row>>,
+    more: &[Row],
+    name: fn(&Row) -> &String,
+) {
+    let mut merged = rows.to_vec();
+    merge_rows(&mut merged, more.to_vec(), name);
+    *rows = merged.into();
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;
@@ -253,10 +264,29 @@ mod tests {
         }
     }
 
+    fn source_of(file: &str) -> String {
+        fs::read_to_string(Path::new(env!("CARGO_MANIFEST_DIR")).join("mappings").join(file)).unwrap()
+    }
+
+    #[test]
+    fn each_deferred_part_says_what_its_source_does() {
+        let deferred_parts = |table: Table| {
+            let Table { models, events, handlers, transports, protocol, package, settings, permissions, .. } = table;
+            format!(
+                "{:?}",
+                (&*models, &*events, &*handlers, &*transports, &*protocol, &*package, &*settings, &*permissions)
+            )
+        };
+        for file in BUILT_IN {
+            let [built_in, source] = [parse_built_in(file), parse(Path::new(file.0), &source_of(file.0))];
+            assert_eq!(deferred_parts(built_in.unwrap()), deferred_parts(source.unwrap()), "{}", file.0);
+        }
+    }
+
     #[test]
     fn every_built_in_row_says_where_it_was_seen() {
-        for (file, bytes) in BUILT_IN {
-            let mut table: serde_json::Map<_, _> = rmp_serde::from_slice(bytes).unwrap();
+        for (file, _) in BUILT_IN {
+            let mut table: serde_json::Map<_, _> = toml::from_str(&source_of(file)).unwrap();
             let kinds = ["command", "skill", "rule"].map(|kind| table.remove(kind)?.as_object().cloned());
             for (name, part) in kinds.into_iter().flatten().flatten().chain(table) {
                 let rows = part.as_array().cloned().unwrap_or_else(|| vec![part]);

@@ -1,5 +1,6 @@
 //! The hosts, as their tables describe them.
 
+mod deferred;
 mod layout;
 mod level;
 mod loading;

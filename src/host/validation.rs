@@ -35,13 +35,13 @@ pub(super) fn validate(vocabulary: &Vocabulary, tables: &[Table], table: &Table)
         let is_shared = vocabulary.modes.iter().any(|mode| mode.name == row.means);
         in_row("modes", &row.name, require(is_shared, "`means` is not in vocabulary.toml"))?;
     }
-    for row in &table.events {
+    for row in &*table.events {
         let is_event = |name| table.events.iter().any(|other| other.name == name);
         in_row("events", &row.name, require(row.name_in_agent().is_none_or(is_event), "`in_agent` names no event"))?;
         let is_shared = row.means.iter().all(|meaning| vocabulary.events.contains(meaning));
         in_row("events", &row.name, require(is_shared, "`means` is not in vocabulary.toml"))?;
     }
-    for row in &table.transports {
+    for row in &*table.transports {
         let is_shared = row.roles.values().all(|role| vocabulary.server_keys.contains(role));
         in_row(
             "transports",

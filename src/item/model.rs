@@ -80,7 +80,7 @@ pub(crate) fn family<'h>(host: Host<'h>, name: &str) -> Option<&'h str> {
     let families = [host]
         .into_iter()
         .chain(host.familiar_others())
-        .flat_map(|host| &host.table.models)
+        .flat_map(|host| &*host.table.models)
         .filter_map(|row| row.family.as_deref());
     word(host, name)
         .map_or_else(|| families.into_iter().find(|family| id.contains(family)), |row| row.family.as_deref())

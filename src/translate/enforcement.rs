@@ -97,7 +97,7 @@ pub(super) fn take_scopes(translator: &mut Translator, item: &mut Item, name: &s
 
 /// Whether the table of `to` tells what the calls of these tools are about.
 fn can_judge(to: Host, tools: &Tools) -> bool {
-    let (Tools::Able(abilities), Some(protocol)) = (tools, &to.table.protocol) else { return false };
+    let (Tools::Able(abilities), Some(protocol)) = (tools, &*to.table.protocol) else { return false };
     let mut own = abilities.iter().filter_map(|ability| to.tool_for(ability));
     own.all(|tool| protocol.call(tool.name_in_hooks()).is_some_and(|row| row.subject.is_some()))
 }

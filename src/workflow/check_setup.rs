@@ -27,7 +27,7 @@ impl<'w> SettingsFiles<'w> {
     pub fn find(workspace: &'w Workspace, only: Option<Host>) -> Self {
         let mut found: IndexMap<_, (HostFolder, Vec<_>)> = IndexMap::default();
         for host in workspace.hosts.iter().filter(|&host| only.is_none_or(|only| only == host)) {
-            let Some(layout) = &host.table.settings else { continue };
+            let Some(layout) = &*host.table.settings else { continue };
             for folder in workspace.host_folders(host) {
                 for place in &layout.places {
                     for path in folder.settings_files(place).iter().filter(|it| it.is_file() && !workspace.excludes(it))

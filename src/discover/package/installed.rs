@@ -52,7 +52,7 @@ fn installed_plugin<'h>(host: Host<'h>, id: &str, marketplaces: &Value, copies: 
 
 /// The folder of each extension.
 pub(crate) fn extensions(host: Host, environment: &Environment) -> Vec<PathBuf> {
-    let Some(package) = &host.table.package else { return Vec::new() };
+    let Some(package) = &*host.table.package else { return Vec::new() };
     let layout = &package.installed;
     let Some(root) = environment.user_root(host).map(|root| root.join(&layout.folder)) else { return Vec::new() };
     let switches = settings(&root.join(&layout.switches));

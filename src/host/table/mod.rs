@@ -12,6 +12,7 @@ pub(crate) use self::sections::{
     Caveat, EmptyList, Files, HookRules, Matchers, McpNames, McpPattern, ModelIds, NamedVariables, RuleMap,
     ServerRules, Shape, ToolLists,
 };
+use super::deferred::Deferred;
 use super::layout::Layout;
 use super::package::{PackageLayout, Plugins};
 use super::permissions::Permissions;
@@ -29,10 +30,10 @@ pub(crate) struct Table {
     pub fields: Vec<FieldRow>,
     pub tools: Vec<ToolRow>,
     pub modes: Vec<ModeRow>,
-    pub models: Vec<ModelRow>,
-    pub events: Vec<EventRow>,
-    pub handlers: Vec<HandlerRow>,
-    pub transports: Vec<TransportRow>,
+    pub models: Deferred<Vec<ModelRow>>,
+    pub events: Deferred<Vec<EventRow>>,
+    pub handlers: Deferred<Vec<HandlerRow>>,
+    pub transports: Deferred<Vec<TransportRow>>,
     pub files: Files,
     pub syntax: Syntax,
     pub names: Names,
@@ -46,14 +47,14 @@ pub(crate) struct Table {
     pub plugins: Plugins,
     pub mcp_names: McpNames,
     pub matchers: Matchers,
-    pub protocol: Option<Protocol>,
+    pub protocol: Deferred<Option<Protocol>>,
     pub command: Option<Schema>,
     pub skill: Option<Schema>,
     pub rule: Option<Schema>,
-    pub package: Option<PackageLayout>,
-    pub settings: Option<SettingsLayout>,
+    pub package: Deferred<Option<PackageLayout>>,
+    pub settings: Deferred<Option<SettingsLayout>>,
     pub overrides: Option<Overrides>,
-    pub permissions: Permissions,
+    pub permissions: Deferred<Permissions>,
     pub context: Option<ContextLayout>,
     /// The agents' sections, in the shape that the other kinds of file have.
     #[serde(skip)]
@@ -108,7 +109,7 @@ impl Table {
 
     /// The same for the files of a plugin or an extension.
     pub(super) fn packaged_schemas(&self) -> &[Schema] {
-        let Some(package) = &self.package else { return &[] };
+        let Some(package) = &*self.package else { return &[] };
         self.packaged.get_or_init(|| self.schemas().map(|schema| package.schema(schema, &self.plugins)).collect())
     }
 
