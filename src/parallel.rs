@@ -13,6 +13,11 @@ pub(crate) fn map<T: Send, U: Send>(items: Vec<T>, work: impl Fn(T) -> U + Sync 
     if items.len() < 8 { items.into_iter().map(work).collect() } else { items.into_par_iter().map(work).collect() }
 }
 
+/// Spares the first map the wait for its threads.
+pub(crate) fn start_workers() {
+    rayon::spawn(|| ());
+}
+
 /// Does `work`, and returns what another thread has made of `aside` meanwhile. None if no thread could be had.
 pub(crate) fn meanwhile<T: Send>(work: impl FnOnce(), aside: impl FnOnce() -> T + Send) -> Option<T> {
     thread::scope(|scope| {

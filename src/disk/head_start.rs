@@ -3,6 +3,7 @@
 use std::{env, thread};
 
 use super::privacy::Locations;
+use crate::parallel;
 
 /// What it learns holds for one run only, since the index may change before the next.
 pub(crate) struct HeadStart(pub(super) Locations);
@@ -12,7 +13,10 @@ impl HeadStart {
     pub fn new() -> Self {
         let locations = Locations::default();
         if let Some(repository) = env::current_dir().ok().and_then(|it| locations.of_folder(&it).repository) {
-            drop(thread::Builder::new().spawn(move || repository.prepare()));
+            drop(thread::Builder::new().spawn(move || {
+                parallel::start_workers();
+                repository.prepare();
+            }));
         }
         Self(locations)
     }
