@@ -17,8 +17,20 @@ impl<T: DeserializeOwned + Default> Deref for Deferred<T> {
     type Target = T;
 
     fn deref(&self) -> &T {
-        // A test reads every built-in table whole.
-        self.value.get_or_init(|| rmp_serde::from_slice(&self.stored).unwrap_or_default())
+        // A test has read each part of every built-in table.
+        self.value.get_or_init(|| self.read().unwrap_or_default())
+    }
+}
+
+impl<T: DeserializeOwned> Deferred<T> {
+    fn read(&self) -> Result<T, rmp_serde::decode::Error> {
+        rmp_serde::from_slice(&self.stored)
+    }
+
+    /// Why it cannot be read.
+    #[cfg(test)]
+    pub fn fault(&self) -> Option<String> {
+        self.read().err().filter(|_| !self.stored.is_empty()).map(|error| error.to_string())
     }
 }
 

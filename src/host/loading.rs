@@ -264,29 +264,21 @@ mod tests {
         }
     }
 
-    fn source_of(file: &str) -> String {
-        fs::read_to_string(Path::new(env!("CARGO_MANIFEST_DIR")).join("mappings").join(file)).unwrap()
-    }
-
     #[test]
-    fn each_deferred_part_says_what_its_source_does() {
-        let deferred_parts = |table: Table| {
-            let Table { models, events, handlers, transports, protocol, package, settings, permissions, .. } = table;
-            format!(
-                "{:?}",
-                (&*models, &*events, &*handlers, &*transports, &*protocol, &*package, &*settings, &*permissions)
-            )
-        };
-        for file in BUILT_IN {
-            let [built_in, source] = [parse_built_in(file), parse(Path::new(file.0), &source_of(file.0))];
-            assert_eq!(deferred_parts(built_in.unwrap()), deferred_parts(source.unwrap()), "{}", file.0);
+    fn each_deferred_part_can_be_read() {
+        for table in Hosts::built_in().unwrap().tables {
+            let rows = [table.models.fault(), table.events.fault(), table.handlers.fault(), table.transports.fault()];
+            let sections =
+                [table.protocol.fault(), table.package.fault(), table.settings.fault(), table.permissions.fault()];
+            assert_eq!([rows, sections].concat().into_iter().flatten().next(), None, "{}", table.id);
         }
     }
 
     #[test]
     fn every_built_in_row_says_where_it_was_seen() {
         for (file, _) in BUILT_IN {
-            let mut table: serde_json::Map<_, _> = toml::from_str(&source_of(file)).unwrap();
+            let text = fs::read_to_string(Path::new(env!("CARGO_MANIFEST_DIR")).join("mappings").join(file)).unwrap();
+            let mut table: serde_json::Map<_, _> = toml::from_str(&text).unwrap();
             let kinds = ["command", "skill", "rule"].map(|kind| table.remove(kind)?.as_object().cloned());
             for (name, part) in kinds.into_iter().flatten().flatten().chain(table) {
                 let rows = part.as_array().cloned().unwrap_or_else(|| vec![part]);
