@@ -44,7 +44,12 @@ impl<'e> Edits<'e> {
             edited: HashSet::default(),
             has_freed_entry: false,
         };
-        if direction.source.rows(direction.target.id(), direction.part).next().is_none() {
+        // Each result is still as it was written, so none was edited or deleted.
+        if direction
+            .source
+            .rows(direction.target.id(), direction.part)
+            .all(|row| direction.source.get(&row.key).is_some())
+        {
             return edits;
         }
         edits.revision.sources.insert(direction.source_path());
