@@ -331,7 +331,7 @@ fn real(folder: &Path) {
         command.env("HOME", folder.join("home"));
         time(command)
     };
-    let [copy, migration, idle] = medians(21, |round| {
+    let [copy, migration, idle] = medians(41, |round| {
         let project = folder.join(round.to_string());
         real_project(&project);
         let copy = time(command("cp", &["-r", ".claude", &format!("../copy{round}")], &project));
@@ -339,8 +339,8 @@ fn real(folder: &Path) {
         commit(&project);
         [copy, migration, run(&project, "sync --include all")]
     });
-    println!("A project of 218 files in git: {:.1} times cp -r, which took {:.1} ms", migration / copy, copy * 1000.0);
-    println!("  a sync with nothing to do: {:.1} times", idle / copy);
+    println!("A project of 218 files in git: {:.2} times cp -r, which took {:.1} ms", migration / copy, copy * 1000.0);
+    println!("  a sync with nothing to do: {:.2} times", idle / copy);
 
     // Each project has the hosts of the one before it, and one more.
     let targets = ["qwen", "gemini", "opencode", "copilot", "codex"];
