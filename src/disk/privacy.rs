@@ -140,6 +140,11 @@ pub(super) fn precautions(
     staged_in: Option<PathBuf>,
 ) -> Result<Precautions, Diagnostic> {
     let Some(repository) = destination.repository.clone() else { return Ok(Precautions::default()) };
+    // A file that git has, and that stays as it is, can neither be hidden nor leak anything new.
+    let is_tracked = || matches!(repository.tracked(&destination.real), Ok(Some(_)));
+    if !change.acts() && is_tracked() && !repository.exclude_file.has(&destination.real) {
+        return Ok(Precautions::default());
+    }
     let mut sources = sources.filter(|source| !change.has_consent && source.real != destination.real);
     let secrecy = sources.find_map(|source| match source.is_private_beside(&destination) {
         Ok(false) => None,
