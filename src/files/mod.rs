@@ -26,7 +26,8 @@ pub(crate) fn real_path(path: &Path) -> PathBuf {
 
 /// `path` as seen from `folder`, by its text alone.
 pub(crate) fn lexically_absolute(folder: &Path, path: &Path) -> PathBuf {
-    let mut absolute = folder.to_owned();
+    let mut absolute = PathBuf::with_capacity(folder.as_os_str().len() + 1 + path.as_os_str().len());
+    absolute.push(folder);
     for part in path.components() {
         match part {
             Component::CurDir => {}
@@ -77,7 +78,12 @@ pub(crate) fn has_suffix_in_any_case(path: &Path, suffix: &str) -> bool {
 
 /// A relative path as it is spelled on every platform.
 pub(crate) fn with_slashes(relative: &Path) -> String {
-    Vec::from_iter(relative.iter().map(|part| part.to_string_lossy())).join("/")
+    let mut spelled = String::with_capacity(relative.as_os_str().len());
+    for (index, part) in relative.iter().enumerate() {
+        spelled += if index == 0 { "" } else { "/" };
+        spelled += &part.to_string_lossy();
+    }
+    spelled
 }
 
 /// The same for a name that need not be text.
