@@ -141,3 +141,20 @@ fn a_source_is_refused_until_it_has_the_rules_that_its_host_adds_from_the_users_
     scene.write(".opencode/agents/aa.md", agent("aa", "permission: {bash: deny}"));
     assert_eq!(scene.report(0, line), ["created"]);
 }
+
+#[cfg(unix)]
+#[test]
+fn edits_that_were_merged_into_a_result_are_not_replaced_by_those_of_another() {
+    let (scene, [original, of_qwen, of_gemini]) =
+        (Scene::new(), [".claude/agents/aa.md", ".qwen/agents/aa.md", ".gemini/agents/aa.md"]);
+    scene.write(original, agent("aa", "") + "\nOne.\n\nTwo.\n\nThree.\n").run(0, "sync --hosts claude,qwen,gemini");
+    assert!(scene.git("init -q"));
+    scene.commit();
+    scene.edit(of_gemini, "One.", "First.");
+    scene.edit(original, "Two.", "Second.");
+    scene.run(0, "migrate --from claude --to gemini");
+    scene.run(0, "migrate --from claude --to qwen");
+    scene.edit(of_qwen, "Three.", "Third.");
+    scene.run(1, "migrate --from qwen --to gemini");
+    assert!(scene.read(of_gemini).contains("First.\n\nSecond."), "{}", scene.read(of_gemini));
+}

@@ -63,6 +63,12 @@ impl Arrival<'_> {
         let Ok(Some(Recorded { mut record, bare, .. })) = Recorded::find(&text) else { return Ok(text) };
         record.origin.sum = origin.sum;
         record.set(Flag::Ahead, Sum::of(&merged) != origin.sum);
+        // It still counts as edited. Otherwise another edited result could replace it, and the edits are nowhere else.
+        if let Ok(Some(plain)) = Recorded::find(&self.draft.text)
+            && record.has(Flag::Ahead)
+        {
+            record.result = plain.record.result;
+        }
         Ok(record.added_to(&bare))
     }
 
