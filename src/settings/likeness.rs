@@ -1,12 +1,9 @@
 //! Telling which hooks and which rules belong together. They have no names, so only their likeness can.
 
-use serde_json::json;
-
-use super::setting::{Setting, Slot};
+use super::setting::Setting;
 use crate::host::Host;
 use crate::item::matcher::{Matcher, matches_all};
 use crate::item::{Handler, Hook};
-use crate::read::hooks_of_session;
 
 /// What a group of hooks is recognised by after an edit.
 pub(crate) struct HookLook {
@@ -22,7 +19,7 @@ pub(crate) struct HookLook {
 impl HookLook {
     /// None for any other entry, and for a hook that never runs.
     pub fn of(host: Host, setting: &Setting) -> Option<Self> {
-        let Hook { event, matcher, handlers, .. } = hook_in(host, setting)?;
+        let Hook { event, matcher, handlers, .. } = setting.hooks(host).pop()?;
         let adapted_from = handlers.iter().find_map(Handler::adapted).map(|line| line.from);
         let tools = main_tools(host, matcher.as_deref()).into_iter().flatten().map(str::to_owned).collect();
         Some(Self { tools, event, matcher, programs: handlers.iter().map(Handler::program).collect(), adapted_from })
@@ -52,7 +49,7 @@ pub(crate) fn shared_ends(one: &str, other: &str) -> usize {
 
 /// Whether `one` group of `host` runs the programs of the `other` for the tools of that, with or without the adapter.
 pub(crate) fn are_twins(host: Host, one: &Setting, other: &Setting) -> bool {
-    let Some((one, other)) = hook_in(host, one).zip(hook_in(host, other)) else { return false };
+    let Some((one, other)) = one.hooks(host).pop().zip(other.hooks(host).pop()) else { return false };
     let work = |hook: &Hook| Vec::from_iter(hook.handlers.iter().map(|it| (it.program(), it.runs_in_background())));
     one.event == other.event && work(&one) == work(&other) && match_alike(host, [&one, &other])
 }
@@ -69,9 +66,4 @@ fn main_tools<'h>(host: Host<'h>, matcher: Option<&str>) -> Option<Vec<&'h str>>
     let matcher = Matcher::new(host, matcher.filter(|it| !it.contains("mcp"))?)?;
     let tools = host.usable_tools().filter(|tool| tool.includes.is_empty()).map(|tool| tool.name_in_hooks());
     Some(tools.filter(|name| matcher.takes(name)).collect())
-}
-
-fn hook_in(host: Host, setting: &Setting) -> Option<Hook> {
-    let Slot::Hook(event) = &setting.slot else { return None };
-    hooks_of_session(host, &json!({ event: [setting.value] })).0.pop()
 }

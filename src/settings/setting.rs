@@ -9,6 +9,7 @@ use crate::host::setup::{Holds, SettingsLayout};
 use crate::host::{Host, Part};
 use crate::item::Hook;
 use crate::item::policy::Effect;
+use crate::read::hooks_of_session;
 use crate::record::Sum;
 use crate::translate::variables_in;
 
@@ -99,6 +100,12 @@ impl Setting {
     /// The value, if it is a text, as that of a rule is.
     pub fn text(&self) -> &str {
         self.value.as_str().unwrap_or_default()
+    }
+
+    /// What `host` makes of it, if it is a group of hooks.
+    pub fn hooks(&self, host: Host) -> Vec<Hook> {
+        let Slot::Hook(event) = &self.slot else { return Vec::new() };
+        hooks_of_session(host, &serde_json::json!({ event: [self.value] })).0
     }
 
     /// Whether it is a hook with a line of the adapter that starts with this word, however a person has edited that.

@@ -11,7 +11,6 @@ use crate::host::Part;
 use crate::item::matcher::{Matcher, matches_all};
 use crate::item::policy::{Effect, Tools};
 use crate::item::{RulesLine, WhoseRules};
-use crate::read::hooks_of_session;
 use crate::settings::{Carried, Setting, Slot, StoredRule, Verb};
 use crate::translate::{Duty, RuleTranslation, rules_hook};
 
@@ -103,7 +102,7 @@ impl Direction<'_> {
         for (Keyed { setting, .. }, _) in self.source.originals(Part::Hooks).filter(|_| !self.source.are_hooks_off) {
             let Slot::Hook(event) = &setting.slot else { continue };
             let can_block = host.event(event).is_some_and(|row| row.blocks);
-            for hook in hooks_of_session(host, &serde_json::json!({ event: [setting.value] })).0 {
+            for hook in setting.hooks(host) {
                 if can_block
                     && hook.handlers.iter().any(|it| !it.runs_in_background() && !it.is_derived())
                     && !has_arrived(setting)
@@ -155,9 +154,7 @@ impl Direction<'_> {
     /// What a person has put before such a `line` in the target, where the program is not on the path.
     fn own_start_of(&self, line: &RulesLine) -> Option<String> {
         for Keyed { setting, .. } in self.target.present().filter(|it| it.setting.runs_adapter_for("rules")) {
-            let Slot::Hook(event) = &setting.slot else { continue };
-            let (hooks, _) = hooks_of_session(self.target.folder.host, &serde_json::json!({ event: [setting.value] }));
-            for handler in hooks.iter().flat_map(|hook| &hook.handlers) {
+            for handler in setting.hooks(self.target.folder.host).iter().flat_map(|hook| &hook.handlers) {
                 if handler.rules_line().as_ref() == Some(line) && !handler.own_start().is_empty() {
                     return Some(handler.own_start().to_owned());
                 }
