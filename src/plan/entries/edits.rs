@@ -44,12 +44,9 @@ impl<'e> Edits<'e> {
             edited: HashSet::default(),
             has_freed_entry: false,
         };
-        // Each result is still as it was written, so none was edited or deleted.
-        if direction
-            .source
-            .rows(direction.target.id(), direction.part)
-            .all(|row| direction.source.get(&row.key).is_some())
-        {
+        let Direction { source, target, part, .. } = direction;
+        let are_all_as_written = source.rows(target.id(), part).all(|row| source.get(&row.key).is_some());
+        if are_all_as_written {
             return edits;
         }
         edits.revision.sources.insert(direction.source_path());

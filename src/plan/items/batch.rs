@@ -126,7 +126,9 @@ impl<'a> Batch<'a> {
         let path = folder.root.join(&job.relative);
         let text = std::mem::take(&mut draft.text);
         let is_there = matches!(&existing, Ok(Some(present)) if *present == text);
-        match if is_there { Ok(text) } else { converter.to.schema.layout.reopened(&path, text) } {
+        // A text that was read from its file is in that form already.
+        let reopened = if is_there { Ok(text) } else { converter.to.schema.layout.reopened(&path, text) };
+        match reopened {
             Ok(text) => {
                 draft.text = text;
                 let arrival = Arrival {
