@@ -17,7 +17,7 @@ pub(super) struct Context {
 }
 
 impl Context {
-    /// It lives as long as the process. Freeing the tables would take a tenth of a run on one file.
+    /// It lives as long as the process. Freeing the tables would only delay its end.
     pub fn new(global: Global) -> Result<&'static Self> {
         let environment =
             Environment::current().map_err(|error| usage(format!("the working directory cannot be used: {error}")))?;
